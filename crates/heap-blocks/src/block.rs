@@ -1,0 +1,67 @@
+//! Blocks of words for heaps, fragments and old areas.
+
+use std::mem;
+
+use crate::allocation::Allocation;
+use crate::{AllocError, cache};
+
+const WORD: usize = size_of::<usize>();
+
+/// Uninitialised words at a fixed address.
+///
+/// A dropped block of 4,096 words or more stays with the thread for reuse. A thread keeps at most
+/// 8 blocks and 16M words, and frees the oldest to admit another.
+#[derive(Debug)]
+pub struct Block(Allocation);
+
+impl Block {
+    /// A block of no words, which allocates nothing.
+    pub const fn empty() -> Block {
+        Block(Allocation::EMPTY)
+    }
+
+    /// The smallest cached block of one to two times `words`, or else new memory.
+    #[inline]
+    pub fn new(words: usize) -> Result<Block, AllocError> {
+        match cache::take_block(words.saturating_mul(WORD)) {
+            Some(cached) => Ok(Block(cached)),
+            None => Block::exact(words),
+        }
+    }
+
+    /// New memory of exactly `words`, bypassing the cache.
+    #[inline]
+    pub fn exact(words: usize) -> Result<Block, AllocError> {
+        Allocation::new(words.saturating_mul(WORD)).map(Block)
+    }
+
+    /// The first word. The pointer's provenance is exposed.
+    #[inline]
+    pub fn as_ptr(&self) -> *mut usize {
+        self.0.start().cast()
+    }
+
+    /// The size, which may be more than was asked for.
+    #[inline]
+    pub fn words(&self) -> usize {
+        self.0.bytes() / WORD
+    }
+
+    /// Returns the memory to the allocator, bypassing the cache.
+    pub fn free(mut self) {
+        self.0 = Allocation::EMPTY;
+    }
+}
+
+impl Default for Block {
+    fn default() -> Block {
+        Block::empty()
+    }
+}
+
+impl Drop for Block {
+    #[inline]
+    fn drop(&mut self) {
+        cache::put_block(mem::replace(&mut self.0, Allocation::EMPTY));
+    }
+}

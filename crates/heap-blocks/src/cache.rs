@@ -1,0 +1,113 @@
+//! Each thread's freed blocks and buffers. Cached memory is charged to nobody.
+//!
+//! A thread that is ending may already have lost its caches; memory then goes straight to the
+//! allocator.
+
+use std::cell::RefCell;
+use std::mem;
+
+use crate::allocation::Allocation;
+
+const WORD: usize = size_of::<usize>();
+const MIN_BLOCK_BYTES: usize = 4096 * WORD;
+const MIN_BUFFER_BYTES: usize = 256;
+
+/// At most `N` allocations of `MAX_BYTES` in all, oldest first. Slots from `len` up are empty.
+struct Shelf<const N: usize, const MAX_BYTES: usize> {
+    slots: [Allocation; N],
+    len: usize,
+    bytes: usize,
+}
+
+impl<const N: usize, const MAX_BYTES: usize> Shelf<N, MAX_BYTES> {
+    const fn new() -> Self {
+        Shelf { slots: [Allocation::EMPTY; N], len: 0, bytes: 0 }
+    }
+
+    /// The smallest allocation of `least..=most` bytes; of equals the newest, which is warmest.
+    fn take(&mut self, least: usize, most: usize) -> Option<Allocation> {
+        let sizes = self.slots[..self.len].iter().map(Allocation::bytes).enumerate().rev();
+        let fitting = sizes.filter(|(_, bytes)| (least..=most).contains(bytes));
+        let (index, _) = fitting.min_by_key(|&(_, bytes)| bytes)?;
+        Some(self.remove(index))
+    }
+
+    fn put(&mut self, allocation: Allocation) {
+        if allocation.bytes() > MAX_BYTES {
+            return;
+        }
+        while self.len == N || self.bytes + allocation.bytes() > MAX_BYTES {
+            self.remove(0);
+        }
+        self.bytes += allocation.bytes();
+        self.slots[self.len] = allocation;
+        self.len += 1;
+    }
+
+    fn remove(&mut self, index: usize) -> Allocation {
+        let allocation = mem::replace(&mut self.slots[index], Allocation::EMPTY);
+        self.slots[index..self.len].rotate_left(1);
+        self.len -= 1;
+        self.bytes -= allocation.bytes();
+        allocation
+    }
+}
+
+struct Caches {
+    blocks: Shelf<8, { (16 << 20) * WORD }>,
+    buffers: Shelf<32, { 8 << 20 }>,
+}
+
+impl Caches {
+    const fn new() -> Caches {
+        Caches { blocks: Shelf::new(), buffers: Shelf::new() }
+    }
+}
+
+thread_local! {
+    static CACHES: RefCell<Caches> = const { RefCell::new(Caches::new()) };
+}
+
+fn with_caches<R>(f: impl FnOnce(&mut Caches) -> R) -> Option<R> {
+    if cfg!(termheap_no_cache) {
+        return None;
+    }
+    CACHES.try_with(|caches| Some(f(&mut *caches.try_borrow_mut().ok()?))).ok()?
+}
+
+#[inline]
+pub(crate) fn take_block(bytes: usize) -> Option<Allocation> {
+    let most = bytes.saturating_mul(2);
+    (most >= MIN_BLOCK_BYTES).then(|| with_caches(|caches| caches.blocks.take(bytes, most))?)?
+}
+
+#[inline]
+pub(crate) fn put_block(block: Allocation) {
+    if block.bytes() >= MIN_BLOCK_BYTES {
+        with_caches(|caches| caches.blocks.put(block));
+    }
+}
+
+fn is_buffer_size(bytes: usize) -> bool {
+    bytes >= MIN_BUFFER_BYTES && bytes.is_power_of_two()
+}
+
+pub(crate) fn take_buffer(bytes: usize) -> Option<Allocation> {
+    is_buffer_size(bytes).then(|| with_caches(|caches| caches.buffers.take(bytes, bytes))?)?
+}
+
+pub(crate) fn put_buffer(buffer: Allocation) {
+    if is_buffer_size(buffer.bytes()) {
+        with_caches(|caches| caches.buffers.put(buffer));
+    }
+}
+
+/// The bytes of freed blocks and buffers that this thread keeps for reuse.
+pub fn cached_bytes() -> usize {
+    with_caches(|caches| caches.blocks.bytes + caches.buffers.bytes).unwrap_or(0)
+}
+
+/// Frees the blocks and buffers that this thread keeps for reuse. Its end does the same.
+pub fn trim_caches() {
+    with_caches(|caches| *caches = Caches::new());
+}

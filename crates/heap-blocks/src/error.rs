@@ -1,0 +1,101 @@
+//! Why memory was refused. Making one of these allocates nothing.
+
+use std::collections::TryReserveError;
+use std::fmt;
+
+/// A limit that a request can pass: one that the host set, or one of the representation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Limit {
+    /// The bytes of a whole [`Account`](crate::Account).
+    Memory,
+    /// The bytes of one heap and the buffers that it holds.
+    Heap,
+    /// The bytes of one stack.
+    Stack,
+    /// The unremoved messages of one mailbox.
+    Mailbox,
+    /// The words of one message or copy.
+    MessageWords,
+    /// The elements of a tuple, record or closure, or the slots of a frame.
+    Arity,
+    /// The bits of an integer.
+    IntegerBits,
+    /// The bytes of a bitstring.
+    BinaryBytes,
+    /// The characters of an atom's name.
+    AtomLength,
+    /// The atoms of a runtime.
+    Atoms,
+    /// The fun and record definitions of a runtime.
+    Definitions,
+    /// The numbers that identify things and are never reused.
+    Identifiers,
+}
+
+impl Limit {
+    /// The error for asking this limit for more than it allows.
+    #[cold]
+    pub const fn exceeded(self, asked: usize, allowed: usize) -> AllocError {
+        AllocError::LimitExceeded { limit: self, asked, allowed }
+    }
+
+    /// Refuses `asked` if it is over `allowed`.
+    #[inline]
+    pub const fn check(self, asked: usize, allowed: usize) -> Result<(), AllocError> {
+        if asked > allowed { Err(self.exceeded(asked, allowed)) } else { Ok(()) }
+    }
+
+    /// What the limit counts, in the plural.
+    pub const fn unit(self) -> &'static str {
+        self.describe().1
+    }
+
+    const fn describe(self) -> (&'static str, &'static str) {
+        match self {
+            Limit::Memory => ("memory", "bytes"),
+            Limit::Heap => ("heap", "bytes"),
+            Limit::Stack => ("stack", "bytes"),
+            Limit::Mailbox => ("mailbox", "messages"),
+            Limit::MessageWords => ("message size", "words"),
+            Limit::Arity => ("arity", "elements"),
+            Limit::IntegerBits => ("integer size", "bits"),
+            Limit::BinaryBytes => ("binary size", "bytes"),
+            Limit::AtomLength => ("atom length", "characters"),
+            Limit::Atoms => ("atom", "atoms"),
+            Limit::Definitions => ("definition", "definitions"),
+            Limit::Identifiers => ("identifier", "numbers"),
+        }
+    }
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.describe().0)
+    }
+}
+
+/// A refused request for memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum AllocError {
+    /// The host's allocator had no memory.
+    #[error("out of memory")]
+    OutOfMemory,
+    /// The request would pass a limit.
+    #[error("{limit} limit exceeded: {asked} {} asked, {allowed} allowed", limit.unit())]
+    LimitExceeded {
+        /// Which limit.
+        limit: Limit,
+        /// The total that granting the request would have made.
+        asked: usize,
+        /// The limit's value.
+        allowed: usize,
+    },
+}
+
+impl From<TryReserveError> for AllocError {
+    fn from(_: TryReserveError) -> AllocError {
+        AllocError::OutOfMemory
+    }
+}

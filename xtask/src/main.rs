@@ -1,0 +1,3 @@
+//! Development tasks of the Termheap workspace.
+
+fn main() {}
