@@ -1,0 +1,70 @@
+//! Builds a bitstring field by field, in a buffer that can become a binary with no copy.
+
+use heap_blocks::{AllocError, ByteBuffer, Limit};
+
+use crate::{Bits, MAX_BYTES};
+
+/// A bitstring under construction, outside any heap. A push that fails adds nothing.
+#[derive(Debug, Default)]
+pub struct BitBuilder {
+    /// Holds exactly the bytes of `bits` bits, padded with zeros.
+    bytes: ByteBuffer,
+    bits: usize,
+}
+
+impl BitBuilder {
+    /// An empty bitstring, which allocates nothing.
+    pub const fn new() -> BitBuilder {
+        BitBuilder { bytes: ByteBuffer::new(), bits: 0 }
+    }
+
+    /// An empty bitstring with room for exactly `bytes`.
+    pub fn with_capacity(bytes: usize) -> Result<BitBuilder, AllocError> {
+        Limit::BinaryBytes.check(bytes, MAX_BYTES)?;
+        Ok(BitBuilder { bytes: ByteBuffer::with_capacity(bytes)?, bits: 0 })
+    }
+
+    /// What has been built.
+    #[inline]
+    pub fn as_bits(&self) -> Bits<'_> {
+        // SAFETY: the buffer holds that many bits, and is borrowed.
+        unsafe { Bits::from_raw(self.bytes.as_raw(), 0, self.bits) }
+    }
+
+    /// Adds a bitstring.
+    #[inline]
+    pub fn push_bits(&mut self, bits: Bits<'_>) -> Result<(), AllocError> {
+        let total = self.bits.saturating_add(bits.bit_len());
+        Limit::BinaryBytes.check(total.div_ceil(8), MAX_BYTES)?;
+        match bits.as_bytes() {
+            Some(bytes) if self.bits.is_multiple_of(8) => self.bytes.extend_from_slice(bytes)?,
+            _ => {
+                self.bytes.resize(total.div_ceil(8), 0)?;
+                // SAFETY: the bytes are there and written, and `&mut self` keeps `bits` out of them.
+                unsafe { bits.write(self.bytes.as_raw(), self.bits) };
+            }
+        }
+        self.bits = total;
+        Ok(())
+    }
+
+    /// Adds bytes, at any alignment.
+    #[inline]
+    pub fn push_bytes(&mut self, bytes: &[u8]) -> Result<(), AllocError> {
+        let too_long = || Limit::BinaryBytes.exceeded(bytes.len(), MAX_BYTES);
+        self.push_bits(Bits::new(bytes).ok_or_else(too_long)?)
+    }
+
+    /// Adds the low `bits` bits of `value`, big-endian. More than 64 are refused.
+    #[inline]
+    pub fn push_integer(&mut self, value: u64, bits: u32) -> Result<(), AllocError> {
+        let (bytes, bits) = (value.to_be_bytes(), bits as usize);
+        let field = Bits::from(&bytes).slice(64usize.saturating_sub(bits), bits);
+        self.push_bits(field.ok_or_else(|| Limit::IntegerBits.exceeded(bits, 64))?)
+    }
+
+    /// The buffer, padded with zero bits, and the length in bits.
+    pub fn into_parts(self) -> (ByteBuffer, usize) {
+        (self.bytes, self.bits)
+    }
+}
