@@ -129,6 +129,17 @@ impl Charge {
         Ok(())
     }
 
+    /// Takes over the bytes of `other`, which is left with none.
+    #[inline]
+    pub fn absorb(&mut self, other: &mut Charge) {
+        if self.account == other.account {
+            self.bytes = self.bytes.wrapping_add(std::mem::take(&mut other.bytes));
+        } else {
+            self.force_resize(self.bytes.saturating_add(other.bytes));
+            other.force_resize(0);
+        }
+    }
+
     /// Changes the charge to `bytes` whatever the limit.
     #[inline]
     pub fn force_resize(&mut self, bytes: usize) {

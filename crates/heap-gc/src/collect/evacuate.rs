@@ -1,0 +1,200 @@
+//! Cheney's copying scan.
+//!
+//! A moved boxed cell's header becomes a pointer to its copy. A moved cons gets a zero head, which
+//! is no term, and the pointer in its tail. The destinations have room for all of from-space, so
+//! nothing here can fail.
+
+use off_heap::Generation;
+use term_abi::{Kind, Word, word};
+
+use crate::area::{Area, Span, find};
+use crate::pins::Pins;
+
+/// The parts of from-space that are looked up out of line, and the pins that a full sweep marks.
+pub(super) struct Elsewhere<'a> {
+    pub(super) own: &'a [Area],
+    /// Sorted by address.
+    pub(super) adopted: &'a [Area],
+    pub(super) pins: Option<&'a mut Pins>,
+}
+
+impl Elsewhere<'_> {
+    /// The fragment that `term` points into; an empty span for a literal or a pinned parcel.
+    #[inline(never)]
+    fn fragment_of(&mut self, term: Word) -> Span {
+        let own = self.own.iter().rev().map(Area::span).find(|span| span.contains(term));
+        let adopted =
+            || find(self.adopted, term, Area::span).map(|index| self.adopted[index].span());
+        own.or_else(adopted).unwrap_or_else(|| {
+            self.pins.iter_mut().for_each(|pins| pins.mark(term));
+            Span::default()
+        })
+    }
+}
+
+/// One copying pass. `MINOR` promotes the mature words and leaves the old area where it is.
+pub(super) struct Evacuator<'a, 'b, const MINOR: bool> {
+    pub(super) block: Span,
+    /// How many of the block's first bytes are promoted.
+    pub(super) mature_bytes: usize,
+    pub(super) old: Span,
+    /// The fragment that the last pointer into one was in.
+    pub(super) fragment: Span,
+    pub(super) elsewhere: &'a mut Elsewhere<'b>,
+    pub(super) young_top: *mut Word,
+    pub(super) old_top: *mut Word,
+}
+
+impl<const MINOR: bool> Evacuator<'_, '_, MINOR> {
+    /// Rewrites a root.
+    ///
+    /// # Safety
+    /// It holds a term of the heap that has not been rewritten yet.
+    #[inline(always)]
+    pub(super) unsafe fn root(&mut self, slot: &mut Word) {
+        if !word::is_immediate(*slot) {
+            // SAFETY: the caller's promise.
+            *slot = unsafe { self.pointer(*slot) };
+        }
+    }
+
+    /// # Safety
+    /// `term` is a list or boxed term of the heap, from before this pass.
+    #[inline(always)]
+    unsafe fn pointer(&mut self, term: Word) -> Word {
+        let offset = term.wrapping_sub(self.block.start);
+        if offset < self.block.bytes {
+            if MINOR && offset < self.mature_bytes {
+                // SAFETY: the cell is in from-space, and the old area has room for all mature words.
+                return unsafe { forward(term, &mut self.old_top) };
+            }
+        } else if self.old.contains(term) {
+            if MINOR {
+                return term;
+            }
+        } else if !self.fragment.contains(term) {
+            let fragment = self.elsewhere.fragment_of(term);
+            if fragment.bytes == 0 {
+                return term;
+            }
+            self.fragment = fragment;
+        }
+        // SAFETY: the cell is in from-space, and the new block has room for all that is not promoted.
+        unsafe { forward(term, &mut self.young_top) }
+    }
+
+    /// Rewrites the copies from `young` and `old` on, and all that they reach. Returns the tops.
+    ///
+    /// # Safety
+    /// The two are the first words that this pass wrote in each destination.
+    #[inline(never)]
+    pub(super) unsafe fn finish(self, young: *mut Word, old: *mut Word) -> (*mut Word, *mut Word) {
+        // Moving the state into a local lets the compiler keep all of it in registers.
+        let mut this = Evacuator::<MINOR> { ..self };
+        // SAFETY: each scan covers whole copied cells. Mature cells point to no younger ones, so
+        // the second adds nothing to the first's area.
+        unsafe {
+            this.scan(young, |this| this.young_top);
+            if MINOR {
+                this.scan(old, |this| this.old_top);
+            }
+        }
+        (this.young_top, this.old_top)
+    }
+
+    /// # Safety
+    /// The words from `next` to `top` are copied cells whose slots have not been rewritten.
+    #[inline(always)]
+    unsafe fn scan(&mut self, mut next: *mut Word, top: impl Fn(&Self) -> *mut Word) {
+        while next < top(self) {
+            // SAFETY: `next` is at a header or a traced slot below the top.
+            unsafe {
+                let current = *next;
+                if word::is_header(current) {
+                    // A branch, unlike the table, lets the processor run ahead past a tuple.
+                    if !word::has_kind(current, Kind::Tuple) {
+                        next = next.add(word::untraced(current));
+                    }
+                } else if !word::is_immediate(current) {
+                    *next = self.pointer(current);
+                }
+                next = next.add(1);
+            }
+        }
+    }
+}
+
+/// The copy of a cell, which is made at `top` unless there is one already.
+///
+/// # Safety
+/// `term` points to a cell in from-space, and there is room for it at `top`.
+#[inline(always)]
+unsafe fn forward(term: Word, top: &mut *mut Word) -> Word {
+    let to = *top;
+    // SAFETY: the caller's promise. From-space is dead but for its forwarding words.
+    unsafe {
+        if term & word::TAG_LIST != 0 {
+            let from = word::list_cell(term);
+            let (head, tail) = (*from, *from.add(1));
+            if head == 0 {
+                return tail;
+            }
+            (*to, *to.add(1)) = (head, tail);
+            *top = to.add(2);
+            (*from, *from.add(1)) = (0, word::list(to));
+            return word::list(to);
+        }
+        let from = word::boxed_cell(term);
+        let header = *from;
+        if !word::is_header(header) {
+            return header;
+        }
+        *top = copy_cell(from, to, header);
+        *from = word::boxed(to);
+        word::boxed(to)
+    }
+}
+
+/// Copies the cell at `from`, whose header is `header`, and returns the end of the copy.
+///
+/// # Safety
+/// There is room for it at `to`, apart from the original.
+#[inline(always)]
+pub(crate) unsafe fn copy_cell(from: *const Word, to: *mut Word, header: Word) -> *mut Word {
+    let count = word::count(header);
+    // SAFETY: each arm touches only words `0..=count`. Most cells are far too small for a call to
+    // `memcpy` to pay, so they are copied by moves that overlap where they must.
+    unsafe {
+        *to = header;
+        let pair = |index: usize| to.add(index).copy_from_nonoverlapping(from.add(index), 2);
+        if count == 2 {
+            (*to.add(1), *to.add(2)) = (*from.add(1), *from.add(2));
+            return to.add(3);
+        } else if count == 1 {
+            *to.add(1) = *from.add(1);
+            return to.add(2);
+        } else if count.wrapping_sub(3) < 2 {
+            pair(1);
+            pair(count - 1);
+        } else if count.wrapping_sub(5) < 4 {
+            pair(1);
+            pair(3);
+            pair(count - 3);
+            pair(count - 1);
+        } else {
+            to.add(1).copy_from_nonoverlapping(from.add(1), count);
+        }
+        to.add(count + 1)
+    }
+}
+
+/// Where an owning cell of from-space went, given the span of the old area after the pass.
+///
+/// # Safety
+/// The pass has finished, and from-space is not freed yet.
+pub(super) unsafe fn moved(cell: *mut Word, old: Span) -> Option<(*mut Word, Generation)> {
+    // SAFETY: the caller's promise.
+    let copy = Some(unsafe { *cell }).filter(|&header| !word::is_header(header))?;
+    let generation = if old.contains(copy) { Generation::Old } else { Generation::Young };
+    Some((word::boxed_cell(copy), generation))
+}

@@ -1,0 +1,154 @@
+//! Writes a copy that has been sized. The copy is its own work list, so nothing here can fail.
+
+use hashbrown::HashMap;
+use off_heap::{Chain, cell};
+use term_abi::layout::{cons, map_node, refc_binary};
+use term_abi::{Kind, Word, word};
+
+use super::measure::is_copied;
+use crate::Host;
+use crate::area::Span;
+use crate::collect::copy_cell;
+
+/// Copies one cell to `top` and advances that. The slots still name the source's cells.
+///
+/// # Safety
+/// `term` points to a well-formed cell, and there is room for its copy.
+#[inline(always)]
+unsafe fn shallow(term: Word, top: &mut *mut Word, chain: &mut Chain) -> Word {
+    let to = *top;
+    // SAFETY: the caller's promise; the header says which slots there are.
+    unsafe {
+        if word::is_list(term) {
+            let from = word::list_cell(term);
+            (*to, *to.add(1)) = (*from, *from.add(1));
+            *top = to.add(cons::WORDS);
+            return word::list(to);
+        }
+        let from = word::boxed_cell(term);
+        let header = *from;
+        if word::has_kind(header, Kind::Tuple) {
+            *top = copy_cell(from, to, header);
+        } else if cell::is_owning(header) || word::has_kind(header, Kind::SubBinary) {
+            *top = to.add(refc_binary::WORDS);
+            cell::write_copy(to, term, chain);
+        } else {
+            *top = copy_cell(from, to, header);
+            if word::has_kind(header, Kind::MapNode) || word::has_kind(header, Kind::TreeMap) {
+                *to.add(map_node::EDIT) &= map_node::LEAF_BIT;
+            }
+        }
+        word::boxed(to)
+    }
+}
+
+/// # Safety
+/// `copy` returns the copy of a cell, making it at the top that it is given if it must. There is
+/// room at `to` for all that it makes.
+#[inline(always)]
+unsafe fn scan(
+    term: Word,
+    host: &impl Host,
+    to: *mut Word,
+    mut copy: impl FnMut(Word, &mut *mut Word) -> Word,
+) -> Word {
+    if !is_copied(term, host) {
+        return term;
+    }
+    let (mut next, mut top) = (to, to);
+    let root = copy(term, &mut top);
+    while next < top {
+        // SAFETY: `next` is at a header or a traced slot of a cell that was just written.
+        unsafe {
+            let current = *next;
+            if word::is_header(current) {
+                if !word::has_kind(current, Kind::Tuple) {
+                    next = next.add(word::untraced(current));
+                }
+            } else if is_copied(current, host) {
+                *next = copy(current, &mut top);
+            }
+            next = next.add(1);
+        }
+    }
+    root
+}
+
+/// # Safety
+/// `term` is a term of a heap with this host, and `to` has room for its flat size.
+#[inline]
+pub(super) unsafe fn flat(term: Word, host: &impl Host, to: *mut Word, chain: &mut Chain) -> Word {
+    // SAFETY: the caller's promise.
+    unsafe {
+        scan(
+            term,
+            host,
+            to,
+            #[inline(always)]
+            |cell, top| shallow(cell, top, chain),
+        )
+    }
+}
+
+/// # Safety
+/// `term` is a term of a heap with this host. `copies` maps each of its cells to 0, and `to` has
+/// room for them.
+pub(super) unsafe fn shared(
+    term: Word,
+    host: &impl Host,
+    to: *mut Word,
+    chain: &mut Chain,
+    copies: &mut HashMap<Word, Word>,
+) -> Word {
+    // SAFETY: the caller's promise; each cell is in the table, and is copied once.
+    unsafe {
+        scan(term, host, to, |cell, top| {
+            let copy = copies.get_mut(&cell).unwrap_unchecked();
+            if *copy == 0 {
+                *copy = shallow(cell, top, chain);
+            }
+            *copy
+        })
+    }
+}
+
+/// Copies `area` to `to`, shifting the pointers into it, and returns the copy of `root`. The owning
+/// cells of the copy go on `chain`, each with a count of its own.
+///
+/// # Safety
+/// `area` and `root` are what a [`Plan`](crate::Plan) filled, or a relocation of that. `to` has
+/// room for as many words, which stay there while `chain` lists them.
+#[inline]
+pub unsafe fn relocate(area: &[Word], root: Word, to: *mut Word, chain: &mut Chain) -> Word {
+    let span = Span::of(area);
+    let distance = to.expose_provenance().wrapping_sub(span.start);
+    let shift = |term: Word| {
+        if !word::is_immediate(term) && span.contains(term) {
+            term.wrapping_add(distance)
+        } else {
+            term
+        }
+    };
+    let mut index = 0;
+    while let Some(&current) = area.get(index) {
+        // SAFETY: the area is whole cells, and the destination is as long.
+        unsafe {
+            let (from, to) = (area.as_ptr().add(index), to.add(index));
+            if !word::is_header(current) {
+                *to = shift(current);
+                index += 1;
+            } else if word::has_kind(current, Kind::Tuple) {
+                *to = current;
+                index += 1;
+            } else if cell::is_owning(current) {
+                cell::write_copy(to, word::boxed(from), chain);
+                index += refc_binary::WORDS;
+            } else {
+                let plain = 1 + word::untraced(current);
+                to.copy_from_nonoverlapping(from, plain);
+                index += plain;
+            }
+        }
+    }
+    shift(root)
+}

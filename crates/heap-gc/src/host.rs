@@ -1,0 +1,71 @@
+//! What a heap needs from the layer above it.
+
+use term_abi::{Kind, Word};
+
+/// The words outside a heap that a collection keeps alive and rewrites.
+///
+/// The live registers and the failure word of the heap's own `FrameState` are roots already.
+///
+/// # Safety
+/// `visit` gives each slot once, the same slots on every call, and does not panic.
+pub unsafe trait Roots {
+    /// About how many slots there are, which keeps the heap large enough to pay for visiting them.
+    fn slots(&self) -> usize;
+
+    /// Calls `visitor` on every slot.
+    fn visit(&mut self, visitor: impl FnMut(&mut Word));
+
+    /// The words that the stack has room for. Only statistics use it.
+    fn stack_capacity_words(&self) -> usize {
+        0
+    }
+
+    /// Whether this root may name a map node, as the state of an unfinished map does.
+    fn may_be_node(&self, _root: Word) -> bool {
+        false
+    }
+}
+
+// SAFETY: a slice gives each of its slots once.
+unsafe impl Roots for [Word] {
+    fn slots(&self) -> usize {
+        self.len()
+    }
+
+    fn visit(&mut self, visitor: impl FnMut(&mut Word)) {
+        self.iter_mut().for_each(visitor);
+    }
+}
+
+/// The owner of the things that terms name outside any heap. `()` has no literals and accepts
+/// every atom, pid, port and definition.
+///
+/// # Safety
+/// A literal area holds well-formed cells that point only to literals, never changes, and outlives
+/// every heap and copy that points into it. The two literal methods agree, and none panics.
+pub unsafe trait Host {
+    /// The literal area that holds `address`.
+    fn literal_area(&self, _address: usize) -> Option<&[Word]> {
+        None
+    }
+
+    /// Whether a list or boxed word points to a literal. A copy asks this of every pointer.
+    #[inline]
+    fn is_literal(&self, term: Word) -> bool {
+        self.literal_area(term).is_some()
+    }
+
+    /// Whether this atom, pid or port is one of the host's.
+    fn issued(&self, _immediate: Word) -> bool {
+        true
+    }
+
+    /// Whether `address` is a definition of the host's that suits a fun or record cell with this
+    /// many captured values or fields.
+    fn defines(&self, _kind: Kind, _address: usize, _values: usize) -> bool {
+        true
+    }
+}
+
+// SAFETY: there are no literals.
+unsafe impl Host for () {}

@@ -1,0 +1,65 @@
+//! One heap of Erlang terms: bump allocation, a two-generation copying collector, limits, a
+//! verifier, and copies between heaps.
+//!
+//! Terms are plain words here, so most of the work is `unsafe`; the `runtime` crate is the safe
+//! way in. What lives above a heap comes in through two traits: [`Roots`] for the words that
+//! survive a collection, and [`Host`] for atoms, definitions and literals.
+//!
+//! A *term of a heap* is an immediate, or a pointer to the start of a well-formed cell in one of
+//! its areas, in a parcel that it has pinned or among its host's literals. It stops being one at
+//! the next collection, unless a root holds it.
+//!
+//! ```
+//! use heap_blocks::Account;
+//! use heap_gc::{Heap, HeapOptions, Sweep};
+//! use term_abi::word;
+//!
+//! let account = Account::new(None)?;
+//! let mut heap = Heap::new(&account, HeapOptions::default());
+//! let mut roots = [word::NIL];
+//! for number in 0..10_000 {
+//!     // SAFETY: both words are written with terms of this heap, and the list is rooted.
+//!     unsafe {
+//!         let cons = heap.allocate(2)?;
+//!         cons.cast::<[usize; 2]>().write([word::small(number), roots[0]]);
+//!         roots[0] = if number % 100 == 0 { word::NIL } else { word::list(cons.as_ptr()) };
+//!         if heap.wants_collection() {
+//!             heap.collect(Sweep::Wanted, &mut roots[..], &())?;
+//!         }
+//!     }
+//! }
+//! // SAFETY: the root is a term of this heap.
+//! let stats = unsafe { heap.collect(Sweep::Full, &mut roots[..], &())? };
+//! assert_eq!(stats.unwrap().live_words, 2 * 99);
+//! heap.verify(&mut roots[..], &())?;
+//! # Ok::<(), heap_gc::HeapError>(())
+//! ```
+
+mod admit;
+mod allocate;
+mod area;
+mod binaries;
+mod budget;
+mod collect;
+mod copy;
+mod error;
+mod heap;
+mod host;
+mod options;
+mod parcel;
+mod pins;
+mod sizing;
+mod stats;
+mod verify;
+
+pub use allocate::Reservation;
+pub use area::AreaKind;
+pub use collect::Sweep;
+pub use copy::{DEFAULT_MAX_COPY_WORDS, Plan, Sharing, Source, relocate};
+pub use error::{Corruption, HeapError};
+pub use heap::Heap;
+pub use host::{Host, Roots};
+pub use options::{HeapOptions, Stress};
+pub use parcel::Parcel;
+pub use sizing::heap_size;
+pub use stats::{CollectionKind, CollectionStats, HeapStats, Trigger};

@@ -1,0 +1,41 @@
+//! How a heap is sized, limited and checked.
+
+/// A mode for finding rooting bugs, in release builds too.
+///
+/// Every safepoint collects. The heap is verified before and after, freed memory is overwritten,
+/// and the thread's caches are bypassed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Stress {
+    /// Minor collections, unless a full sweep is due anyway.
+    Minor,
+    /// Full sweeps.
+    Full,
+    /// One kind, then the other.
+    Alternating,
+}
+
+/// The settings of one heap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct HeapOptions {
+    /// The least size of the young block, rounded up to a heap size. The default is 233.
+    pub min_heap_words: usize,
+    /// The most bytes for the block, old area, fragments and the buffers held. None by default.
+    pub max_heap_bytes: Option<usize>,
+    /// Sweeps fully after this many minor collections in a row. Never, by default.
+    pub fullsweep_after: Option<u32>,
+    /// Off by default.
+    pub stress: Option<Stress>,
+}
+
+impl Default for HeapOptions {
+    fn default() -> HeapOptions {
+        HeapOptions {
+            min_heap_words: crate::sizing::DEFAULT_MIN_HEAP_WORDS,
+            max_heap_bytes: None,
+            fullsweep_after: None,
+            stress: None,
+        }
+    }
+}
