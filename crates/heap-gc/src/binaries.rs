@@ -61,8 +61,8 @@ impl Heap {
     pub fn bitstring(&mut self, parts: &[Bits<'_>]) -> Result<Word, AllocError> {
         let bits = parts.iter().fold(0usize, |bits, part| bits.saturating_add(part.bit_len()));
         match cell::heap_binary_words(bits) {
-            // SAFETY: the cell has its size, and is written at once.
             Some(words) => {
+                // SAFETY: the cell has its size, and is written at once.
                 Ok(unsafe { cell::write_heap_binary(self.allocate(words)?.as_ptr(), parts) })
             }
             None => self.joined(parts, bits.div_ceil(8)),

@@ -1,0 +1,74 @@
+//! A host allocator that refuses a chosen allocation of the calling thread.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+thread_local! {
+    /// Allocations that this thread has asked for.
+    static ASKED: Cell<u64> = const { Cell::new(0) };
+    /// The value of `ASKED` at which one is refused.
+    static REFUSE_AT: Cell<u64> = const { Cell::new(u64::MAX) };
+}
+
+/// The system allocator, under the control of [`fail_each_allocation`]. A test binary installs it with
+/// `#[global_allocator]`.
+#[derive(Debug)]
+pub struct FailingAllocator;
+
+fn refuses() -> bool {
+    ASKED.replace(ASKED.get() + 1) == REFUSE_AT.get()
+}
+
+// SAFETY: every call either goes to `System` unchanged or reports failure.
+unsafe impl GlobalAlloc for FailingAllocator {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's obligations are `System`'s.
+        if refuses() { std::ptr::null_mut() } else { unsafe { System.alloc(layout) } }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: `System` made the allocation.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+
+    unsafe fn realloc(&self, pointer: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        // SAFETY: `System` made the allocation.
+        if refuses() {
+            std::ptr::null_mut()
+        } else {
+            unsafe { System.realloc(pointer, layout, size) }
+        }
+    }
+}
+
+/// Runs `operation` and counts the host allocations that it makes on this thread.
+pub fn count_allocations<R>(operation: impl FnOnce() -> R) -> (R, u64) {
+    let before = ASKED.get();
+    let result = operation();
+    (result, ASKED.get() - before)
+}
+
+/// Refuses the first allocation of `operation`, then the second, and so on, until it runs with none refused.
+///
+/// Each run gets a new state from `setup`. Then `check` gets the state, the result, and whether an allocation was
+/// refused. Returns the number of runs in which one was.
+pub fn fail_each_allocation<S, R>(
+    mut setup: impl FnMut() -> S,
+    mut operation: impl FnMut(&mut S) -> R,
+    mut check: impl FnMut(S, R, bool),
+) -> u64 {
+    let (_, seen) = count_allocations(|| std::hint::black_box(Box::new(0u8)));
+    assert_eq!(seen, 1, "this test binary must install FailingAllocator");
+    let mut nth = 0;
+    loop {
+        let mut state = setup();
+        REFUSE_AT.set(ASKED.get() + nth);
+        let (result, asked) = count_allocations(|| operation(&mut state));
+        REFUSE_AT.set(u64::MAX);
+        check(state, result, asked > nth);
+        if asked <= nth {
+            return nth;
+        }
+        nth += 1;
+    }
+}

@@ -1,0 +1,7 @@
+//! What Termheap's own tests share.
+
+mod failing;
+mod property;
+
+pub use failing::{FailingAllocator, count_allocations, fail_each_allocation};
+pub use property::{below, check};
