@@ -4,7 +4,8 @@
 //! [`word`] builds and takes apart the host's words. [`Width`] does the same for either word
 //! size on any host, so that a 64-bit compiler can target a 32-bit machine. [`layout`] names the
 //! slots of each [`Kind`] of cell, [`walk`] lists the cells of an area, and [`FrameState`] is
-//! the part of a process that generated code reads and writes.
+//! the part of a process that generated code reads and writes. [`literal`] is the stored
+//! form of a module's constants.
 //!
 //! ```
 //! use term_abi::{Kind, Shape, Width, walk};
@@ -23,9 +24,12 @@
 #![no_std]
 #![forbid(unsafe_code)]
 
+extern crate alloc;
+
 mod frame;
 mod kind;
 pub mod layout;
+pub mod literal;
 mod walk;
 mod width;
 pub mod word;

@@ -57,6 +57,8 @@ pub const EMPTY_TUPLE: Word = 0x2b;
 /// `[]`.
 pub const NIL: Word = 0x3b;
 
+/// The most characters in the name of an atom.
+pub const MAX_ATOM_CHARS: usize = 255;
 /// The names of the atoms that have the same number, their index here, in every runtime.
 pub const FIXED_ATOMS: [&str; 5] = ["false", "true", "undefined", "ok", "error"];
 /// The atom `false`.
