@@ -1,3 +1,54 @@
-//! Development tasks of the Termheap workspace.
+//! Development tasks of the Termheap workspace. Each command is a module with `Args` and `run`.
 
-fn main() {}
+mod ci;
+mod cross;
+mod loom;
+mod otp;
+mod reload;
+mod sanitize;
+mod tools;
+mod workspace;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Development tasks of the Termheap workspace.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Run what CI runs, and time each step
+    Ci(ci::Args),
+    /// Run the tests for i686, armv7, aarch64 and x86_64
+    Cross(cross::Args),
+    /// Check the lock-free code under every thread schedule
+    Loom,
+    /// Show which Erlang/OTP the other tasks use
+    Otp,
+    /// Check that optimised code loads a term again after a safepoint
+    Reload,
+    /// Run the tests under the address, leak and thread sanitizers
+    Sanitize(sanitize::Args),
+}
+
+fn run(task: Task) -> anyhow::Result<()> {
+    let sh = &workspace::shell()?;
+    match task {
+        Task::Ci(args) => ci::run(sh, &args),
+        Task::Cross(args) => cross::run(sh, &args),
+        Task::Loom => loom::run(sh),
+        Task::Otp => otp::run(sh),
+        Task::Reload => reload::run(sh),
+        Task::Sanitize(args) => sanitize::run(sh, &args),
+    }
+}
+
+fn main() -> ExitCode {
+    match run(Task::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

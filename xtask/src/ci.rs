@@ -1,0 +1,71 @@
+//! The steps of CI, in order. `.ci/run` installs their tools and spells out the first four.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use clap::builder::PossibleValuesParser;
+use xshell::{Shell, cmd};
+
+type Step = fn(&Shell) -> Result<()>;
+
+const STEPS: &[(&str, Step)] = &[
+    ("fmt", |sh| cargo(sh, "fmt --all --check")),
+    ("check", |sh| cargo(sh, "check --workspace --locked")),
+    ("clippy", |sh| cargo(sh, "clippy --workspace --all-targets --all-features -- -D warnings")),
+    ("test", |sh| cargo(sh, "test --workspace")),
+    ("doc", doc),
+    ("loom", crate::loom::run),
+    ("reload", crate::reload::run),
+    ("cross", crate::cross::run_emulated),
+];
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The steps to run [default: all]
+    #[arg(value_parser = step_names())]
+    step: Vec<String>,
+    /// Steps to leave out, separated by commas
+    #[arg(long, value_name = "STEP", value_delimiter = ',', value_parser = step_names())]
+    skip: Vec<String>,
+}
+
+impl Args {
+    fn wants(&self, name: &str) -> bool {
+        let is_in = |names: &[String]| names.iter().any(|other| other == name);
+        (self.step.is_empty() || is_in(&self.step)) && !is_in(&self.skip)
+    }
+}
+
+fn step_names() -> PossibleValuesParser {
+    STEPS.iter().map(|&(name, _)| name).into()
+}
+
+pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
+    // Neither pays in a build that is made once.
+    sh.set_var("CARGO_INCREMENTAL", "0");
+    sh.set_var("CARGO_PROFILE_DEV_DEBUG", "false");
+
+    let mut times = Vec::new();
+    let outcome =
+        STEPS.iter().filter(|(name, _)| args.wants(name)).try_for_each(|&(name, step)| {
+            eprintln!("== {name}");
+            let start = Instant::now();
+            let outcome = step(sh).with_context(|| format!("step `{name}` failed"));
+            times.push((name, start.elapsed()));
+            outcome
+        });
+    times.push(("total", times.iter().map(|&(_, time)| time).sum::<Duration>()));
+    for (name, time) in times {
+        eprintln!("{name:<10}{:>7.1} s", time.as_secs_f64());
+    }
+    outcome
+}
+
+fn cargo(sh: &Shell, words: &str) -> Result<()> {
+    Ok(cmd!(sh, "cargo").args(words.split(' ')).run()?)
+}
+
+fn doc(sh: &Shell) -> Result<()> {
+    let _strict = sh.push_env("RUSTDOCFLAGS", "-D warnings");
+    cargo(sh, "doc --workspace --lib --all-features --no-deps")
+}

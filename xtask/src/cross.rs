@@ -1,0 +1,193 @@
+//! Runs the tests for each supported processor, under QEMU where it is not the host's.
+
+use std::fmt::Write;
+
+use anyhow::{Context, Result, ensure};
+use xshell::{Shell, cmd};
+
+use crate::{tools, workspace};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// i686, armv7, aarch64 or x86_64, or the whole triple of one [default: all four]
+    #[arg(value_parser = Target::named)]
+    target: Vec<&'static Target>,
+    /// Test only this package
+    #[arg(short, long)]
+    package: Vec<String>,
+}
+
+struct Target {
+    triple: &'static str,
+    /// The prefix of its GNU tools, and the directory of its C library in `/usr`.
+    gnu: &'static str,
+    /// Debian's name for the architecture.
+    debian: &'static str,
+    qemu: &'static str,
+}
+
+static TARGETS: [Target; 4] = [
+    Target {
+        triple: "i686-unknown-linux-gnu",
+        gnu: "i686-linux-gnu",
+        debian: "i386",
+        qemu: "qemu-i386",
+    },
+    Target {
+        triple: "armv7-unknown-linux-gnueabihf",
+        gnu: "arm-linux-gnueabihf",
+        debian: "armhf",
+        qemu: "qemu-arm",
+    },
+    Target {
+        triple: "aarch64-unknown-linux-gnu",
+        gnu: "aarch64-linux-gnu",
+        debian: "arm64",
+        qemu: "qemu-aarch64",
+    },
+    Target {
+        triple: "x86_64-unknown-linux-gnu",
+        gnu: "x86_64-linux-gnu",
+        debian: "amd64",
+        qemu: "qemu-x86_64",
+    },
+];
+
+impl Target {
+    fn named(name: &str) -> Result<&'static Target> {
+        let is_it = |target: &&Target| {
+            target.triple == name || target.triple.split('-').next() == Some(name)
+        };
+        TARGETS.iter().find(is_it).context("the targets are i686, armv7, aarch64 and x86_64")
+    }
+
+    fn compiler(&self) -> String {
+        format!("{}-gcc", self.gnu)
+    }
+
+    fn runner(&self) -> String {
+        format!("{} -L /usr/{}", self.qemu, self.gnu)
+    }
+
+    /// The variable that holds one of Cargo's settings for this target.
+    fn setting(&self, name: &str) -> String {
+        format!("CARGO_TARGET_{}_{name}", self.triple.to_uppercase().replace('-', "_"))
+    }
+
+    /// The Debian packages that this target needs and the machine lacks.
+    fn missing_packages(&self, sh: &Shell) -> impl Iterator<Item = String> {
+        let has_libc = sh.path_exists(format!("/usr/{}/lib/libc.so", self.gnu));
+        let needs = [
+            (tools::has_program(sh, self.qemu), "qemu-user".to_owned()),
+            (
+                tools::has_program(sh, &self.compiler()),
+                format!("gcc-{}", self.gnu).replace('_', "-"),
+            ),
+            (has_libc, format!("libc6-dev-{}-cross", self.debian)),
+        ];
+        needs.into_iter().filter(|(found, _)| !found).map(|(_, package)| package)
+    }
+}
+
+pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
+    let host = tools::host_triple(sh)?;
+    let chosen =
+        if args.target.is_empty() { TARGETS.iter().collect() } else { args.target.clone() };
+    let (native, foreign): (Vec<_>, Vec<_>) =
+        chosen.into_iter().partition(|target| target.triple == host);
+    let packages = workspace::portable_packages(sh, &args.package)?;
+    if !foreign.is_empty() {
+        emulate(sh, &foreign, &packages)?;
+    }
+    if !native.is_empty() {
+        cmd!(sh, "cargo test {packages...} --tests").run()?;
+    }
+    Ok(())
+}
+
+/// Tests every target but the host's.
+pub(crate) fn run_emulated(sh: &Shell) -> Result<()> {
+    let host = tools::host_triple(sh)?;
+    let foreign: Vec<_> = TARGETS.iter().filter(|target| target.triple != host).collect();
+    emulate(sh, &foreign, &workspace::portable_packages(sh, &[])?)
+}
+
+fn emulate(sh: &Shell, targets: &[&Target], packages: &[String]) -> Result<()> {
+    let build_std = check_installed(sh, targets)?;
+    // `RUSTC_BOOTSTRAP` reruns build scripts, so sharing the host's directory would rebuild it.
+    let directory = workspace::target_dir(sh)?.join("cross");
+    let cargo_test = |targets: &[&Target]| {
+        let mut command = cmd!(sh, "cargo test {packages...} --tests")
+            .env("CARGO_TARGET_DIR", &directory)
+            .env("CARGO_PROFILE_DEV_DEBUG", "false")
+            .env("RUSTFLAGS", workspace::rustflags(sh, "--cfg termheap_slow"));
+        if build_std {
+            command = command.arg("-Zbuild-std").env("RUSTC_BOOTSTRAP", "1");
+        }
+        targets.iter().fold(command, |command, target| {
+            command
+                .args(["--target", target.triple])
+                .env(target.setting("LINKER"), target.compiler())
+                .env(target.setting("RUNNER"), target.runner())
+        })
+    };
+    // One build for all keeps the cores busy while each standard library compiles on one.
+    cargo_test(targets).arg("--no-run").run()?;
+    for &target in targets {
+        cargo_test(&[target])
+            .env("TERMHEAP_CC", target.compiler())
+            .env("TERMHEAP_RUNNER", target.runner())
+            .run()
+            .with_context(|| format!("the tests failed on {}", target.triple))?;
+    }
+    Ok(())
+}
+
+/// Says everything that must be installed, or returns whether the standard library must be built.
+fn check_installed(sh: &Shell, targets: &[&Target]) -> Result<bool> {
+    let mut packages: Vec<_> = targets.iter().flat_map(|it| it.missing_packages(sh)).collect();
+    packages.sort();
+    packages.dedup();
+    let mut unbuilt = Vec::new();
+    for target in targets {
+        if !tools::has_rust_target(sh, target.triple)? {
+            unbuilt.push(target.triple);
+        }
+    }
+
+    let mut advice = String::new();
+    if !packages.is_empty() {
+        write!(advice, "\n    sudo apt-get install {}", packages.join(" "))?;
+    }
+    if !unbuilt.is_empty() && !tools::has_rust_source(sh)? {
+        write!(advice, "\n    rustup target add {}", unbuilt.join(" "))?;
+        write!(advice, "    # or: rustup component add rust-src")?;
+    }
+    ensure!(
+        advice.is_empty(),
+        "tools are missing. On Debian or Ubuntu, install them with:{advice}"
+    );
+    Ok(!unbuilt.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_target_is_named_by_its_processor_or_its_triple() {
+        for name in ["armv7", "armv7-unknown-linux-gnueabihf"] {
+            assert_eq!(Target::named(name).unwrap().qemu, "qemu-arm");
+        }
+        assert!(Target::named("arm").is_err());
+    }
+
+    #[test]
+    fn each_missing_tool_is_named_by_its_package() {
+        let absent =
+            Target { triple: "x_1-none", gnu: "x_1-gnu", debian: "x1", qemu: "qemu-absent" };
+        let sh = workspace::shell().unwrap();
+        let missing: Vec<_> = absent.missing_packages(&sh).collect();
+        assert_eq!(missing, ["qemu-user", "gcc-x-1-gnu", "libc6-dev-x1-cross"]);
+    }
+}

@@ -1,0 +1,69 @@
+//! What Cargo knows about this workspace.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+use xshell::{Shell, cmd};
+
+/// Packages that only ever run on the developer's machine, uninstrumented.
+const HOST_ONLY: [&str; 2] = ["xtask", "bench"];
+
+/// The directory of the root manifest.
+pub(crate) fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the workspace")
+}
+
+/// A shell in [`root`].
+pub(crate) fn shell() -> Result<Shell> {
+    let sh = Shell::new()?;
+    sh.change_dir(root());
+    Ok(sh)
+}
+
+/// Where Cargo puts what it builds.
+pub(crate) fn target_dir(sh: &Shell) -> Result<PathBuf> {
+    Ok(metadata(sh)?["target_directory"]
+        .as_str()
+        .context("Cargo named no target directory")?
+        .into())
+}
+
+/// The options that select the `named` packages, or if there are none, all but the host-only ones.
+pub(crate) fn portable_packages(sh: &Shell, named: &[String]) -> Result<Vec<String>> {
+    if named.is_empty() {
+        select(sh, |package| HOST_ONLY.iter().all(|name| package["name"] != *name))
+    } else {
+        Ok(named.iter().map(|name| package_option(name)).collect())
+    }
+}
+
+/// The options that select the packages with an integration test of this name.
+pub(crate) fn packages_with_test(sh: &Shell, name: &str) -> Result<Vec<String>> {
+    let is_it = |target: &Value| target["name"] == name && target["kind"][0] == "test";
+    select(sh, |package| items(&package["targets"]).any(is_it))
+}
+
+/// The caller's `RUSTFLAGS`, and then `more`.
+pub(crate) fn rustflags(sh: &Shell, more: &str) -> String {
+    format!("{} {more}", sh.var("RUSTFLAGS").unwrap_or_default())
+}
+
+fn select(sh: &Shell, wanted: impl Fn(&Value) -> bool) -> Result<Vec<String>> {
+    let metadata = metadata(sh)?;
+    let packages = items(&metadata["packages"]).filter(|package| wanted(package));
+    let names = packages.filter_map(|package| package["name"].as_str());
+    Ok(names.map(package_option).collect())
+}
+
+fn package_option(name: &str) -> String {
+    format!("--package={name}")
+}
+
+fn metadata(sh: &Shell) -> Result<Value> {
+    Ok(serde_json::from_str(&cmd!(sh, "cargo metadata --no-deps --format-version 1").read()?)?)
+}
+
+fn items(array: &Value) -> impl Iterator<Item = &Value> {
+    array.as_array().into_iter().flatten()
+}
