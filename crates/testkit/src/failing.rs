@@ -32,10 +32,10 @@ unsafe impl GlobalAlloc for FailingAllocator {
     }
 
     unsafe fn realloc(&self, pointer: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        // SAFETY: `System` made the allocation.
         if refuses() {
             std::ptr::null_mut()
         } else {
+            // SAFETY: `System` made the allocation.
             unsafe { System.realloc(pointer, layout, size) }
         }
     }
