@@ -1,0 +1,110 @@
+//! Comparing a small integer with all the keys of a node at once.
+//!
+//! The slots follow the keys, so a node that is half full has 16 words from its first key. Vector
+//! code compares all 16 and ignores the lanes past the last key.
+
+use term_abi::Word;
+
+use crate::node::Node;
+
+/// A way to compare words.
+pub(super) trait Lanes {
+    /// How many keys are at most `key`, as signed words.
+    ///
+    /// # Safety
+    ///
+    /// The processor has the instructions.
+    unsafe fn count_up_to(node: Node, key: Word) -> usize;
+}
+
+pub(super) struct Portable;
+
+impl Lanes for Portable {
+    #[inline(always)]
+    unsafe fn count_up_to(node: Node, key: Word) -> usize {
+        node.keys().iter().map(|&other| usize::from(other as isize <= key as isize)).sum()
+    }
+}
+
+/// The best that every processor of the target has.
+#[cfg(not(all(target_arch = "aarch64", target_feature = "neon")))]
+pub(super) type Baseline = Portable;
+/// The best that every processor of the target has.
+#[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+pub(super) type Baseline = Neon;
+
+#[cfg(target_arch = "x86_64")]
+pub(super) struct Avx2;
+
+#[cfg(target_arch = "x86_64")]
+impl Avx2 {
+    #[inline(always)]
+    pub(super) fn is_available() -> bool {
+        size_of::<Word>() == 8 && is_x86_feature_detected!("avx2")
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+impl Lanes for Avx2 {
+    #[inline(always)]
+    unsafe fn count_up_to(node: Node, key: Word) -> usize {
+        use std::arch::x86_64::*;
+        // SAFETY: the caller's obligation, and the 16 words lie in a node that is half full.
+        unsafe {
+            if node.len() < term_abi::layout::map_node::MIN_KEYS {
+                return Portable::count_up_to(node, key);
+            }
+            let (probe, keys) = (_mm256_set1_epi64x(key as i64), node.key_ptr().cast::<__m256i>());
+            let mut above = 1 << node.len();
+            for quarter in 0..4 {
+                let lanes = _mm256_cmpgt_epi64(_mm256_loadu_si256(keys.add(quarter)), probe);
+                above |= _mm256_movemask_pd(_mm256_castsi256_pd(lanes)) << (4 * quarter);
+            }
+            above.trailing_zeros() as usize
+        }
+    }
+}
+
+#[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+pub(super) struct Neon;
+
+#[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+impl Lanes for Neon {
+    #[inline(always)]
+    unsafe fn count_up_to(node: Node, key: Word) -> usize {
+        use std::arch::aarch64::*;
+        // SAFETY: the target has NEON, and the 16 words lie in a node that is half full.
+        unsafe {
+            if size_of::<Word>() != 8 || node.len() < term_abi::layout::map_node::MIN_KEYS {
+                return Portable::count_up_to(node, key);
+            }
+            let (probe, keys) = (vdupq_n_s64(key as i64), node.key_ptr().cast::<i64>());
+            let two = |at| vmovn_u64(vcgtq_s64(vld1q_s64(keys.add(at)), probe));
+            let four = |at| vmovn_u32(vcombine_u32(two(at), two(at + 2)));
+            let eight = |at| vmovn_u16(vcombine_u16(four(at), four(at + 4)));
+            // Narrowing once more leaves four bits a key.
+            let nibbles = vshrn_n_u16::<4>(vreinterpretq_u16_u8(vcombine_u8(eight(0), eight(8))));
+            let above = vget_lane_u64::<0>(vreinterpret_u64_u8(nibbles));
+            node.len().min(above.trailing_zeros() as usize / 4)
+        }
+    }
+}
+
+/// Asks for a cache line. The address need not be valid.
+#[inline(always)]
+pub(super) fn prefetch(address: *const Word) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86_64 has SSE, and a prefetch never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    let _ = address;
+}
+
+/// Asks for the lines behind a node's keys, so that the slot arrives while they are searched.
+#[inline(always)]
+pub(super) fn prefetch_slots(node: Node) {
+    for words in [8, 16, 24, 31] {
+        prefetch(node.key_ptr().wrapping_add(words));
+    }
+}

@@ -1,0 +1,71 @@
+//! Edit tokens.
+
+/// The greatest token: one fits an edit word above the leaf bit.
+const LAST: usize = usize::MAX >> 1;
+
+/// The edit tokens of one heap.
+///
+/// A token is the right to change in place the nodes that carry it. One [`Editor`](crate::Editor)
+/// or one stub holds it, and those nodes are reachable through no other. Whatever shares a stub's
+/// nodes first takes the stub's token away, for good.
+///
+/// There is no write barrier, so the host must call [`expire_all`](Self::expire_all) at every
+/// collection: a node with a current token is then younger than the last one. Cells that leave the
+/// heap must lose their tokens. Token 0 gives no right.
+#[derive(Debug)]
+pub struct Tokens {
+    /// Tokens from here up to `next` are current. Never 0.
+    first: usize,
+    next: usize,
+}
+
+impl Tokens {
+    /// Tokens for a heap in which no cell carries one.
+    pub const fn new() -> Tokens {
+        Tokens { first: 1, next: 1 }
+    }
+
+    /// Like [`new`](Self::new), but exhausted after `count` tokens until it is restarted.
+    pub const fn with_remaining(count: usize) -> Tokens {
+        let next = if count < LAST { LAST + 1 - count } else { 1 };
+        Tokens { first: next, next }
+    }
+
+    /// Ends the rights of all tokens issued so far.
+    #[inline]
+    pub fn expire_all(&mut self) {
+        self.first = self.next;
+    }
+
+    /// Whether tokens have run out. Updates then copy, until a [`restart`](Self::restart).
+    #[inline]
+    pub fn exhausted(&self) -> bool {
+        self.next > LAST
+    }
+
+    /// Numbers tokens afresh. The host must first clear the token of every cell in the heap.
+    pub fn restart(&mut self) {
+        *self = Tokens::new();
+    }
+
+    /// A token that no cell carries, or 0 if there is none left.
+    #[inline]
+    pub(crate) fn take(&mut self) -> usize {
+        if self.exhausted() {
+            return 0;
+        }
+        self.next += 1;
+        self.next - 1
+    }
+
+    #[inline]
+    pub(crate) fn is_current(&self, token: usize) -> bool {
+        (self.first..self.next).contains(&token)
+    }
+}
+
+impl Default for Tokens {
+    fn default() -> Tokens {
+        Tokens::new()
+    }
+}
