@@ -1,5 +1,6 @@
 //! Development tasks of the Termheap workspace. Each command is a module with `Args` and `run`.
 
+mod bench;
 mod ci;
 mod cross;
 mod loom;
@@ -17,6 +18,8 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Measure the workloads beside BEAM and other peers
+    Bench(bench::Args),
     /// Run what CI runs, and time each step
     Ci(ci::Args),
     /// Run the tests for i686, armv7, aarch64 and x86_64
@@ -34,6 +37,7 @@ enum Task {
 fn run(task: Task) -> anyhow::Result<()> {
     let sh = &workspace::shell()?;
     match task {
+        Task::Bench(args) => bench::run(sh, &args),
         Task::Ci(args) => ci::run(sh, &args),
         Task::Cross(args) => cross::run(sh, &args),
         Task::Loom => loom::run(sh),

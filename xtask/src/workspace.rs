@@ -60,10 +60,12 @@ fn package_option(name: &str) -> String {
     format!("--package={name}")
 }
 
-fn metadata(sh: &Shell) -> Result<Value> {
+/// The answer of `cargo metadata`, without dependencies.
+pub(crate) fn metadata(sh: &Shell) -> Result<Value> {
     Ok(serde_json::from_str(&cmd!(sh, "cargo metadata --no-deps --format-version 1").read()?)?)
 }
 
-fn items(array: &Value) -> impl Iterator<Item = &Value> {
+/// The elements of a JSON array.
+pub(crate) fn items(array: &Value) -> impl Iterator<Item = &Value> {
     array.as_array().into_iter().flatten()
 }

@@ -1,0 +1,167 @@
+//! Running a row: ours and each rival in turn, round after round, so that a slow spell of the machine hits both.
+
+use anyhow::{Context, Result, ensure};
+
+use super::plan::Row;
+use super::program::{Program, Sample};
+
+/// What all the runs of one program came to.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Side {
+    pub(super) best_milliseconds: f64,
+    /// The greatest peak resident size, less the program's idle size.
+    pub(super) peak_bytes: u64,
+}
+
+/// Our collections, from a run of their own: recording them takes time and memory.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Pauses {
+    pub(super) longest_microseconds: f64,
+    pub(super) p99_microseconds: f64,
+}
+
+#[derive(Debug)]
+pub(super) struct Figures {
+    pub(super) ours: Side,
+    pub(super) theirs: Side,
+    /// The median over the rounds of their time divided by ours.
+    pub(super) ratio: f64,
+    pub(super) pauses: Option<Pauses>,
+}
+
+/// One line of the report.
+#[derive(Debug)]
+pub(super) struct Comparison {
+    pub(super) workload: String,
+    pub(super) rival: &'static str,
+    pub(super) target: Option<f64>,
+    /// The figures, or why the line was skipped.
+    pub(super) figures: Result<Figures, String>,
+}
+
+pub(super) fn measure(row: &Row, rounds: u32) -> Result<Vec<Comparison>> {
+    let pairs: Vec<_> =
+        row.rivals.iter().map(|rival| Ok((row.ours.as_ref()?, rival.program.as_ref()?))).collect();
+    let runnable: Vec<_> = pairs.iter().flatten().collect();
+    let mut our_samples = Vec::new();
+    let mut their_samples: Vec<Vec<Sample>> = pairs.iter().map(|_| Vec::new()).collect();
+    let mut stats = None;
+    if let Some((ours, _)) = runnable.first() {
+        for _ in 0..rounds {
+            our_samples.push(ours.sample()?);
+            for (pair, samples) in pairs.iter().zip(&mut their_samples) {
+                samples.extend(pair.ok().map(|(_, theirs)| theirs.sample()).transpose()?);
+            }
+        }
+        stats = row.has_stats.then(|| with_stats(ours)).transpose()?;
+    }
+
+    let mut comparisons = Vec::new();
+    for ((rival, pair), samples) in row.rivals.iter().zip(&pairs).zip(&their_samples) {
+        let figures = match *pair {
+            Err(reason) => Err(String::clone(reason)),
+            Ok((ours, theirs)) => {
+                let work = if rival.same_size {
+                    check_sums(&our_samples, samples)
+                        .with_context(|| format!("{} against {}", row.name, rival.name))?;
+                    1.0
+                } else {
+                    units(stats.as_ref())? / units(Some(&with_stats(theirs)?))?
+                };
+                Ok(Figures {
+                    ours: summarise(ours, &our_samples)?,
+                    theirs: summarise(theirs, samples)?,
+                    ratio: median_ratio(&our_samples, samples) * work,
+                    pauses: stats.as_ref().and_then(pauses),
+                })
+            }
+        };
+        comparisons.push(Comparison {
+            workload: row.name.clone(),
+            rival: rival.name,
+            target: rival.target,
+            figures,
+        });
+    }
+    Ok(comparisons)
+}
+
+fn with_stats(program: &Program) -> Result<Sample> {
+    program.with(["--stats"]).sample()
+}
+
+fn units(stats: Option<&Sample>) -> Result<f64> {
+    stats
+        .and_then(|sample| sample.notes.get("units").copied())
+        .context("--stats did not give the units of work")
+}
+
+fn pauses(stats: &Sample) -> Option<Pauses> {
+    let note = |key| stats.notes.get(key).copied();
+    Some(Pauses {
+        longest_microseconds: note("longest_pause_us")?,
+        p99_microseconds: note("p99_pause_us")?,
+    })
+}
+
+fn check_sums(ours: &[Sample], theirs: &[Sample]) -> Result<()> {
+    for (ours, theirs) in ours.iter().zip(theirs) {
+        ensure!(
+            ours.checksum == theirs.checksum,
+            "checksums differ: {} and {}",
+            ours.checksum,
+            theirs.checksum
+        );
+    }
+    Ok(())
+}
+
+fn summarise(program: &Program, samples: &[Sample]) -> Result<Side> {
+    let peak = samples.iter().map(|sample| sample.peak_bytes).max().unwrap_or(0);
+    Ok(Side {
+        best_milliseconds: samples
+            .iter()
+            .map(|sample| sample.milliseconds)
+            .fold(f64::INFINITY, f64::min),
+        peak_bytes: peak.saturating_sub(program.idle_bytes()?),
+    })
+}
+
+/// There is at least one round.
+fn median_ratio(ours: &[Sample], theirs: &[Sample]) -> f64 {
+    let mut ratios: Vec<_> = ours
+        .iter()
+        .zip(theirs)
+        .map(|(ours, theirs)| theirs.milliseconds / ours.milliseconds)
+        .collect();
+    ratios.sort_by(f64::total_cmp);
+    f64::midpoint(ratios[(ratios.len() - 1) / 2], ratios[ratios.len() / 2])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn samples(checksum: i128, times: &[f64]) -> Vec<Sample> {
+        times
+            .iter()
+            .map(|&milliseconds| Sample { checksum, milliseconds, peak_bytes: 0, notes: [].into() })
+            .collect()
+    }
+
+    #[test]
+    fn the_ratio_pairs_the_runs_of_one_round() {
+        assert_eq!(
+            median_ratio(&samples(0, &[1.0, 10.0, 2.0]), &samples(0, &[9.0, 20.0, 6.0])),
+            3.0
+        );
+        assert_eq!(median_ratio(&samples(0, &[1.0, 1.0]), &samples(0, &[4.0, 2.0])), 3.0);
+    }
+
+    #[test]
+    fn another_checksum_is_an_error() {
+        assert!(check_sums(&samples(5, &[1.0]), &samples(5, &[2.0])).is_ok());
+        let error = check_sums(&samples(5, &[1.0]), &samples(6, &[1.0])).unwrap_err();
+        assert_eq!(error.to_string(), "checksums differ: 5 and 6");
+    }
+}

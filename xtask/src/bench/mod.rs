@@ -1,0 +1,79 @@
+//! Measures the workloads of `termheap run` beside BEAM and other peers.
+
+mod measure;
+mod plan;
+mod program;
+mod report;
+mod sides;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::builder::PossibleValuesParser;
+use xshell::Shell;
+
+use plan::WORKLOADS;
+use sides::Sides;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The workloads to measure [default: all]
+    #[arg(value_name = "WORKLOAD", value_parser = PossibleValuesParser::new(WORKLOADS.iter().map(|workload| workload.name)))]
+    workloads: Vec<String>,
+    /// How many times each program runs, in turn with the others
+    #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
+    rounds: u32,
+    /// What to compare with. A peer that is not installed is skipped
+    #[arg(long, value_enum, default_value_t = Peers::Beam, group = "against")]
+    peers: Peers,
+    /// Compare `--max-heap 16G` with no budget, instead of with peers
+    #[arg(long, group = "against")]
+    budget: bool,
+    /// Compare the time per unit of work at ten times the size, instead of with peers
+    #[arg(long, group = "against")]
+    scale: bool,
+    /// Also write the results to this file, as JSON
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Peers {
+    /// Erlang/OTP alone
+    Beam,
+    /// Also OCaml, the Boehm collector and Rust libraries
+    All,
+}
+
+pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
+    // All building ends before any timing starts.
+    let sides = Sides::new(sh)?;
+    let mut rows = Vec::new();
+    for workload in WORKLOADS {
+        if !args.workloads.is_empty() && !args.workloads.iter().any(|name| name == workload.name) {
+            continue;
+        }
+        if args.budget {
+            rows.push(workload.under_budget(&sides));
+        } else if args.scale {
+            rows.push(workload.scaled(&sides));
+        } else {
+            rows.extend(workload.against_peers(&sides, args.peers == Peers::All)?);
+        }
+    }
+
+    println!("{}", report::HEADER);
+    let mut results = Vec::new();
+    for row in &rows {
+        for line in measure::measure(row, args.rounds)? {
+            println!("{}", report::markdown(&line));
+            results.push(report::json(&line));
+        }
+    }
+    println!("\n{}", report::LEGEND);
+    if let Some(path) = &args.json {
+        let text = serde_json::to_string_pretty(&results)? + "\n";
+        std::fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    Ok(())
+}
