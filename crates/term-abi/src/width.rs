@@ -86,6 +86,9 @@ impl Width {
         const fn within(count: usize, least: usize, most: usize) -> bool {
             least <= count && count <= most
         }
+        if count as u64 > self.max_count() {
+            return false;
+        }
         match kind {
             Kind::Tuple => within(count, 1, tuple::MAX_ARITY),
             Kind::Map => count.is_multiple_of(2) && count <= 2 * map::MAX_ENTRIES,

@@ -181,7 +181,8 @@ pub const fn header(kind: Kind, count: usize) -> Word {
     count << COUNT_SHIFT | (kind as Word) << KIND_SHIFT
 }
 
-/// The kind in a header, if its number is assigned.
+/// The kind in a header, if its number is assigned. A zero word, which is filler, reads as a tuple
+/// of no elements here and in [`has_kind`].
 #[inline(always)]
 pub const fn kind(header: Word) -> Option<Kind> {
     Kind::from_number(((header & HEADER_MASK) >> KIND_SHIFT) as u8)
