@@ -28,13 +28,50 @@ pub(crate) fn tree<A: NodeAllocator>(
     token: usize,
     heap: &mut A,
 ) -> Result<Node, A::Error> {
-    let mut space = Space::new(tree_words(entries.len()), token, heap)?;
+    let len = entries.len();
+    let space = Space::new(tree_words(len), token, heap)?;
+    // SAFETY: the space has the size, and the source calls nobody.
+    unsafe {
+        write_tree(len, space, |leaf| {
+            leaf.copy_from_slice(entries.split_off(..leaf.len()).expect("the leaves add up"));
+            Ok(())
+        })
+    }
+}
+
+/// Like [`tree`], for `len` entries that `source` gives a leaf at a time. It may call the host.
+pub(crate) fn tree_from<A: NodeAllocator>(
+    len: usize,
+    heap: &mut A,
+    source: impl FnMut(&mut [Entry]) -> Result<(), A::Error>,
+) -> Result<Node, A::Error> {
+    let mut space = Space::new(tree_words(len), 0, heap)?;
+    space.make_filler();
+    // SAFETY: the space has the size, and is filler.
+    unsafe { write_tree(len, space, source) }
+}
+
+/// # Safety
+///
+/// `space` has [`tree_words`] words, and is filler if `source` can fail or call the host.
+#[inline(always)]
+unsafe fn write_tree<E>(
+    mut items: usize,
+    mut space: Space,
+    mut source: impl FnMut(&mut [Entry]) -> Result<(), E>,
+) -> Result<Node, E> {
+    let mut entries = [[0; 2]; MAX_KEYS];
     let mut level: Option<Node> = None;
-    let mut items = entries.len();
     while items > 1 {
         // The nodes of the level below lie one after another.
         let mut below = level.take();
         for len in spread(items) {
+            if below.is_none()
+                && let Err(error) = source(&mut entries[..len])
+            {
+                space.abandon();
+                return Err(error);
+            }
             // SAFETY: `tree_words` counted this node, and it is filled at once. The sizes add up
             // to the number of entries, or of nodes below.
             unsafe {
@@ -48,7 +85,6 @@ pub(crate) fn tree<A: NodeAllocator>(
                     for (index, &[key, value]) in entries[..len].iter().enumerate() {
                         node.set(index, key, value);
                     }
-                    entries = &entries[len..];
                 }
                 node.recount();
                 level.get_or_insert(node);

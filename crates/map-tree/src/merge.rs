@@ -1,8 +1,80 @@
 //! Changes to many keys at once.
 
-use term_abi::Word;
+use std::{cmp::Ordering, iter::Peekable};
 
-use crate::{Editor, KeyOrder, Map, NodeAllocator, Tokens, map::Form};
+use term_abi::{Word, layout::map::MAX_ENTRIES};
+
+use crate::{Editor, Entries, KeyOrder, Map, NodeAllocator, Tokens};
+use crate::{build, flat::Entry, map::Form, search::compare, stub::with_stub};
+
+/// A map this many times the size of the other takes its entries one by one, and shares the rest.
+/// Below that, they would touch most of its leaves, and building anew writes fewer words.
+const LOPSIDED: usize = 16;
+
+/// The entries of two live maps in key order. Of equal keys, that of `winner` is kept.
+struct Union<'a, O> {
+    loser: Peekable<Entries>,
+    winner: Peekable<Entries>,
+    order: &'a O,
+}
+
+impl<'a, O: KeyOrder> Union<'a, O> {
+    /// # Safety
+    ///
+    /// Both maps are live while the result is used.
+    unsafe fn new(loser: Map, winner: Map, order: &'a O) -> Self {
+        // SAFETY: the caller's obligation.
+        let all = |map: Map| unsafe { map.entries(0..usize::MAX) }.peekable();
+        Union { loser: all(loser), winner: all(winner), order }
+    }
+
+    #[inline]
+    fn next(&mut self) -> Result<Option<Entry>, O::Error> {
+        let ordering = match (self.loser.peek(), self.winner.peek()) {
+            // SAFETY: the keys of live maps are live.
+            (Some(a), Some(b)) => unsafe { compare(a.0, b.0, self.order) }?,
+            _ => Ordering::Equal,
+        };
+        let lost = self.loser.next_if(|_| ordering.is_le());
+        Ok(self.winner.next_if(|_| ordering.is_ge()).or(lost).map(Entry::from))
+    }
+
+    /// Fills as much of `entries` as it can, and says how much.
+    fn fill(&mut self, entries: &mut [Entry]) -> Result<usize, O::Error> {
+        for (len, entry) in entries.iter_mut().enumerate() {
+            let Some(next) = self.next()? else { return Ok(len) };
+            *entry = next;
+        }
+        Ok(entries.len())
+    }
+}
+
+/// Merges in linear time and one allocation.
+///
+/// # Safety
+///
+/// As for [`Map::merge`].
+unsafe fn rebuild<O: KeyOrder, A: NodeAllocator<Error = O::Error>>(
+    loser: Map,
+    winner: Map,
+    order: &O,
+    heap: &mut A,
+) -> Result<Map, O::Error> {
+    // SAFETY: the caller's obligation, and a union ascends.
+    unsafe {
+        let mut union = Union::new(loser, winner, order);
+        let mut first = [[0; 2]; 2 * MAX_ENTRIES + 1];
+        let mut len = union.fill(&mut first)?;
+        if len < first.len() {
+            return Map::from_sorted(&first[..len], heap);
+        }
+        while union.next()?.is_some() {
+            len += 1;
+        }
+        let mut union = Union::new(loser, winner, order);
+        with_stub(0, heap, |heap| build::tree_from(len, heap, |leaf| union.fill(leaf).map(drop)))
+    }
+}
 
 impl Map {
     /// The map with other values for some keys, or `None` if one is absent. The last of equal keys
@@ -36,6 +108,8 @@ impl Map {
 
     /// The entries of both maps. For a key that both have, the value of `other` wins.
     ///
+    /// Maps of like size merge in linear time. A much larger one shares its nodes with the result.
+    ///
     /// # Safety
     ///
     /// As for [`update_many`](Self::update_many).
@@ -50,6 +124,9 @@ impl Map {
         unsafe {
             let small_wins = other.len() <= self.len();
             let (small, large) = if small_wins { (other, self) } else { (self, other) };
+            if large.len() <= MAX_ENTRIES || large.len() / LOPSIDED < small.len() {
+                return rebuild(self, other, order, heap);
+            }
             let mut editor = Editor::begin(large, tokens);
             for (key, value) in small.entries(0..usize::MAX) {
                 if small_wins || editor.get(key, order)?.is_none() {

@@ -237,6 +237,17 @@ impl Space {
         cell
     }
 
+    /// Zeroes the words that are left, so that the heap can be walked before they are used.
+    pub(crate) fn make_filler(&mut self) {
+        // SAFETY: they are fresh.
+        unsafe { self.next.write_bytes(0, self.left) }
+    }
+
+    /// Leaves the rest unused. It must be [filler](Self::make_filler).
+    pub(crate) fn abandon(&mut self) {
+        self.left = 0;
+    }
+
     /// Starts a node.
     ///
     /// # Safety

@@ -92,13 +92,16 @@ unsafe impl<A: NodeAllocator> NodeAllocator for WithStub<'_, A> {
         let start = self.heap.allocate(WORDS + words)?;
         self.stub = Some(start);
         // SAFETY: the allocation is longer than a stub.
-        Ok(unsafe { start.add(WORDS) })
+        unsafe {
+            start.write_bytes(0, WORDS);
+            Ok(start.add(WORDS))
+        }
     }
 }
 
 /// Makes a map with `token` of the root that `make` returns, in the same allocation.
 ///
-/// `make` allocates once at most, and cannot fail afterwards.
+/// `make` allocates once at most. Until it returns, the stub's words are filler.
 #[inline(always)]
 pub(crate) fn with_stub<A: NodeAllocator>(
     token: usize,

@@ -108,3 +108,37 @@ pub(super) fn prefetch_slots(node: Node) {
         prefetch(node.key_ptr().wrapping_add(words));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use term_abi::layout::map_node::MAX_KEYS;
+    use term_abi::word::{self, MAX_SMALL, MIN_SMALL, small};
+
+    use super::*;
+
+    /// Slots of both signs stand behind the keys, where vector code must ignore them.
+    fn check<L: Lanes>() {
+        for (len, slot) in (1..=MAX_KEYS).flat_map(|len| [(len, MIN_SMALL), (len, MAX_SMALL)]) {
+            let keys: Vec<isize> = (0..len as isize).map(|n| 2 * n - 9).collect();
+            let mut cell = vec![word::header(term_abi::Kind::MapNode, 2 + 2 * len), len, 1];
+            cell.extend(keys.iter().chain(&vec![slot; len]).map(|&n| small(n)));
+            for probe in (-11..24).chain([MIN_SMALL, MAX_SMALL]) {
+                // SAFETY: the cell is a leaf, and callers name instructions that the processor has.
+                let count = unsafe {
+                    L::count_up_to(Node::from_word(word::boxed(cell.as_ptr())), small(probe))
+                };
+                assert_eq!(count, keys.partition_point(|&key| key <= probe), "{probe} in {len}");
+            }
+        }
+    }
+
+    #[test]
+    fn every_search_counts_the_keys_up_to_the_probe() {
+        check::<Portable>();
+        check::<Baseline>();
+        #[cfg(target_arch = "x86_64")]
+        if Avx2::is_available() {
+            check::<Avx2>();
+        }
+    }
+}
