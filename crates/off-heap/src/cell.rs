@@ -80,6 +80,26 @@ pub(crate) unsafe fn owned(cell: *const Word) -> ManuallyDrop<Buffer> {
     unsafe { Buffer::at(*cell.add(refc::OWNER)) }
 }
 
+/// Whether what an owning cell repeats of its buffer is true.
+///
+/// # Safety
+/// `cell` has the size of an owning cell, and its first owner word names a live buffer.
+pub(crate) unsafe fn agrees_with_buffer(cell: *const Word) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let buffer = owned(cell);
+        let same = match *cell {
+            REFC_HEADER => *cell.add(refc::FIRST_BYTE) == buffer.first_byte().addr(),
+            _ => cell.add(reference::NUMBER).cast::<u64>().read_unaligned() == number(&buffer),
+        };
+        same && *cell.add(refc::OWNER + 1) == buffer.charged_bytes()
+    }
+}
+
+fn number(buffer: &Buffer) -> u64 {
+    buffer.handle().map_or(0, |(number, _)| number)
+}
+
 /// A new owner of the buffer behind a bitstring or handle, if it has one, and where a bitstring
 /// starts in it, in bits.
 ///
@@ -226,7 +246,7 @@ pub unsafe fn write_joined(
 /// # Safety
 /// `cell` has room for a `refc_binary`, and stays there while it is on `chain`.
 pub unsafe fn write_handle(cell: *mut Word, buffer: Buffer, chain: &mut Chain) -> Word {
-    let (number, bytes) = (buffer.handle().map_or(0, |(number, _)| number), buffer.charged_bytes());
+    let (number, bytes) = (number(&buffer), buffer.charged_bytes());
     let words = [HANDLE_HEADER, 0, 0, 0, 0, 0, buffer.into_address(), bytes, 0];
     // SAFETY: the caller's promise; the cell now holds the count.
     unsafe {

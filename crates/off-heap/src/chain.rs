@@ -33,12 +33,15 @@ impl Chain {
         self.0.is_null()
     }
 
-    /// The cells, newest first.
+    /// The cells, newest first. A cell's link is read only when the next cell is asked for, so a
+    /// verifier can check each address before anything is loaded from it.
     pub fn cells(&self) -> impl Iterator<Item = *const Word> + use<'_> {
-        let linked = |cell: *const Word| (!cell.is_null()).then_some(cell);
-        std::iter::successors(linked(self.0), move |cell| {
+        let mut last: Option<*const Word> = None;
+        std::iter::from_fn(move || {
             // SAFETY: a cell on a chain is readable.
-            linked(ptr::with_exposed_provenance(unsafe { *cell.add(LINK) }))
+            let link = |cell: *const Word| unsafe { *cell.add(LINK) };
+            let next = last.map(link).map_or(self.0.cast_const(), ptr::with_exposed_provenance);
+            (!next.is_null()).then(|| *last.insert(next))
         })
     }
 

@@ -59,6 +59,26 @@ unsafe fn owner_words(cell: *const Word) -> (usize, usize) {
     unsafe { (*cell.add(OWNER), *cell.add(OWNER + 1)) }
 }
 
+fn owners(chain: &Chain) -> impl Iterator<Item = (usize, usize)> {
+    // SAFETY: the cells are on a chain.
+    chain.cells().map(|cell| unsafe { owner_words(cell) })
+}
+
+/// The first `counted` cells of `chain` are counted in `lists`. Those still on the chain when this
+/// is dropped, after a refusal or a panic, are taken off the count again.
+struct Trial<'a> {
+    lists: &'a mut Lists,
+    chain: &'a mut Chain,
+    counted: usize,
+}
+
+impl Drop for Trial<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        owners(self.chain).take(self.counted).for_each(|owner| self.lists.uncount(owner));
+    }
+}
+
 impl Lists {
     fn count(&mut self, (address, bytes): (usize, usize)) -> Result<(), AllocError> {
         self.cells_of.try_reserve(1).map_err(|_| AllocError::OutOfMemory)?;
@@ -117,17 +137,17 @@ impl OffHeapList {
             Some(lists) => lists,
             none => none.insert(try_box(Lists::default())?),
         };
-        // SAFETY: the cells are on a chain.
-        let owners = || chain.cells().map(|cell| unsafe { owner_words(cell) });
-        let (before, mut counted) = (lists.bytes, 0);
-        let outcome = owners().try_for_each(|owner| lists.count(owner).map(|()| counted += 1));
-        let added = lists.bytes - before;
-        let outcome = outcome.and_then(|()| if added > 0 { admit(added) } else { Ok(()) });
-        match outcome {
-            Ok(()) => lists.young.take_all(chain),
-            Err(_) => owners().take(counted).for_each(|owner| lists.uncount(owner)),
+        let before = lists.bytes;
+        let mut trial = Trial { lists, chain, counted: 0 };
+        for owner in owners(trial.chain) {
+            trial.lists.count(owner)?;
+            trial.counted += 1;
         }
-        outcome
+        if trial.lists.bytes > before {
+            admit(trial.lists.bytes - before)?;
+        }
+        trial.lists.young.take_all(trial.chain);
+        Ok(())
     }
 
     /// Relinks the cells that survived a collection and releases the rest. Old cells are visited
@@ -194,12 +214,15 @@ impl OffHeapList {
         Ok(holdings)
     }
 
-    /// Whether the charges are those of the listed cells.
+    /// Whether the charges are those of the listed cells, and each cell agrees with its buffer.
     pub fn charges_match(&self) -> Result<bool, AllocError> {
         let Some(lists) = &self.0 else { return Ok(true) };
         let holdings = self.holdings()?;
         let bytes = holdings.iter().fold(0usize, |sum, held| sum.wrapping_add(held.capacity_bytes));
         let counted = holdings.iter().all(|held| lists.cells_of.get(&held.id) == Some(&held.cells));
-        Ok(counted && holdings.len() == lists.cells_of.len() && bytes == lists.bytes)
+        let charged = counted && holdings.len() == lists.cells_of.len() && bytes == lists.bytes;
+        let mut cells = lists.young.cells().chain(lists.old.cells());
+        // SAFETY: every cell names a buffer that was counted, and so is held.
+        Ok(charged && cells.all(|cell| unsafe { cell::agrees_with_buffer(cell) }))
     }
 }

@@ -2,11 +2,12 @@
 //!
 //! Invariant: a header on a list or on the thread's queue has no owner and is on no other list.
 
+use std::any::Any;
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::ptr::{NonNull, null_mut};
 use std::sync::atomic::Ordering::Relaxed;
-use std::thread;
+use std::{mem, thread};
 
 use crate::buffer::Header;
 
@@ -53,7 +54,7 @@ impl Released {
                 // SAFETY: it just came off this list.
                 unsafe { queue.push(header) };
             }
-            return QUEUE.set(std::mem::replace(&mut queue.0, null_mut()));
+            return QUEUE.set(mem::replace(&mut queue.0, null_mut()));
         }
         let mut first_panic = None;
         while let Some(header) = self.pop() {
@@ -62,8 +63,7 @@ impl Released {
             if let Err(payload) = outcome {
                 match first_panic {
                     None => first_panic = Some(payload),
-                    // Dropping a payload is host code that could panic again.
-                    Some(_) => drop(panic::catch_unwind(AssertUnwindSafe(|| drop(payload)))),
+                    Some(_) => discard(payload),
                 }
             }
             if self.0.is_null() {
@@ -71,10 +71,17 @@ impl Released {
             }
         }
         DRAINING.set(false);
-        if let Some(payload) = first_panic.filter(|_| !thread::panicking()) {
-            panic::resume_unwind(payload);
+        match first_panic {
+            Some(payload) if thread::panicking() => discard(payload),
+            Some(payload) => panic::resume_unwind(payload),
+            None => {}
         }
     }
+}
+
+/// Dropping a panic's payload is host code too. If that panics in turn, the new payload is leaked.
+fn discard(payload: Box<dyn Any + Send>) {
+    mem::forget(panic::catch_unwind(AssertUnwindSafe(|| drop(payload))));
 }
 
 impl Drop for Released {
