@@ -204,6 +204,9 @@ impl Heap {
         if let Some(term) = self.old_points_to_young() {
             return Err(Corruption::new("an old cell that points to a young one", term).into());
         }
+        if let Some(term) = self.pointer_to_younger(&self.young.words()[..self.mark]) {
+            return Err(Corruption::new("a mature cell that points to a newer one", term).into());
+        }
         self.verify_charges(&mut verifier, owning)
     }
 
@@ -255,9 +258,13 @@ impl Heap {
 
     /// A pointer in an old cell to the young block or an own fragment, if there is one.
     pub(crate) fn old_points_to_young(&self) -> Option<Word> {
-        let old = self.old.words();
-        let cells = walk(old).map_while(Result::ok);
-        let mut slots = cells.flat_map(|cell| &old[cell.traced()]).copied();
-        slots.find(|&term| is_pointer(term) && !self.old.span().contains(term) && self.owns(term))
+        self.pointer_to_younger(self.old.words())
+    }
+
+    /// A pointer in `cells` to a cell of the heap that is neither among them nor old.
+    fn pointer_to_younger(&self, cells: &[Word]) -> Option<Word> {
+        let as_old = |term| Span::of(cells).contains(term) || self.old.span().contains(term);
+        let slots = walk(cells).map_while(Result::ok).flat_map(|cell| &cells[cell.traced()]);
+        slots.copied().find(|&term| is_pointer(term) && !as_old(term) && self.owns(term))
     }
 }

@@ -70,8 +70,8 @@ impl Heap {
         };
         let capacity = self.block_capacity(kind, trigger, &before);
         // SAFETY: the roots were just rewritten to terms of this heap.
-        let resized = unsafe { self.resize_block(capacity, sweep == Sweep::Hibernate, roots) };
-        self.settle(kind, trigger, off_heap_before);
+        unsafe { self.resize_block(capacity, sweep == Sweep::Hibernate, roots) };
+        self.settle(kind, off_heap_before);
 
         let time = started.elapsed();
         self.collection_nanos += time.as_nanos() as u64;
@@ -97,7 +97,6 @@ impl Heap {
         self.verify_under_stress(roots, host)?;
         if sweep == Sweep::Hibernate {
             self.fragments = None;
-            resized?;
         }
         Ok(Some(stats))
     }
@@ -145,7 +144,8 @@ impl Heap {
     }
 
     /// Sets the new block's capacity. That happens in place, unless the block must be `exact` or
-    /// would waste most of its allocation. If moving fails, the capacity is still lowered.
+    /// would waste most of its allocation. With no memory to move to, it happens in place anyway:
+    /// the cells have moved once already, so it is too late to fail.
     ///
     /// # Safety
     /// A pass has just finished, with these roots.
@@ -154,20 +154,20 @@ impl Heap {
         capacity: usize,
         exact: bool,
         roots: &mut R,
-    ) -> Result<(), AllocError> {
+    ) {
         let allocation = self.young.block.words();
         self.young.capacity = capacity.min(allocation).max(self.young.used);
         let capacity = self.young.capacity;
-        if sizing::worth_recopying(allocation, capacity) || exact && allocation > capacity {
-            let block = Area::new(capacity, self.stress.is_none() && !exact)?;
+        if (sizing::worth_recopying(allocation, capacity) || exact && allocation > capacity)
+            && let Ok(block) = Area::new(capacity, self.stress.is_none() && !exact)
+        {
             // SAFETY: the block has room for the survivors. All survive again, so none is released.
             unsafe { self.pass::<true, R>(block, 0, roots) };
         }
-        Ok(())
     }
 
     /// Restores the heap's invariants, and sets what will make it want the next collection.
-    fn settle(&mut self, kind: CollectionKind, trigger: Trigger, off_heap_before: usize) {
+    fn settle(&mut self, kind: CollectionKind, off_heap_before: usize) {
         let bytes = |heap: &Heap| (heap.young.capacity + heap.old.capacity) * word::BYTES;
         if self.charge.resize(bytes(self)).is_err() {
             // Another heap took the room meanwhile. The live words were charged all along.
@@ -186,7 +186,7 @@ impl Heap {
         } else {
             self.minor_collections += 1;
             self.minors_in_a_row = self.minors_in_a_row.saturating_add(1).min(u32::MAX - 1);
-            if trigger == Trigger::OffHeap {
+            if self.pressure {
                 self.pressure_needs_full = survivors > off_heap_before / 2;
             }
         }

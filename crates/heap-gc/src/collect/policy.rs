@@ -21,11 +21,7 @@ impl Heap {
 
     /// The words to obtain for a minor collection's block; `None` if it must be a full sweep.
     pub(super) fn minor_block(&self, trigger: Trigger, before: &Before) -> Option<usize> {
-        let by_trigger = match trigger {
-            Trigger::Explicit | Trigger::Hibernate => true,
-            Trigger::OffHeap => self.pressure_needs_full,
-            _ => false,
-        };
+        let by_trigger = matches!(trigger, Trigger::Explicit | Trigger::Hibernate);
         let by_stress = match self.stress {
             Some(Stress::Full) => true,
             Some(Stress::Alternating) => self.minors_in_a_row > 0,
@@ -35,6 +31,7 @@ impl Heap {
         if by_trigger
             || by_stress
             || old_is_full
+            || self.pressure && self.pressure_needs_full
             || self.full_requested
             || self.minors_in_a_row >= self.fullsweep_after
             || self.is_tight()
