@@ -8,6 +8,7 @@
 use loom::sync::{Condvar, Mutex, MutexGuard, atomic::AtomicUsize};
 use std::mem;
 use std::sync::PoisonError;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 #[cfg(not(loom))]
 use std::sync::{Condvar, Mutex, MutexGuard, atomic::AtomicUsize};
@@ -24,6 +25,8 @@ use crate::arrival::{Arrival, Queue};
 pub(crate) struct Inbox {
     state: Mutex<State>,
     arrived: Condvar,
+    /// Set while `state` may hold a receiver's waker. Only the mailbox's owner uses it.
+    polled: AtomicBool,
     /// The messages sent, or being sent, and not removed.
     unremoved: AtomicUsize,
     limit: usize,
@@ -52,6 +55,7 @@ impl Inbox {
         Inbox {
             state: Mutex::new(State::default()),
             arrived: Condvar::new(),
+            polled: AtomicBool::new(false),
             unremoved: AtomicUsize::new(0),
             limit: limit.unwrap_or(usize::MAX),
             account: account.clone(),
@@ -108,6 +112,16 @@ impl Inbox {
         Ok(())
     }
 
+    /// Wakes a task that polled the mailbox, for a message that went straight into its heap.
+    #[inline]
+    pub(crate) fn wake_receiver(&self) {
+        if self.polled.load(Relaxed) {
+            self.polled.store(false, Relaxed);
+            let receiver = self.lock().receiver.take();
+            receiver.into_iter().for_each(Waker::wake);
+        }
+    }
+
     #[inline]
     pub(crate) fn take_all(&self) -> Queue {
         mem::take(&mut self.lock().queue)
@@ -119,6 +133,7 @@ impl Inbox {
         let mut state = self.lock();
         if state.queue.is_empty() {
             mem::swap(&mut state.receiver, &mut waker);
+            self.polled.store(true, Relaxed);
         }
         let queue = mem::take(&mut state.queue);
         drop(state);

@@ -124,6 +124,7 @@ impl Mailbox {
                 return self.address.send(source, term, Delivery::Message);
             };
             self.received.push_back(copy);
+            self.address.0.wake_receiver();
             Ok(words)
         }
     }
