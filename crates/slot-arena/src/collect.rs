@@ -1,0 +1,131 @@
+//! Mark and sweep. A collection allocates nothing and does not recurse.
+//!
+//! The host's code runs in both phases and may panic. Marking changes only marks, which the next
+//! collection resets; a sweep always runs to its end.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::thread;
+use std::time::Instant;
+
+use crate::slots::Slots;
+use crate::{CollectionStats, Heap, Trace, Tracer, Trigger};
+
+impl<M> Heap<M> {
+    /// Whether the next [`safepoint`](Self::safepoint) will collect.
+    #[inline]
+    pub fn wants_collection(&self) -> bool {
+        self.meter.due().is_some()
+    }
+
+    /// Makes the next [`safepoint`](Self::safepoint) collect.
+    pub fn request_collection(&mut self) {
+        self.meter.request(Trigger::Requested);
+    }
+
+    /// Collects as [`collect`](Self::collect) does if that is due, and is one test otherwise.
+    #[inline]
+    pub fn safepoint<R: Trace + ?Sized>(&mut self, roots: &R) -> Option<CollectionStats> {
+        let trigger = self.meter.due()?;
+        Some(self.run_collection(&roots, trigger))
+    }
+
+    /// Drops every object that cannot be reached from `roots`. Pass several roots as a tuple of
+    /// references, and none as `&()`.
+    ///
+    /// # Panics
+    ///
+    /// Only by passing on a panic of the host's, after which the heap is as usable as before.
+    /// If it was in [`Trace`], nothing has been freed. If it was in a `Drop`, the collection has
+    /// been completed.
+    pub fn collect<R: Trace + ?Sized>(&mut self, roots: &R) -> CollectionStats {
+        self.run_collection(&roots, Trigger::Explicit)
+    }
+
+    #[cold]
+    fn run_collection(&mut self, roots: &dyn Trace, trigger: Trigger) -> CollectionStats {
+        let start = Instant::now();
+        let before = self.stats();
+        let owned_bytes = self.mark(roots);
+        self.identity.count_sweep();
+        let panic = self.sweep();
+        self.recount(owned_bytes);
+        let time = start.elapsed();
+        self.collections += 1;
+        self.collection_time += time;
+        if let Some(panic) = panic {
+            resume_unwind(panic);
+        }
+        CollectionStats {
+            trigger,
+            freed_objects: before.objects - self.survivors,
+            live_objects: self.survivors,
+            bytes_before: before.bytes,
+            live_bytes: self.meter.bytes(),
+            time,
+        }
+    }
+
+    /// Returns the bytes that the marked objects own.
+    fn mark(&mut self, roots: &dyn Trace) -> usize {
+        let mut tracer = Tracer::new(self.identity.number, &mut self.slots);
+        roots.trace(&mut tracer);
+        let mut owned_bytes = 0usize;
+        let mut traced = true;
+        while std::mem::take(&mut traced) {
+            for (arena, objects) in self.stores.iter().enumerate() {
+                if tracer.has_work(arena) {
+                    let found = objects.trace_pending(arena, &mut tracer);
+                    owned_bytes = owned_bytes.saturating_add(found);
+                    traced = true;
+                }
+            }
+        }
+        owned_bytes
+    }
+
+    /// Returns the first panic of a `Drop`.
+    fn sweep(&mut self) -> Option<Box<dyn Any + Send>> {
+        let mut first_panic = None;
+        for (slots, objects) in self.slots.iter_mut().zip(self.stores.iter_mut()) {
+            slots.begin_sweep();
+            while let Err(panic) = catch_unwind(AssertUnwindSafe(|| objects.sweep(slots))) {
+                match first_panic {
+                    None => first_panic = Some(panic),
+                    Some(_) => discard(panic),
+                }
+            }
+        }
+        first_panic
+    }
+
+    fn recount(&mut self, owned_bytes: usize) {
+        let (mut survivors, mut slot_bytes) = (0, 0);
+        for arena in self.slots.iter().zip(self.stores.iter()) {
+            let used = arena.0.used();
+            survivors += used;
+            slot_bytes += used * arena.1.slot_bytes();
+        }
+        (self.survivors, self.allocations) = (survivors, 0);
+        self.meter.restart(slot_bytes, owned_bytes);
+    }
+}
+
+/// Drops a panic's payload, which may itself panic.
+fn discard(panic: Box<dyn Any + Send>) {
+    if let Err(again) = catch_unwind(AssertUnwindSafe(|| drop(panic))) {
+        std::mem::forget(again);
+    }
+}
+
+impl<M> Drop for Heap<M> {
+    /// Sweeps, because a `Vec` would abort at the second object whose `Drop` panics.
+    fn drop(&mut self) {
+        self.slots.iter_mut().for_each(Slots::unmark);
+        match self.sweep() {
+            Some(panic) if thread::panicking() => discard(panic),
+            Some(panic) => resume_unwind(panic),
+            None => {}
+        }
+    }
+}

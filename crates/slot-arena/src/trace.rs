@@ -1,0 +1,115 @@
+//! How a collection learns what an object refers to.
+
+use std::fmt;
+
+use crate::handle::Key;
+use crate::slots::Slots;
+use crate::{Handle, Weak};
+
+/// A type that can tell a collection which handles it holds. Objects and roots both need it.
+///
+/// [`impl_trace!`](crate::impl_trace) writes it for a struct or an enum. It is safe to get wrong:
+/// a handle that is left out goes stale, and using it is an error.
+///
+/// ```
+/// use slot_arena::{Handle, Trace, Tracer};
+///
+/// struct Image {
+///     pixels: Vec<u32>,
+///     thumbnail: Option<Handle<Image>>,
+/// }
+///
+/// impl Trace for Image {
+///     fn trace(&self, tracer: &mut Tracer<'_>) {
+///         self.thumbnail.trace(tracer);
+///     }
+///
+///     fn owned_bytes(&self) -> usize {
+///         self.pixels.capacity() * size_of::<u32>()
+///     }
+/// }
+/// ```
+pub trait Trace {
+    /// Calls `trace` on each part that may hold a handle.
+    fn trace(&self, tracer: &mut Tracer<'_>);
+
+    /// The memory that this owns beyond its own size, such as a `Vec`'s buffer. It counts
+    /// towards collections and the limit, and is asked for again at each collection.
+    #[inline]
+    fn owned_bytes(&self) -> usize {
+        0
+    }
+}
+
+/// The state of a collection while it marks, which [`Trace::trace`] passes on.
+pub struct Tracer<'heap> {
+    heap: u32,
+    arenas: &'heap mut [Slots],
+}
+
+impl<'heap> Tracer<'heap> {
+    pub(crate) fn new(heap: u32, arenas: &'heap mut [Slots]) -> Tracer<'heap> {
+        arenas.iter_mut().for_each(Slots::unmark);
+        Tracer { heap, arenas }
+    }
+
+    pub(crate) fn has_work(&self, arena: usize) -> bool {
+        self.arenas[arena].has_work()
+    }
+
+    #[inline]
+    pub(crate) fn pop_work(&mut self, arena: usize) -> Option<u32> {
+        self.arenas[arena].pop_work()
+    }
+}
+
+impl fmt::Debug for Tracer<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Tracer(heap {})", self.heap)
+    }
+}
+
+/// Keeps the object alive. A stale handle, or one of another heap, keeps nothing.
+impl<T> Trace for Handle<T> {
+    #[inline]
+    fn trace(&self, tracer: &mut Tracer<'_>) {
+        if self.heap == tracer.heap
+            && let Some(slots) = tracer.arenas.get_mut(self.key.stamp.arena())
+        {
+            slots.mark(self.key);
+        }
+    }
+}
+
+/// Keeps nothing alive.
+impl<T> Trace for Weak<T> {
+    #[inline]
+    fn trace(&self, _: &mut Tracer<'_>) {}
+}
+
+/// Words that may be handles, such as an untyped stack. Each that is the
+/// [`to_word`](Handle::to_word) of a live object keeps it alive; all others are ignored.
+///
+/// ```
+/// use slot_arena::{Heap, RawWords};
+///
+/// let mut heap = Heap::new()?;
+/// let stack = [7, heap.alloc("kept")?.to_word(), u64::MAX];
+/// heap.alloc("lost")?;
+/// assert_eq!(heap.collect(&RawWords(&stack)).live_objects, 1);
+/// assert_eq!(*heap.get(heap.handle_of::<&str>(stack[1]).unwrap())?, "kept");
+/// # Ok::<(), slot_arena::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct RawWords<'a>(pub &'a [u64]);
+
+impl Trace for RawWords<'_> {
+    fn trace(&self, tracer: &mut Tracer<'_>) {
+        for key in self.0.iter().copied().filter_map(Key::from_word) {
+            let slots = tracer.arenas.get_mut(key.stamp.arena());
+            if let Some(slots) = slots.filter(|slots| slots.is_live(key)) {
+                slots.mark(key);
+            }
+        }
+    }
+}
