@@ -1,0 +1,74 @@
+//! A pool's collection: the heap's mark and sweep, a recount of sharing, then a compaction.
+//!
+//! The host's code runs only in the first step. If it panics there the others are skipped, which
+//! leaves counts too high and dead bytes in the blocks: both are harmless.
+
+use std::time::Instant;
+
+use slot_arena::{Trace, Trigger};
+
+use crate::bodies::Body;
+use crate::string::Header;
+use crate::{CollectionStats, Pool};
+
+impl Pool {
+    /// Whether the next [`safepoint`](Self::safepoint) will collect.
+    #[inline]
+    pub fn wants_collection(&self) -> bool {
+        self.heap.wants_collection()
+    }
+
+    /// Makes the next [`safepoint`](Self::safepoint) collect and compact.
+    pub fn request_collection(&mut self) {
+        self.wants_compaction = true;
+        self.heap.request_collection();
+    }
+
+    /// Collects if that is due, and is one test otherwise.
+    ///
+    /// A collection that only the heap's own triggers asked for does not compact, so that churning
+    /// small objects does not copy large strings again and again.
+    #[inline]
+    pub fn safepoint<R: Trace + ?Sized>(&mut self, roots: &R) -> Option<CollectionStats> {
+        let heap = self.heap.safepoint(&(roots, self.constants))?;
+        Some(self.finish_collection(heap))
+    }
+
+    /// Frees every string and object that cannot be reached from `roots`, and compacts. If there
+    /// is no memory for the new block, the bodies stay where they are.
+    ///
+    /// # Panics
+    ///
+    /// Only as [`Heap::collect`](slot_arena::Heap::collect) does.
+    pub fn collect<R: Trace + ?Sized>(&mut self, roots: &R) -> CollectionStats {
+        let heap = self.heap.collect(&(roots, self.constants));
+        self.finish_collection(heap)
+    }
+
+    #[cold]
+    fn finish_collection(&mut self, heap: slot_arena::CollectionStats) -> CollectionStats {
+        let start = Instant::now();
+        self.recount_sharers();
+        let routine = matches!(heap.trigger, Trigger::Bytes | Trigger::Slots);
+        let compacts = self.blocks.count() > 0 && (self.wants_compaction || !routine);
+        let moved_bytes = if compacts { self.compact(heap.live_bytes) } else { None };
+        CollectionStats { heap, moved_bytes, time: heap.time + start.elapsed() }
+    }
+
+    fn recount_sharers(&mut self) {
+        self.heap.iter::<Body>().for_each(|(_, body)| body.sharers.set(0));
+        let bodies = self.heap.iter::<Header>().flat_map(|(_, header)| self.heap.get(header.body));
+        bodies.for_each(Body::share);
+    }
+
+    fn compact(&mut self, heap_bytes: usize) -> Option<usize> {
+        let spans = self.heap.iter_mut::<Body>().filter_map(|(_, body)| body.packed_span());
+        let live_bytes = spans.map(|span| span.size()).sum();
+        let spans = self.heap.iter_mut::<Body>().filter_map(|(_, body)| body.packed_span());
+        self.blocks.pack(live_bytes, spans).ok()?;
+        self.wants_compaction = false;
+        self.compactions += 1;
+        self.blocks.leave_room(live_bytes.saturating_add(heap_bytes));
+        Some(live_bytes)
+    }
+}

@@ -1,0 +1,89 @@
+//! Making strings. Each way first makes room for the header, so that no body is left without one.
+
+use std::ops::{Bound, Range, RangeBounds};
+
+use crate::bodies::{Body, Place};
+use crate::pool::Constant;
+use crate::string::{Header, checked_len};
+use crate::{Error, Pool, Str};
+
+impl Pool {
+    /// A new string with a copy of `bytes`.
+    #[inline]
+    pub fn string(&mut self, bytes: impl AsRef<[u8]>) -> Result<Str, Error> {
+        let bytes = bytes.as_ref();
+        let len = checked_len(bytes.len())?;
+        self.heap.reserve::<Header>(0)?;
+        let body = self.new_body(bytes, len)?;
+        Ok(Str(self.heap.alloc(Header::new(body, len))?))
+    }
+
+    /// A string that needs no root, and is never changed, moved or freed. Its copies and
+    /// substrings are ordinary strings.
+    pub fn constant(&mut self, bytes: impl AsRef<[u8]>) -> Result<Str, Error> {
+        let bytes = bytes.as_ref();
+        let len = checked_len(bytes.len())?;
+        self.heap.reserve::<Constant>(0)?;
+        self.heap.reserve::<Header>(0)?;
+        self.heap.reserve::<Body>(0)?;
+        let place = match len {
+            0 => Ok(Place::Own(Vec::new())),
+            _ => self.constant_blocks.cut(bytes, len).map(Place::Constant),
+        };
+        let body = self.record_body(place)?;
+        let string = Str(self.heap.alloc(Header { constant: true, ..Header::new(body, len) })?);
+        self.constants = Some(self.heap.alloc(Constant(string, self.constants))?);
+        Ok(string)
+    }
+
+    /// A new string with the same bytes. It shares the body until either is written.
+    #[inline]
+    pub fn copy(&mut self, string: Str) -> Result<Str, Error> {
+        self.substring(string, ..)
+    }
+
+    /// A new string with the bytes in `range`. It shares the body until either is written, and
+    /// keeps all of it alive; [`concat`](Self::concat) of it alone gives one that does not.
+    #[inline]
+    pub fn substring(&mut self, string: Str, range: impl RangeBounds<usize>) -> Result<Str, Error> {
+        let whole = self.header(string)?;
+        let len = whole.len as usize;
+        let part = within(range, len).ok_or(Error::OutOfRange { len })?;
+        let start = whole.start + part.start as u32;
+        let header = Header { start, ..Header::new(whole.body, part.len() as u32) };
+        let substring = Str(self.heap.alloc(header)?);
+        self.heap.get(whole.body)?.share();
+        Ok(substring)
+    }
+
+    /// A new string with the bytes of all `parts`, in a body of its own.
+    #[inline]
+    pub fn concat(&mut self, parts: &[Str]) -> Result<Str, Error> {
+        let add = |len: usize, &part| self.len(part).map(|more| len.saturating_add(more));
+        let len = checked_len(parts.iter().try_fold(0, add)?)?;
+        self.heap.reserve::<Header>(0)?;
+        let body = self.new_body(&[], len)?;
+        let mut at = 0;
+        for &part in parts {
+            let part = self.header(part)?;
+            self.copy_to(part, body, at)?;
+            at += part.len as usize;
+        }
+        Ok(Str(self.heap.alloc(Header::new(body, len))?))
+    }
+}
+
+#[inline]
+fn within(range: impl RangeBounds<usize>, len: usize) -> Option<Range<usize>> {
+    let start = match range.start_bound() {
+        Bound::Included(&start) => start,
+        Bound::Excluded(&before) => before.checked_add(1)?,
+        Bound::Unbounded => 0,
+    };
+    let end = match range.end_bound() {
+        Bound::Included(&last) => last.checked_add(1)?,
+        Bound::Excluded(&end) => end,
+        Bound::Unbounded => len,
+    };
+    (start <= end && end <= len).then_some(start..end)
+}
