@@ -1,6 +1,8 @@
 //! What Termheap's own tests share.
 
 mod failing;
+#[cfg(doctest)]
+mod manual;
 mod property;
 
 pub use failing::{FailingAllocator, count_allocations, fail_each_allocation};

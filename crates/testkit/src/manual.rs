@@ -1,0 +1,7 @@
+//! Compiles and runs the Rust examples of the manual.
+
+#[doc = include_str!("../../../docs/literals.md")]
+struct Literals;
+
+#[doc = include_str!("../../../docs/words-and-cells.md")]
+struct WordsAndCells;
