@@ -114,12 +114,8 @@ pub(crate) fn run_emulated(sh: &Shell) -> Result<()> {
 
 fn emulate(sh: &Shell, targets: &[&Target], packages: &[String]) -> Result<()> {
     let build_std = check_installed(sh, targets)?;
-    // `RUSTC_BOOTSTRAP` reruns build scripts, so sharing the host's directory would rebuild it.
-    let directory = workspace::target_dir(sh)?.join("cross");
     let cargo_test = |targets: &[&Target]| {
-        let mut command = cmd!(sh, "cargo test {packages...} --tests")
-            .env("CARGO_TARGET_DIR", &directory)
-            .env("CARGO_PROFILE_DEV_DEBUG", "false")
+        let mut command = cmd!(sh, "cargo test {packages...} --tests --profile emulated")
             .env("RUSTFLAGS", workspace::rustflags(sh, "--cfg termheap_slow"));
         if build_std {
             command = command.arg("-Zbuild-std").env("RUSTC_BOOTSTRAP", "1");
