@@ -237,6 +237,7 @@ impl Heap {
         let mut listed = 0;
         for generation in [Generation::Young, Generation::Old] {
             for cell in self.off_heap.cells(generation) {
+                Corruption::unless(cell.is_aligned(), "a misaligned off-heap link", cell.addr())?;
                 let term = word::boxed(cell);
                 listed += 1;
                 let fits = listed <= owning
