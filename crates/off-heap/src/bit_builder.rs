@@ -1,8 +1,8 @@
 //! Builds a bitstring field by field, in a buffer that can become a binary with no copy.
 
-use heap_blocks::{AllocError, ByteBuffer, Limit};
+use heap_blocks::{Account, AllocError, ByteBuffer, Limit};
 
-use crate::{Bits, MAX_BYTES};
+use crate::{Bits, Buffer, MAX_BYTES};
 
 /// A bitstring under construction, outside any heap. A push that fails adds nothing.
 #[derive(Debug, Default)]
@@ -61,6 +61,13 @@ impl BitBuilder {
         let (bytes, bits) = (value.to_be_bytes(), bits as usize);
         let field = Bits::from(&bytes).slice(64usize.saturating_sub(bits), bits);
         self.push_bits(field.ok_or_else(|| Limit::IntegerBits.exceeded(bits, 64))?)
+    }
+
+    /// Makes a buffer of the bits, padded with zeros, with no copy. A failure gives the builder back.
+    pub fn into_buffer(self, account: &Account) -> Result<Buffer, (AllocError, BitBuilder)> {
+        let BitBuilder { bytes, bits } = self;
+        Buffer::from_bytes(bytes, account)
+            .map_err(|(error, bytes)| (error, BitBuilder { bytes, bits }))
     }
 
     /// The buffer, padded with zero bits, and the length in bits.

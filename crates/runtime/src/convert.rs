@@ -1,0 +1,234 @@
+//! Conversions between Rust values and terms.
+
+use off_heap::Bits;
+
+use crate::{Error, Heap, Integer, Map, Pid, Port, Result, Term, View};
+
+/// A Rust value that can become a term.
+///
+/// | Rust | Term |
+/// |---|---|
+/// | Integers, `char` | integer |
+/// | `f32`, `f64` | float, if finite |
+/// | `bool` | `true`, `false` |
+/// | `&str`, `String`, [`Bits`], [`&Binary`](crate::Binary) | binary |
+/// | Slices, arrays, `Vec` (of `u8` too) | list |
+/// | Tuples of up to 12 | tuple |
+/// | [`Atom`](crate::Atom), [`Pid`], [`Literal`](crate::Literal) and other handles | what they name |
+/// | [`Result<T>`] | as `T`, or the error |
+pub trait IntoTerm<'h> {
+    /// Builds the term in `heap`.
+    fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>>;
+}
+
+/// A Rust value that can be read from a term, by the table of [`IntoTerm`]. See [`Term::to`].
+pub trait FromTerm<'h>: Sized {
+    /// Reads the value. A term that does not fit is [`Error::WrongType`].
+    fn from_term(term: Term<'h>) -> Result<Self>;
+}
+
+impl<'h> IntoTerm<'h> for Term<'h> {
+    #[inline(always)]
+    fn into_term(self, _: &Heap<'h>) -> Result<Term<'h>> {
+        Ok(self)
+    }
+}
+
+impl<'h> IntoTerm<'h> for &Term<'h> {
+    #[inline(always)]
+    fn into_term(self, _: &Heap<'h>) -> Result<Term<'h>> {
+        Ok(*self)
+    }
+}
+
+impl<'h> FromTerm<'h> for Term<'h> {
+    #[inline(always)]
+    fn from_term(term: Term<'h>) -> Result<Self> {
+        Ok(term)
+    }
+}
+
+impl<'h, T: IntoTerm<'h>> IntoTerm<'h> for Result<T> {
+    #[inline(always)]
+    fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>> {
+        self?.into_term(heap)
+    }
+}
+
+macro_rules! into_term {
+    ($($source:ty => |$value:ident, $heap:pat_param| $build:expr;)*) => {$(
+        impl<'h> IntoTerm<'h> for $source {
+            #[inline(always)]
+            fn into_term(self, $heap: &Heap<'h>) -> Result<Term<'h>> {
+                let $value = self;
+                $build
+            }
+        }
+    )*};
+}
+
+into_term! {
+    bool => |value, _| Ok(value.into());
+    char => |value, _| Ok(value.into());
+    Integer<'h> => |value, _| Ok(value.into());
+    Map<'h> => |value, _| Ok(value.into());
+    f32 => |value, heap| heap.float(value.into());
+    f64 => |value, heap| heap.float(value);
+    &str => |text, heap| heap.binary(text.as_bytes());
+    &String => |text, heap| heap.binary(text.as_bytes());
+    String => |text, heap| heap.binary(text.as_bytes());
+    Bits<'_> => |bits, heap| heap.bitstring(&[bits]);
+}
+
+macro_rules! from_term {
+    ($($target:ty, $expected:expr => |$term:ident| $read:expr;)*) => {$(
+        impl<'h> FromTerm<'h> for $target {
+            #[inline(always)]
+            fn from_term($term: Term<'h>) -> Result<Self> {
+                $read.ok_or(Error::expected($expected))
+            }
+        }
+    )*};
+}
+
+from_term! {
+    bool, "true or false" => |term| [false, true].into_iter().find(|&b| term == Term::from(b));
+    char, "a character" => |term| term.to::<u32>().ok().and_then(char::from_u32);
+    f64, "a float" => |term| term.as_float();
+    Integer<'h>, "an integer" => |term| term.as_integer();
+    Map<'h>, "a map" => |term| term.as_map();
+    Bits<'h>, "a bitstring" => |term| term.as_bits();
+    Pid, "a local pid" => |term| term.as_pid();
+    Port, "a local port" => |term| if let View::Port(port) = term.view() { Some(port) } else { None };
+    &'h str, "a byte-aligned binary in UTF-8" => |term| {
+        term.as_bits().and_then(Bits::as_bytes).and_then(|bytes| str::from_utf8(bytes).ok())
+    };
+}
+
+macro_rules! integers {
+    ($($integer:ident),*) => {$(
+        into_term! {
+            $integer => |value, heap| match (i64::try_from(value), u128::try_from(value)) {
+                (Ok(value), _) => heap.integer(value),
+                (_, Ok(magnitude)) => heap.wide_integer(false, magnitude),
+                _ => heap.wide_integer(true, (value as i128).unsigned_abs()),
+            };
+        }
+        from_term! {
+            $integer, concat!("an integer that fits ", stringify!($integer)) => |term| {
+                match term.as_i64() {
+                    Some(value) => Self::try_from(value).ok(),
+                    None => wide(term),
+                }
+            };
+        }
+    )*};
+}
+integers!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
+
+#[cold]
+fn wide<T: TryFrom<u128> + TryFrom<i128>>(term: Term<'_>) -> Option<T> {
+    let integer = term.as_integer()?;
+    match integer.to_u128() {
+        Some(value) => value.try_into().ok(),
+        None => integer.to_i128()?.try_into().ok(),
+    }
+}
+
+impl FromTerm<'_> for String {
+    fn from_term(term: Term<'_>) -> Result<String> {
+        const NOT_TEXT: Error = Error::expected("a binary in UTF-8");
+        let bits = term.as_bits().filter(|bits| bits.is_binary()).ok_or(NOT_TEXT)?;
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(bits.byte_len())?;
+        match bits.as_bytes() {
+            Some(aligned) => bytes.extend_from_slice(aligned),
+            None => bytes.extend(bits.bytes()),
+        }
+        String::from_utf8(bytes).map_err(|_| NOT_TEXT)
+    }
+}
+
+impl<'h, T: IntoTerm<'h> + Clone> IntoTerm<'h> for &[T] {
+    fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>> {
+        heap.list_from_iter(self.iter().cloned())
+    }
+}
+
+impl<'h, T: IntoTerm<'h>, const N: usize> IntoTerm<'h> for [T; N] {
+    fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>> {
+        heap.list_from_iter(self)
+    }
+}
+
+impl<'h, T: IntoTerm<'h>> IntoTerm<'h> for Vec<T> {
+    fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>> {
+        heap.list_from_iter(self)
+    }
+}
+
+impl<'h, T: FromTerm<'h>> FromTerm<'h> for Vec<T> {
+    fn from_term(term: Term<'h>) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        items.try_reserve_exact(term.list_len().ok_or(Error::expected("a proper list"))?)?;
+        for element in term.elements() {
+            items.push(element.to()?);
+        }
+        Ok(items)
+    }
+}
+
+macro_rules! tuples {
+    ($($len:literal: $($item:ident $name:ident),*;)*) => {$(
+        impl<'h, $($item: IntoTerm<'h>),*> IntoTerm<'h> for ($($item,)*) {
+            #[inline(always)]
+            fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>> {
+                let ($($name,)*) = self;
+                heap.tuple(&[$($name.into_term(heap)?),*])
+            }
+        }
+
+        impl<'h, $($item: FromTerm<'h>),*> FromTerm<'h> for ($($item,)*) {
+            #[inline(always)]
+            fn from_term(term: Term<'h>) -> Result<Self> {
+                let expected = Error::expected(concat!("a tuple of ", $len));
+                let [$($name),*] = term.as_array().ok_or(expected)?;
+                Ok(($($name.to()?,)*))
+            }
+        }
+    )*};
+}
+
+tuples! {
+    0: ;
+    1: A a;
+    2: A a, B b;
+    3: A a, B b, C c;
+    4: A a, B b, C c, D d;
+    5: A a, B b, C c, D d, E e;
+    6: A a, B b, C c, D d, E e, F f;
+    7: A a, B b, C c, D d, E e, F f, G g;
+    8: A a, B b, C c, D d, E e, F f, G g, H h;
+    9: A a, B b, C c, D d, E e, F f, G g, H h, I i;
+    10: A a, B b, C c, D d, E e, F f, G g, H h, I i, J j;
+    11: A a, B b, C c, D d, E e, F f, G g, H h, I i, J j, K k;
+    12: A a, B b, C c, D d, E e, F f, G g, H h, I i, J j, K k, L l;
+}
+
+#[cfg(feature = "num-bigint")]
+mod big {
+    use num_bigint::{BigInt, Sign};
+
+    use super::{Error, FromTerm, Heap, Integer, IntoTerm, Result, Term};
+
+    into_term! {
+        BigInt => |value, heap| heap.term(&value);
+        &BigInt => |value, heap| {
+            heap.integer_from_bytes(value.sign() == Sign::Minus, &value.magnitude().to_bytes_le())
+        };
+    }
+
+    from_term! {
+        BigInt, "an integer" => |term| term.as_integer().map(Integer::to_big);
+    }
+}

@@ -1,0 +1,183 @@
+//! Why an operation failed. Making one of these allocates nothing.
+
+use std::collections::TryReserveError;
+use std::fmt;
+
+use heap_blocks::{AllocError, Limit};
+use heap_gc::{Corruption, HeapError};
+use msg::SendError;
+
+/// A result whose error is [`Error`] unless another is given.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why an operation failed. A failed operation has published nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The host's allocator had no memory.
+    #[error("out of memory")]
+    OutOfMemory,
+    /// The request would pass a limit.
+    #[error("{}", limit.exceeded(*asked, *allowed))]
+    LimitExceeded {
+        /// Which limit.
+        limit: Limit,
+        /// The total that granting the request would have made.
+        asked: usize,
+        /// The limit's value.
+        allowed: usize,
+    },
+    /// A root belongs to another process, or a handle to another runtime.
+    #[error("the value belongs to another process or runtime")]
+    WrongOwner,
+    /// A handle of the C ABI names something that has been destroyed.
+    #[error("the context has been destroyed")]
+    ExpiredContext,
+    /// The C ABI was asked to collect where that is not allowed.
+    #[error("a collection is not allowed here")]
+    UnsafePoint,
+    /// The heap or a raw word is wrong.
+    #[error("corrupt heap: {0}")]
+    CorruptHeap(Corruption),
+    /// A term is not of the type, or within the range, that was asked for.
+    #[error("expected {expected}")]
+    WrongType {
+        /// What would have done, such as "a tuple".
+        expected: &'static str,
+    },
+    /// An iterator did not have the length that it claimed, or a record another number of fields.
+    #[error("expected exactly {expected} items")]
+    WrongLength {
+        /// The length that was claimed or required.
+        expected: usize,
+    },
+    /// There is no such element, slot, register or bit.
+    #[error("position {index} is out of range: there are {len}")]
+    OutOfRange {
+        /// The position asked for, from 0.
+        index: usize,
+        /// How many there are.
+        len: usize,
+    },
+    /// The stack is empty, or its newest frame has another shape.
+    #[error("no such frame on top of the stack")]
+    WrongFrame,
+    /// A float is NaN or infinite.
+    #[error("a float must be finite")]
+    NotFinite,
+    /// A key to update is not in the map.
+    #[error("the map has no such key")]
+    NoSuchKey,
+    /// A record's definition names a field twice.
+    #[error("a record names a field twice")]
+    DuplicateField,
+    /// The receiver of a message has ended.
+    #[error("the receiver has ended")]
+    ProcessEnded,
+    /// A string of encoded literals is malformed.
+    #[error(transparent)]
+    BadLiterals(#[from] term_abi::literal::Error),
+}
+
+impl Error {
+    /// Whether the cause is a lack of memory, which a collection may cure.
+    pub fn is_memory(&self) -> bool {
+        matches!(
+            self,
+            Error::OutOfMemory | Error::LimitExceeded { limit: Limit::Heap | Limit::Memory, .. }
+        )
+    }
+
+    #[inline]
+    pub(crate) const fn expected(expected: &'static str) -> Error {
+        Error::WrongType { expected }
+    }
+
+    #[inline]
+    pub(crate) fn check_index(index: usize, len: usize) -> Result<()> {
+        if index < len { Ok(()) } else { Err(Error::OutOfRange { index, len }) }
+    }
+
+    #[inline]
+    pub(crate) fn check_owner(owned: bool) -> Result<()> {
+        if owned { Ok(()) } else { Err(Error::WrongOwner) }
+    }
+}
+
+impl From<AllocError> for Error {
+    #[inline]
+    fn from(error: AllocError) -> Error {
+        match error {
+            AllocError::LimitExceeded { limit, asked, allowed } => {
+                Error::LimitExceeded { limit, asked, allowed }
+            }
+            _ => Error::OutOfMemory,
+        }
+    }
+}
+
+impl From<TryReserveError> for Error {
+    fn from(_: TryReserveError) -> Error {
+        Error::OutOfMemory
+    }
+}
+
+impl From<HeapError> for Error {
+    fn from(error: HeapError) -> Error {
+        match error {
+            HeapError::Alloc(error) => error.into(),
+            HeapError::Corrupt(corruption) => Error::CorruptHeap(corruption),
+            _ => Error::OutOfMemory,
+        }
+    }
+}
+
+impl From<SendError> for Error {
+    #[inline]
+    fn from(error: SendError) -> Error {
+        match error {
+            SendError::Alloc(error) => error.into(),
+            _ => Error::ProcessEnded,
+        }
+    }
+}
+
+/// The error for a hash table that could not grow.
+pub(crate) fn no_room(_: hashbrown::TryReserveError) -> Error {
+    Error::OutOfMemory
+}
+
+/// An error, with the value that the failed operation would have consumed. `?` keeps the error.
+#[non_exhaustive]
+pub struct Rejected<T> {
+    /// Why it failed.
+    pub error: Error,
+    /// The value, unchanged.
+    pub value: T,
+}
+
+impl<T> Rejected<T> {
+    pub(crate) fn new((error, value): (impl Into<Error>, T)) -> Rejected<T> {
+        Rejected { error: error.into(), value }
+    }
+}
+
+impl<T> From<Rejected<T>> for Error {
+    fn from(rejected: Rejected<T>) -> Error {
+        rejected.error
+    }
+}
+
+impl<T> fmt::Debug for Rejected<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Rejected").field("error", &self.error).finish_non_exhaustive()
+    }
+}
+
+impl<T> fmt::Display for Rejected<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.error.fmt(f)
+    }
+}
+
+impl<T> std::error::Error for Rejected<T> {}

@@ -1,0 +1,69 @@
+//! Binaries and other bitstrings.
+
+use heap_blocks::Limit;
+use off_heap::{Bits, MAX_BYTES};
+
+use crate::{Error, Heap, Result, Term};
+
+const NOT_BITS: Error = Error::expected("a bitstring");
+
+#[inline]
+pub(crate) fn bits_of(bytes: &[u8]) -> Result<Bits<'_>> {
+    Bits::new(bytes).ok_or_else(|| Limit::BinaryBytes.exceeded(bytes.len(), MAX_BYTES).into())
+}
+
+impl<'h> Heap<'h> {
+    /// A binary with a copy of `bytes`. [`Binary`](crate::Binary) takes bytes with no copy.
+    #[inline]
+    pub fn binary(&self, bytes: &[u8]) -> Result<Term<'h>> {
+        self.bitstring(&[bits_of(bytes)?])
+    }
+
+    /// A bitstring with a copy of `parts`, joined.
+    #[inline]
+    pub fn bitstring(&self, parts: &[Bits<'_>]) -> Result<Term<'h>> {
+        // SAFETY: the borrow ends at once, and the result is a term of this heap.
+        unsafe { Ok(Term::from_word(self.gc_mut().bitstring(parts)?)) }
+    }
+
+    /// The `len` bytes from byte `offset` of a bitstring. More than 64 share its buffer; fewer are
+    /// copied, so that they do not keep it alive.
+    #[inline]
+    pub fn slice(&self, bitstring: Term<'h>, offset: usize, len: usize) -> Result<Term<'h>> {
+        let bytes = bitstring.as_bits().ok_or(NOT_BITS)?.bit_len() / 8;
+        let end = offset.saturating_add(len);
+        if end > bytes {
+            return Err(Error::OutOfRange { index: end - 1, len: bytes });
+        }
+        self.slice_bits(bitstring, offset * 8, len * 8)
+    }
+
+    /// [`slice`](Self::slice), counting in bits.
+    #[inline]
+    pub fn slice_bits(&self, bitstring: Term<'h>, offset: usize, len: usize) -> Result<Term<'h>> {
+        let bits = bitstring.as_bits().ok_or(NOT_BITS)?.bit_len();
+        let outside = || Error::OutOfRange { index: offset.saturating_add(len) - 1, len: bits };
+        // SAFETY: the term is a bitstring of this heap, and so is the result.
+        unsafe {
+            let slice = self.gc_mut().slice(bitstring.to_word(), offset, len)?;
+            Ok(Term::from_word(slice.ok_or_else(outside)?))
+        }
+    }
+
+    /// A bitstring followed by `bytes`. Appending to the result of the last append takes amortised
+    /// constant time for each byte. No existing bitstring changes.
+    #[inline]
+    pub fn append(&self, bitstring: Term<'h>, bytes: &[u8]) -> Result<Term<'h>> {
+        self.append_bits(bitstring, bits_of(bytes)?)
+    }
+
+    /// [`append`](Self::append) for any number of bits.
+    #[inline]
+    pub fn append_bits(&self, bitstring: Term<'h>, bits: Bits<'_>) -> Result<Term<'h>> {
+        if !bitstring.is_bitstring() {
+            return Err(NOT_BITS);
+        }
+        // SAFETY: the term is a bitstring of this heap, and so is the result.
+        unsafe { Ok(Term::from_word(self.gc_mut().append(bitstring.to_word(), bits)?)) }
+    }
+}

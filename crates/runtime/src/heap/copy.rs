@@ -1,0 +1,58 @@
+//! Copies from one heap to another, and out of a heap.
+
+use heap_gc::{Plan, Sharing, Source};
+
+use crate::runtime::Core;
+use crate::{Error, Heap, Result, Term};
+
+impl<'h> Heap<'h> {
+    /// Copies a term of another heap of this runtime here, flat. Literals are not copied, and large
+    /// binaries are shared. A term of this heap is returned as it is.
+    #[inline]
+    pub fn copy_from<'s>(&self, source: &Heap<'s>, term: Term<'s>) -> Result<Term<'h>> {
+        Ok(self.copy_from_with(source, term, Sharing::Flatten)?.0)
+    }
+
+    /// [`copy_from`](Self::copy_from) with a choice of sharing. Also returns the words copied.
+    pub fn copy_from_with<'s>(
+        &self,
+        source: &Heap<'s>,
+        term: Term<'s>,
+        sharing: Sharing,
+    ) -> Result<(Term<'h>, usize)> {
+        Error::check_owner(self.runtime() == source.runtime())?;
+        // SAFETY: one heap is read and another written, or else the term is this heap's already.
+        unsafe {
+            if self.frame() == source.frame() {
+                return Ok((Term::from_word(term.to_word()), 0));
+            }
+            let (copy, words) = self.gc_mut().copy_from(&source.source(sharing), term.to_word())?;
+            Ok((Term::from_word(copy), words))
+        }
+    }
+
+    /// The words that a copy of `term` would take. It fails where making a message would.
+    pub fn copy_words(&self, term: Term<'h>, sharing: Sharing) -> Result<usize> {
+        // SAFETY: the plan is dropped at once.
+        Ok(unsafe { self.plan(term, sharing) }?.words())
+    }
+
+    /// # Safety
+    /// The heap does not change while the result is in use.
+    #[inline]
+    pub(crate) unsafe fn source(&self, sharing: Sharing) -> Source<'_, Core> {
+        let core = self.core();
+        // SAFETY: the caller's promise.
+        let source = Source::new(unsafe { self.gc() }, core);
+        source.sharing(sharing).max_words(core.options.max_message_words)
+    }
+
+    /// Sizes a copy that will be charged to the runtime.
+    ///
+    /// # Safety
+    /// As for [`source`](Self::source).
+    pub(crate) unsafe fn plan(&self, term: Term<'h>, sharing: Sharing) -> Result<Plan<'_, Core>> {
+        // SAFETY: the caller's promise; the term is this heap's.
+        Ok(unsafe { self.source(sharing).plan(term.to_word(), &self.core().account) }?)
+    }
+}

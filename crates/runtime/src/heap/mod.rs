@@ -1,0 +1,178 @@
+//! The heap that terms are built in.
+//!
+//! Invariant: the collector's heap and the tokens are borrowed only for the length of one call into
+//! a lower crate, which calls no iterator or conversion of the user's. So `&self` is enough to
+//! allocate, and an iterator may allocate while a constructor runs it.
+
+mod bitstrings;
+mod compound;
+mod copy;
+mod iterators;
+mod leaves;
+
+use std::cell::UnsafeCell;
+use std::fmt;
+use std::marker::PhantomData;
+
+pub(crate) use bitstrings::bits_of;
+use heap_gc::HeapOptions;
+use map_tree::Tokens;
+use term_abi::{FrameState, Word};
+
+use crate::runtime::Core;
+use crate::term::Brand;
+use crate::{Error, IntoTerm, Result, Runtime, Term};
+
+/// Builds terms. A [`Scope`](crate::Scope) dereferences to one, and so a function that only builds
+/// terms takes a `&Heap<'h>`.
+///
+/// Allocating never moves anything. A constructor that fails has published nothing and kept no
+/// memory. If memory was the cause it has asked for a full sweep, so it is worth trying again after
+/// a safepoint.
+#[repr(C)]
+pub struct Heap<'h> {
+    /// First, because it starts with the `FrameState`.
+    gc: UnsafeCell<heap_gc::Heap>,
+    tokens: UnsafeCell<Tokens>,
+    /// After `gc`, whose cells name the runtime's atoms and literals until they are dropped.
+    runtime: Runtime,
+    brand: Brand<'h>,
+}
+
+impl<'h> Heap<'h> {
+    /// # Safety
+    /// No code that can name another heap branded `'h` gets this one under that brand.
+    #[inline]
+    pub(crate) unsafe fn new(runtime: &Runtime, options: HeapOptions) -> Heap<'h> {
+        let mut gc = heap_gc::Heap::new(runtime.account(), options);
+        // SAFETY: the identity is not one of the heap's own fields.
+        unsafe { gc.frame_state_mut().runtime_id = runtime.0.id };
+        let (gc, tokens) = (UnsafeCell::new(gc), UnsafeCell::new(Tokens::new()));
+        Heap { gc, tokens, runtime: runtime.clone(), brand: PhantomData }
+    }
+
+    /// The runtime that the heap belongs to.
+    #[inline]
+    pub fn runtime(&self) -> &Runtime {
+        &self.runtime
+    }
+
+    /// Converts a Rust value. See [`IntoTerm`] for what becomes what.
+    #[inline(always)]
+    pub fn term(&self, value: impl IntoTerm<'h>) -> Result<Term<'h>> {
+        value.into_term(self)
+    }
+
+    /// Whether a safepoint would collect. This is one load, so an interpreter can ask at every
+    /// instruction, and leave the scope only when the answer is yes.
+    #[inline(always)]
+    pub fn wants_collection(&self) -> bool {
+        // SAFETY: the borrow ends at once.
+        unsafe { self.gc() }.wants_collection()
+    }
+
+    /// Asks for a collection at the next safepoint.
+    pub fn request_collection(&self) {
+        // SAFETY: the borrow ends at once.
+        unsafe { self.gc_mut() }.request_collection();
+    }
+
+    /// Asks for a full sweep at the next safepoint.
+    pub fn request_full_sweep(&self) {
+        // SAFETY: the borrow ends at once.
+        unsafe { self.gc_mut() }.request_full_sweep();
+    }
+
+    /// Fails as allocating `words` would for a limit, without allocating. Code that gathers the
+    /// parts of a large term elsewhere first can use it to stop early.
+    pub fn check_room(&self, words: usize) -> Result<()> {
+        // SAFETY: the borrow ends at once.
+        Ok(unsafe { self.gc_mut() }.check_room(words)?)
+    }
+
+    /// The term that a raw word is, after proving that it is one of this heap. That takes time
+    /// linear in the size of the heap.
+    pub fn admit(&self, word: Word) -> Result<Term<'h>> {
+        // SAFETY: the borrow ends at once, and the check is what `from_word` asks for.
+        unsafe {
+            self.gc().admit_exactly(word, self.core())?;
+            Ok(Term::from_word(word))
+        }
+    }
+
+    /// # Safety
+    /// The borrow ends before anything changes the heap.
+    #[inline(always)]
+    pub(crate) unsafe fn gc(&self) -> &heap_gc::Heap {
+        // SAFETY: the caller's promise; no other thread can reach the heap.
+        unsafe { &*self.gc.get() }
+    }
+
+    /// # Safety
+    /// The borrow ends before anything else uses the heap. It collects only when no term is in use.
+    #[inline(always)]
+    #[expect(clippy::mut_from_ref)]
+    pub(crate) unsafe fn gc_mut(&self) -> &mut heap_gc::Heap {
+        // SAFETY: the caller's promise; no other thread can reach the heap.
+        unsafe { &mut *self.gc.get() }
+    }
+
+    /// # Safety
+    /// The borrow ends before anything else uses the tokens.
+    #[inline(always)]
+    #[expect(clippy::mut_from_ref)]
+    pub(crate) unsafe fn tokens(&self) -> &mut Tokens {
+        // SAFETY: the caller's promise; no other thread can reach the heap.
+        unsafe { &mut *self.tokens.get() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn frame(&self) -> *mut FrameState {
+        self.gc.get().cast()
+    }
+
+    #[inline(always)]
+    pub(crate) fn core(&self) -> &Core {
+        &self.runtime.0
+    }
+
+    /// Refuses a handle that another runtime made.
+    #[inline(always)]
+    pub(crate) fn check_owner(&self, runtime: usize) -> Result<()> {
+        // SAFETY: the borrow ends at once.
+        Error::check_owner(unsafe { self.gc() }.frame_state().runtime_id == runtime)
+    }
+
+    /// The heap for as long as its brand.
+    #[inline(always)]
+    pub(crate) fn for_scope(&self) -> &'h Heap<'h> {
+        // SAFETY: nothing that mentions `'h` outlives the closure that was lent the heap.
+        unsafe { &*std::ptr::from_ref(self) }
+    }
+
+    /// Asks for a full sweep if that could cure `error`.
+    #[cold]
+    pub(crate) fn refused(&self, error: impl Into<Error>) -> Error {
+        let error = error.into();
+        if error.is_memory() {
+            self.request_full_sweep();
+        }
+        error
+    }
+
+    /// # Safety
+    /// As for [`heap_gc::Heap::allocate`].
+    #[inline(always)]
+    pub(crate) unsafe fn allocate(&self, words: usize) -> Result<*mut Word> {
+        // SAFETY: the caller's promise; the borrow ends at once.
+        Ok(unsafe { self.gc_mut().allocate(words) }?.as_ptr())
+    }
+}
+
+impl fmt::Debug for Heap<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // SAFETY: the borrow ends before the formatter runs.
+        let stats = unsafe { self.gc() }.stats();
+        f.debug_tuple("Heap").field(&stats).finish()
+    }
+}

@@ -1,0 +1,107 @@
+//! The memory system of the Erlang VM behind a safe API.
+//!
+//! A [`Runtime`] spawns [`Process`]es. Each has its own heap of one-word [`Term`]s, a stack,
+//! registers and a mailbox. There is no scheduler: a process runs on your thread or executor.
+//!
+//! Terms exist only inside [`Process::enter`], where nothing moves. Collections happen only outside
+//! it, at [`Process::safepoint`]. So a term that a collection has moved cannot be used: that does
+//! not compile.
+//!
+//! ```
+//! use runtime::{Runtime, RuntimeOptions, View};
+//!
+//! let runtime = Runtime::new(RuntimeOptions::default())?;
+//! let mut process = runtime.spawn()?;
+//! let root = process.enter(|scope| {
+//!     let pair = scope.term((scope.atom("answer")?, 42))?;
+//!     scope.root(pair) // `pair` itself cannot leave
+//! })?;
+//! process.safepoint(); // may collect
+//! process.enter(|scope| -> runtime::Result<()> {
+//!     let pair = scope.get(&root)?;
+//!     assert_eq!(pair.to_string(), "{answer,42}");
+//!     assert!(matches!(pair.view(), View::Tuple([_, number]) if number.as_i64() == Some(42)));
+//!     Ok(())
+//! })?;
+//! # Ok::<(), runtime::Error>(())
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | Build terms | [`Heap`], which a [`Scope`] dereferences to, and [`IntoTerm`] |
+//! | Read them | [`Term::view`], the `as_` methods and [`FromTerm`] |
+//! | Keep them across a safepoint | [`Stack`], [`Registers`], [`Root`], [`Dictionary`] |
+//! | Send them | [`Heap::send`], [`Mailbox`], [`Address`], [`MessageBuffer`] |
+//! | Share them with no copy | [`Literal`], [`PersistentTerms`], [`Binary`], [`Resource`] |
+//! | Limit memory | [`RuntimeOptions`], [`ProcessOptions`] |
+//! | Generate native code | [`raw`] |
+
+mod address;
+mod atoms;
+mod binary;
+mod convert;
+mod definitions;
+mod error;
+mod heap;
+mod identifiers;
+mod literals;
+mod map;
+mod message;
+mod options;
+mod persistent;
+mod process;
+pub mod raw;
+mod resource;
+mod runtime;
+mod term;
+
+pub use heap_blocks::{Account, AllocError, ByteBuffer, Limit, cached_bytes, trim_caches};
+pub use heap_gc::{
+    AreaKind, CollectionKind, CollectionStats, Corruption, HeapStats, Sharing, Stress, Trigger,
+};
+pub use off_heap::{BitBuilder, BitReader, Bits, Holding};
+pub use term_abi::{Kind, Shape};
+
+pub use crate::address::{Address, SendOptions};
+pub use crate::atoms::Atom;
+pub use crate::binary::Binary;
+pub use crate::convert::{FromTerm, IntoTerm};
+pub use crate::definitions::{FunDefinition, FunOrigin, RecordDefinition};
+pub use crate::error::{Error, Rejected, Result};
+pub use crate::heap::Heap;
+pub use crate::identifiers::{Pid, Port};
+pub use crate::literals::{Literal, Literals};
+pub use crate::map::{Entries, Map, MapBuilder, ParkedMapBuilder};
+pub use crate::message::MessageBuffer;
+pub use crate::options::{ProcessOptions, RuntimeOptions};
+pub use crate::persistent::PersistentTerms;
+pub use crate::process::{
+    Cell, Dictionary, Frame, Mailbox, Process, ProcessStats, Registers, Root, Scope, Stack,
+    StackMark,
+};
+pub use crate::resource::{Atomics, Resource};
+pub use crate::runtime::Runtime;
+pub use crate::term::{
+    Elements, External, ExternalId, Fun, Integer, Record, Reference, Term, View,
+};
+
+const _: () = {
+    const fn moves<T: Send + 'static>() {}
+    const fn shared<T: Send + Sync + 'static>() {}
+    moves::<Process>();
+    shared::<(Runtime, Address, Root, ParkedMapBuilder, MessageBuffer, Error)>();
+    shared::<(Atom, Pid, Port, Literal, Literals, FunDefinition, RecordDefinition)>();
+    shared::<(Binary, Resource<Atomics>)>();
+    assert!(size_of::<Term<'_>>() == size_of::<usize>());
+
+    // `Local<_>` has one impl to infer only for a type that is neither `Send` nor `Sync`.
+    trait Local<Which> {
+        const HOLDS: () = ();
+    }
+    impl<T> Local<()> for T {}
+    impl<T: Send> Local<u8> for T {}
+    impl<T: Sync> Local<u16> for T {}
+    let () = <Term<'_> as Local<_>>::HOLDS;
+    let () = <Heap<'_> as Local<_>>::HOLDS;
+    let () = <Scope<'_> as Local<_>>::HOLDS;
+};

@@ -1,0 +1,94 @@
+//! Builds a module's literals from their encoding.
+
+use std::sync::Mutex;
+
+use hashbrown::HashMap;
+use heap_blocks::Charge;
+use heap_gc::HeapOptions;
+use term_abi::Word;
+use term_abi::literal::{Op, Reader};
+
+use crate::error::no_room;
+use crate::heap::bits_of;
+use crate::runtime::locked;
+use crate::{Error, Heap, Literals, Result, Runtime, RuntimeOptions, Term};
+
+/// The tuple of literals that each loaded string gave, and the charge for keeping the string.
+#[derive(Default)]
+pub(crate) struct Loaded(Mutex<HashMap<Vec<u8>, (Word, Charge)>>);
+
+impl Runtime {
+    /// Builds the constants of a string that `term_abi::literal::Writer` made, at any word width.
+    /// Loading the same string again gives the same literals. A bad one registers nothing.
+    pub fn load_literals(&self, bytes: &[u8]) -> Result<Literals> {
+        let (reader, mut loaded) = (Reader::new(bytes)?, locked(self.0.loaded.0.lock()));
+        if let Some(&(tuple, _)) = loaded.get(bytes) {
+            return Ok(Literals { tuple, runtime: self.clone() });
+        }
+        let (mut key, charge) = (Vec::new(), Charge::new(self.account(), bytes.len())?);
+        key.try_reserve_exact(bytes.len())?;
+        key.extend_from_slice(bytes);
+        loaded.try_reserve(1).map_err(no_room)?;
+        // Some faults show only in the terms, when atoms have been made. A rehearsal keeps them out.
+        if reader
+            .ops()
+            .any(|op| matches!(op, Op::Map(_) | Op::ExportFun { .. } | Op::Record { .. }))
+        {
+            let options = RuntimeOptions { observer: None, ..self.0.options.clone() };
+            build(&Runtime::new(options)?, &reader)?;
+        }
+        let literals = build(self, &reader)?;
+        loaded.insert(key, (literals.tuple, charge));
+        Ok(literals)
+    }
+}
+
+fn build(runtime: &Runtime, reader: &Reader<'_>) -> Result<Literals> {
+    // SAFETY: no other heap is in sight.
+    let heap = unsafe { Heap::new(runtime, HeapOptions::default()) };
+    let mut stack = Vec::new();
+    stack.try_reserve_exact(reader.max_depth())?;
+    for op in reader.ops() {
+        let first = stack.len() - op.operands() as usize;
+        let term = apply(&heap, op, &stack[first..])?;
+        stack.truncate(first);
+        stack.push(term);
+    }
+    heap.literals(&stack)
+}
+
+fn apply<'h>(heap: &Heap<'h>, op: Op<'_>, operands: &[Term<'h>]) -> Result<Term<'h>> {
+    let (runtime, atom) = (heap.runtime(), |term| heap.atom_handle(term));
+    match (op, operands) {
+        (Op::Integer(value), _) => heap.integer(value),
+        (Op::BigInteger { negative, magnitude }, _) => heap.integer_from_bytes(negative, magnitude),
+        (Op::Float(value), _) => heap.float(value),
+        (Op::Atom(name), _) => heap.atom(name),
+        (Op::Bitstring { bytes, bits }, _) => {
+            let bits = bits_of(bytes)?.slice(0, bits as usize);
+            heap.term(bits.ok_or(Error::expected("as many bits as bytes"))?)
+        }
+        (Op::Nil, _) => Ok(Term::NIL),
+        (Op::Tuple(_), elements) => heap.tuple(elements),
+        (Op::List(_), [elements @ .., tail]) => heap.list_with_tail(elements, *tail),
+        (Op::Map(_), entries) => {
+            let map = heap.map(entries.as_chunks().0)?;
+            let distinct = 2 * map.len() == entries.len();
+            distinct.then_some(map.into()).ok_or(Error::expected("a map with no key twice"))
+        }
+        (Op::ExportFun { arity }, &[module, name]) => {
+            let (module, name) = (atom(module)?, atom(name)?);
+            let known = runtime.existing_export(module, name, arity);
+            heap.fun(known.map_or_else(|| runtime.define_export(module, name, arity, 0), Ok)?, &[])
+        }
+        (Op::Record { exported, .. }, [module, name, rest @ ..]) => {
+            let (names, values) = rest.split_at(rest.len() / 2);
+            let fields = heap.gather(names.iter().copied(), 1, usize::MAX, atom)?;
+            heap.record(
+                runtime.define_record(atom(*module)?, atom(*name)?, exported, &fields)?,
+                values,
+            )
+        }
+        _ => Err(Error::expected("an operation that this runtime knows")),
+    }
+}

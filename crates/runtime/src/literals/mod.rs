@@ -1,0 +1,94 @@
+//! Constants that are built once, and that every process of a runtime may point to.
+
+mod area;
+mod load;
+
+use std::fmt;
+
+pub(crate) use area::LiteralArea;
+use heap_gc::Sharing;
+pub(crate) use load::Loaded;
+use term_abi::Word;
+
+use crate::{Heap, IntoTerm, Result, Runtime, Term};
+
+/// A constant of one runtime, outside any scope. It becomes a term after one comparison, and no
+/// collection or message ever copies it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Literal {
+    runtime: usize,
+    word: Word,
+}
+
+/// The constants of one module, by number.
+#[derive(Clone)]
+pub struct Literals {
+    /// A literal tuple.
+    tuple: Word,
+    runtime: Runtime,
+}
+
+impl Literals {
+    /// The number of constants.
+    pub fn len(&self) -> usize {
+        self.words().len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.words().is_empty()
+    }
+
+    /// The constant with this number, from 0.
+    #[inline]
+    pub fn get(&self, index: usize) -> Option<Literal> {
+        Some(Literal { runtime: self.runtime.0.id, word: *self.words().get(index)? })
+    }
+
+    /// The constants as words, for generated code. They stay at this address while the runtime lives.
+    #[inline]
+    pub fn words(&self) -> &[Word] {
+        // SAFETY: the runtime keeps the literal, and a term is a transparent word.
+        unsafe {
+            let terms = Term::from_word(self.tuple).as_tuple().unwrap_or_default();
+            std::slice::from_raw_parts(terms.as_ptr().cast(), terms.len())
+        }
+    }
+
+    /// The runtime that they belong to.
+    pub fn runtime(&self) -> &Runtime {
+        &self.runtime
+    }
+}
+
+impl<'h> Heap<'h> {
+    /// Copies a term, with its sharing, to where it stays until the runtime ends.
+    pub fn literal(&self, term: impl IntoTerm<'h>) -> Result<Literal> {
+        let (term, core) = (self.term(term)?, self.core());
+        // SAFETY: the plan is carried out at once, in its own host's area.
+        let word =
+            unsafe { self.plan(term, Sharing::Keep).and_then(|plan| core.literals.add(plan)) };
+        Ok(Literal { runtime: core.id, word: word.map_err(|error| self.refused(error))? })
+    }
+
+    /// Makes a [`literal`](Self::literal) of each term: of all, or after an error of none.
+    pub fn literals(&self, terms: &[Term<'h>]) -> Result<Literals> {
+        let tuple = self.literal(self.tuple(terms)?)?.word;
+        Ok(Literals { tuple, runtime: self.runtime().clone() })
+    }
+}
+
+impl<'h> IntoTerm<'h> for Literal {
+    #[inline]
+    fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>> {
+        heap.check_owner(self.runtime)?;
+        // SAFETY: a literal is a term of every heap of its runtime.
+        Ok(unsafe { Term::from_word(self.word) })
+    }
+}
+
+impl fmt::Debug for Literals {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Literals({} constants)", self.len())
+    }
+}

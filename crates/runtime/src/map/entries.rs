@@ -1,0 +1,73 @@
+//! Iterating over a map.
+
+use std::fmt;
+use std::iter::FusedIterator;
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use term_abi::Word;
+
+use crate::term::Brand;
+use crate::{Map, Term};
+
+/// The keys and values of a map, in key order from either end. See [`Map::iter`].
+#[derive(Clone)]
+pub struct Entries<'h>(pub(super) Cursor<'h>);
+
+/// [`Entries`] in the `Copy` form that work stacks need.
+#[derive(Clone, Copy)]
+pub(crate) struct Cursor<'h>(map_tree::Entries, Brand<'h>);
+
+/// # Safety
+/// The entry is one of a `Map<'h>`.
+#[inline(always)]
+pub(super) unsafe fn terms<'h>((key, value): (Word, Word)) -> (Term<'h>, Term<'h>) {
+    // SAFETY: the caller's promise.
+    unsafe { (Term::from_word(key), Term::from_word(value)) }
+}
+
+impl<'h> Cursor<'h> {
+    #[inline]
+    pub(super) fn new(map: Map<'h>, positions: Range<usize>) -> Cursor<'h> {
+        // SAFETY: the map stays live and unchanged for `'h`.
+        Cursor(unsafe { map.tree().entries(positions) }, PhantomData)
+    }
+
+    #[inline]
+    pub(crate) fn next(&mut self) -> Option<(Term<'h>, Term<'h>)> {
+        // SAFETY: the entries are the map's.
+        self.0.next().map(|entry| unsafe { terms(entry) })
+    }
+}
+
+impl<'h> Iterator for Entries<'h> {
+    type Item = (Term<'h>, Term<'h>);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        self.0.next()
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.0.0.size_hint()
+    }
+}
+
+impl DoubleEndedIterator for Entries<'_> {
+    #[inline]
+    fn next_back(&mut self) -> Option<Self::Item> {
+        // SAFETY: the entries are the map's.
+        self.0.0.next_back().map(|entry| unsafe { terms(entry) })
+    }
+}
+
+impl ExactSizeIterator for Entries<'_> {}
+
+impl FusedIterator for Entries<'_> {}
+
+impl fmt::Debug for Entries<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.clone()).finish()
+    }
+}

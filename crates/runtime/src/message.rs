@@ -1,0 +1,75 @@
+//! A term outside any process.
+
+use std::fmt;
+
+use heap_gc::Sharing;
+
+use crate::{Error, Heap, IntoTerm, Result, Runtime, Term};
+
+/// One term outside any process, in a block of exactly its size that is charged to the runtime and
+/// never collected. Clones share it.
+///
+/// It can be [read in place](Self::read), [sent](crate::Address::send_buffer), and copied into any
+/// heap of its runtime any number of times, with [`Heap::term`].
+#[derive(Clone)]
+pub struct MessageBuffer {
+    pub(crate) buffer: msg::MessageBuffer,
+    pub(crate) runtime: Runtime,
+}
+
+impl MessageBuffer {
+    /// The size of the term: 0 for an immediate or a literal.
+    pub fn words(&self) -> usize {
+        self.buffer.words().len()
+    }
+
+    /// Reads the term where it is, under a brand of its own.
+    pub fn read<R>(&self, read: impl for<'m> FnOnce(Term<'m>) -> R) -> R {
+        // SAFETY: the buffer and its runtime are borrowed while the closure runs, and never change.
+        read(unsafe { Term::from_word(self.buffer.root()) })
+    }
+}
+
+impl<'h> Heap<'h> {
+    /// Copies a term into a buffer of its own, flat.
+    pub fn message(&self, term: impl IntoTerm<'h>) -> Result<MessageBuffer> {
+        self.message_with(term, Sharing::Flatten)
+    }
+
+    /// [`message`](Self::message) with a choice of sharing.
+    pub fn message_with(&self, term: impl IntoTerm<'h>, sharing: Sharing) -> Result<MessageBuffer> {
+        let (term, runtime) = (self.term(term)?, self.runtime().clone());
+        // SAFETY: the plan is carried out at once.
+        let buffer = unsafe { self.plan(term, sharing) }.and_then(|plan| {
+            // SAFETY: the term has not changed.
+            Ok(unsafe { msg::MessageBuffer::new(plan, runtime.account()) }?)
+        });
+        Ok(MessageBuffer { buffer: buffer.map_err(|error| self.refused(error))?, runtime })
+    }
+}
+
+impl Runtime {
+    /// Builds a message with no process, in a heap that lasts for the call and has a process's budget.
+    pub fn message<E: From<Error>>(
+        &self,
+        build: impl for<'h> FnOnce(&Heap<'h>) -> Result<Term<'h>, E>,
+    ) -> Result<MessageBuffer, E> {
+        // SAFETY: the closure cannot tell that its brand is any other heap's.
+        let heap = unsafe { Heap::new(self, self.process_options().heap) };
+        Ok(heap.message(build(&heap)?)?)
+    }
+}
+
+impl<'h> IntoTerm<'h> for &MessageBuffer {
+    fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>> {
+        Error::check_owner(self.runtime == *heap.runtime())?;
+        // SAFETY: both have one runtime, and the result is a term of the heap.
+        unsafe { Ok(Term::from_word(self.buffer.copy_into(heap.gc_mut())?)) }
+    }
+}
+
+impl fmt::Debug for MessageBuffer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.read(|term| f.debug_tuple("MessageBuffer").field(&term).finish())
+    }
+}

@@ -1,0 +1,146 @@
+//! The settings of a runtime and of a process.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::Arc;
+
+use heap_gc::{CollectionStats, DEFAULT_MAX_COPY_WORDS, HeapOptions, Stress};
+
+use crate::Pid;
+
+/// The settings of one process. Nothing is limited by default.
+///
+/// ```
+/// let options = runtime::ProcessOptions::default().max_heap_bytes(1 << 20).max_messages(1000);
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[must_use]
+pub struct ProcessOptions {
+    pub(crate) heap: HeapOptions,
+    pub(crate) max_stack_bytes: Option<usize>,
+    pub(crate) max_messages: Option<usize>,
+}
+
+impl ProcessOptions {
+    /// The least size of the young block: 233 by default. It is rounded up to a heap size, and is
+    /// never below the runtime's value.
+    pub fn min_heap_words(mut self, words: usize) -> Self {
+        self.heap.min_heap_words = words;
+        self
+    }
+
+    /// The budget for the heap's areas and the buffers that it holds.
+    pub fn max_heap_bytes(mut self, bytes: impl Into<Option<usize>>) -> Self {
+        self.heap.max_heap_bytes = bytes.into();
+        self
+    }
+
+    /// The limit of the stack.
+    pub fn max_stack_bytes(self, bytes: impl Into<Option<usize>>) -> Self {
+        ProcessOptions { max_stack_bytes: bytes.into(), ..self }
+    }
+
+    /// The most unremoved messages in the mailbox. Signals may pass it.
+    pub fn max_messages(self, messages: impl Into<Option<usize>>) -> Self {
+        ProcessOptions { max_messages: messages.into(), ..self }
+    }
+
+    /// Sweeps fully after this many minor collections in a row.
+    pub fn fullsweep_after(mut self, collections: impl Into<Option<u32>>) -> Self {
+        self.heap.fullsweep_after = collections.into();
+        self
+    }
+
+    /// Collects and verifies at every safepoint, to find rooting bugs in `unsafe` code.
+    pub fn stress(mut self, stress: impl Into<Option<Stress>>) -> Self {
+        self.heap.stress = stress.into();
+        self
+    }
+}
+
+type Observer = dyn Fn(Pid, &CollectionStats) + Send + Sync;
+
+/// The settings of a runtime.
+#[derive(Clone)]
+#[must_use]
+pub struct RuntimeOptions {
+    pub(crate) process: ProcessOptions,
+    pub(crate) max_memory_bytes: Option<usize>,
+    pub(crate) max_message_words: usize,
+    pub(crate) max_atoms: usize,
+    pub(crate) max_definitions: usize,
+    pub(crate) node_name: Cow<'static, str>,
+    pub(crate) node_creation: Option<u32>,
+    pub(crate) observer: Option<Arc<Observer>>,
+}
+
+impl Default for RuntimeOptions {
+    fn default() -> RuntimeOptions {
+        RuntimeOptions {
+            process: ProcessOptions::default(),
+            max_memory_bytes: None,
+            max_message_words: DEFAULT_MAX_COPY_WORDS,
+            max_atoms: 1 << 20,
+            max_definitions: 1 << 20,
+            node_name: Cow::Borrowed("termheap@nohost"),
+            node_creation: None,
+            observer: None,
+        }
+    }
+}
+
+impl RuntimeOptions {
+    /// The settings that [`Runtime::spawn`](crate::Runtime::spawn) uses.
+    pub fn process(self, process: ProcessOptions) -> Self {
+        RuntimeOptions { process, ..self }
+    }
+
+    /// The limit of [`Runtime::memory_bytes`](crate::Runtime::memory_bytes). None by default.
+    pub fn max_memory_bytes(self, bytes: impl Into<Option<usize>>) -> Self {
+        RuntimeOptions { max_memory_bytes: bytes.into(), ..self }
+    }
+
+    /// The largest message or copy: 2^27 words by default, and 2^24 on 32 bits.
+    pub fn max_message_words(self, max_message_words: usize) -> Self {
+        RuntimeOptions { max_message_words, ..self }
+    }
+
+    /// The most atoms, with the five that every runtime has: 2^20 by default.
+    pub fn max_atoms(self, max_atoms: usize) -> Self {
+        RuntimeOptions { max_atoms, ..self }
+    }
+
+    /// The most fun and record definitions: 2^20 by default.
+    pub fn max_definitions(self, max_definitions: usize) -> Self {
+        RuntimeOptions { max_definitions, ..self }
+    }
+
+    /// The node that this runtime's pids, ports and references name when they are encoded.
+    ///
+    /// The default is `termheap@nohost` with a random creation, so that another runtime reads them
+    /// as [externals](crate::External).
+    pub fn node(self, name: impl Into<Cow<'static, str>>, creation: u32) -> Self {
+        RuntimeOptions { node_name: name.into(), node_creation: Some(creation), ..self }
+    }
+
+    /// Calls `observer` after each collection, on the thread that ran it.
+    pub fn observer(
+        self,
+        observer: impl Fn(Pid, &CollectionStats) + Send + Sync + 'static,
+    ) -> Self {
+        RuntimeOptions { observer: Some(Arc::new(observer)), ..self }
+    }
+}
+
+impl fmt::Debug for RuntimeOptions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RuntimeOptions")
+            .field("process", &self.process)
+            .field("max_memory_bytes", &self.max_memory_bytes)
+            .field("max_message_words", &self.max_message_words)
+            .field("max_atoms", &self.max_atoms)
+            .field("max_definitions", &self.max_definitions)
+            .field("node_name", &self.node_name)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,111 @@
+//! Figures, the cell walk and the verifier.
+
+use hashbrown::HashSet;
+use term_abi::layout::tree_map;
+use term_abi::{Kind, Shape, Word, walk, word};
+
+use crate::error::no_room;
+use crate::term::order::Keys;
+use crate::{AreaKind, Corruption, Error, HeapStats, Holding, Process, Result, Scope, Term};
+
+/// The state and history of one process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ProcessStats {
+    /// Of its heap.
+    pub heap: HeapStats,
+    /// The words of the frames on its stack.
+    pub stack_words: usize,
+    /// The words that its stack is charged for.
+    pub stack_capacity_words: usize,
+    /// The messages that it has not removed.
+    pub messages: usize,
+}
+
+/// One cell of a heap, dead or alive. See [`Process::for_each_cell`].
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Cell<'c> {
+    /// The area that it is in.
+    pub area: AreaKind,
+    /// The index of its first word in that area.
+    pub index: usize,
+    /// What kind of cell it is.
+    pub shape: Shape,
+    /// Its words, with the header.
+    pub words: &'c [Word],
+    /// The term that it is. Filler, map nodes and consumed maps are none.
+    pub term: Option<Term<'c>>,
+}
+
+impl Scope<'_> {
+    /// The process's sizes and history.
+    pub fn stats(&self) -> ProcessStats {
+        ProcessStats {
+            // SAFETY: the borrow ends at once.
+            heap: unsafe { self.gc() }.stats(),
+            stack_words: self.stack_words(),
+            stack_capacity_words: self.stack_capacity_words(),
+            messages: self.mailbox().len(),
+        }
+    }
+}
+
+impl Process {
+    /// The process's sizes and history.
+    pub fn stats(&self) -> ProcessStats {
+        self.scope().stats()
+    }
+
+    /// The buffers that the process holds, largest first, each with the bytes that are in view. A
+    /// large capacity with few bytes in view is a slice that keeps a large binary alive.
+    pub fn holdings(&self) -> Result<Vec<Holding>> {
+        // SAFETY: the process is not entered.
+        Ok(unsafe { self.scope().gc() }.holdings()?)
+    }
+
+    /// Calls `visit` for every cell, dead or alive, and stops at its first error.
+    pub fn for_each_cell<E>(
+        &mut self,
+        mut visit: impl for<'c> FnMut(Cell<'c>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        // SAFETY: the process is borrowed mutably, and the visitor gets no way to change it.
+        for (area, all) in unsafe { self.scope().gc() }.areas() {
+            for cell in walk(all).map_while(Result::ok) {
+                let words = &all[cell.index..][..cell.words];
+                let term = match cell.shape {
+                    Shape::Cons => Some(word::list(words.as_ptr())),
+                    Shape::Boxed(Kind::TreeMap) if words[tree_map::ROOT] == word::NIL => None,
+                    Shape::Boxed(kind) => kind.is_term().then(|| word::boxed(words.as_ptr())),
+                };
+                // SAFETY: a dead cell is as well formed as a live one until the next collection.
+                let term = term.map(|word| unsafe { Term::from_word(word) });
+                visit(Cell { area, index: cell.index, shape: cell.shape, words, term })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks every cell, root, map and charge. Only `unsafe` code can make it find a fault.
+    pub fn verify(&mut self) -> Result<()> {
+        self.roots().verify()?;
+        self.verify_maps()
+    }
+
+    /// The cells are known to be well formed.
+    pub(super) fn verify_maps(&mut self) -> Result<()> {
+        let mut seen = HashSet::new();
+        self.for_each_cell(|cell| {
+            let Some(map) = cell.term.filter(|term| term.as_map().is_some()) else { return Ok(()) };
+            let mut room = Ok(());
+            let mut first_visit = |node| {
+                room = room.and_then(|()| seen.try_reserve(1).map_err(no_room));
+                room.is_ok() && seen.insert(node)
+            };
+            // SAFETY: the term is a map whose slots name well-formed cells.
+            let verdict = unsafe { map_tree::verify(map.to_word(), &Keys, &mut first_visit) }?;
+            room?;
+            verdict.map_err(|cause| Error::CorruptHeap(Corruption::new(cause, map.to_word())))
+        })
+    }
+}

@@ -1,0 +1,199 @@
+//! A process: who may enter it, and when it collects.
+//!
+//! Invariant: a [`Process`] is the one owner of a boxed [`Scope`], which never moves and is only
+//! ever shared. Terms exist only while `enter` borrows the process mutably.
+
+mod collect;
+mod dictionary;
+mod inspect;
+mod mailbox;
+mod registers;
+mod roots;
+mod scope;
+mod stack;
+mod stack_memory;
+
+use std::fmt;
+use std::mem::ManuallyDrop;
+use std::ptr::NonNull;
+
+pub use dictionary::Dictionary;
+use heap_blocks::try_box;
+use heap_gc::{HeapOptions, Stress, Sweep};
+pub use inspect::{Cell, ProcessStats};
+pub use mailbox::Mailbox;
+pub use registers::Registers;
+pub use roots::Root;
+pub use scope::Scope;
+pub use stack::{Frame, Stack, StackMark};
+
+use crate::{Address, CollectionStats, Error, Pid, ProcessOptions, Result, Runtime};
+
+/// A heap with its stack, registers and mailbox. Dropping it ends the process.
+///
+/// It is one pointer, can move between threads, and is collected only by its own methods.
+pub struct Process(NonNull<Scope<'static>>);
+
+// SAFETY: the scope is owned, holds nothing tied to a thread, and is lent out only under `&mut self`.
+unsafe impl Send for Process {}
+
+impl Process {
+    pub(crate) fn new(runtime: &Runtime, mut options: ProcessOptions) -> Result<Process> {
+        let least = runtime.process_options().heap.min_heap_words;
+        options.heap.min_heap_words = options.heap.min_heap_words.max(least);
+        let process = Process(NonNull::from(Box::leak(try_box(Scope::new(runtime, options)?)?)));
+        let scope = process.scope();
+        // SAFETY: the scope is at its final address, and nothing else has it yet.
+        unsafe {
+            scope.anchor_stack();
+            runtime.0.directory.insert(scope.pid(), scope.mailbox_mut().address())?;
+        }
+        Ok(process)
+    }
+
+    /// Runs `section` with the process's terms at hand. Nothing moves until it returns, and no term
+    /// can leave it. Entering costs nothing.
+    #[inline(always)]
+    pub fn enter<R>(&mut self, section: impl for<'h> FnOnce(&Scope<'h>) -> R) -> R {
+        section(self.scope())
+    }
+
+    /// [`enter`](Self::enter), and if that fails for lack of memory, once more after a full sweep.
+    /// The section must therefore leave nothing half done when it fails.
+    pub fn enter_with_retry<R>(
+        &mut self,
+        mut section: impl for<'h> FnMut(&Scope<'h>) -> Result<R>,
+    ) -> Result<R> {
+        match self.enter(&mut section) {
+            Err(error) if error.is_memory() => {
+                self.collect()?;
+                self.enter(section)
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// Collects if the heap wants to, which is one test when it does not. Without the memory to
+    /// collect, the process carries on as it is.
+    ///
+    /// # Panics
+    /// In stress mode, if `unsafe` code has corrupted the heap.
+    #[inline(always)]
+    pub fn safepoint(&mut self) {
+        if self.wants_collection() {
+            self.collect_as_wanted();
+        }
+    }
+
+    #[inline(never)]
+    fn collect_as_wanted(&mut self) {
+        if let Err(error @ Error::CorruptHeap(_)) = self.sweep(Sweep::Wanted) {
+            panic!("{error}");
+        }
+    }
+
+    /// Whether a [`safepoint`](Self::safepoint) would collect.
+    #[inline(always)]
+    pub fn wants_collection(&self) -> bool {
+        self.scope().wants_collection()
+    }
+
+    /// Sweeps the whole heap. Returns `None` if it has never allocated. After an error it is untouched.
+    pub fn collect(&mut self) -> Result<Option<CollectionStats>> {
+        self.sweep(Sweep::Full)
+    }
+
+    /// Sweeps the whole heap into a block of exactly the live words, for a process that will be idle.
+    /// An empty stack and an empty mailbox give their memory back too.
+    pub fn hibernate(&mut self) -> Result<Option<CollectionStats>> {
+        let stats = self.sweep(Sweep::Hibernate)?;
+        self.scope().trim();
+        Ok(stats)
+    }
+
+    /// The process's pid.
+    #[inline]
+    pub fn pid(&self) -> Pid {
+        self.scope().pid()
+    }
+
+    /// The way to the process's mailbox.
+    pub fn address(&self) -> Address {
+        self.scope().address()
+    }
+
+    /// The runtime that the process belongs to.
+    #[inline]
+    pub fn runtime(&self) -> &Runtime {
+        self.scope().runtime()
+    }
+
+    /// Changes [`ProcessOptions::min_heap_words`], from the next collection on.
+    pub fn set_min_heap_words(&mut self, words: usize) {
+        let least = self.runtime().process_options().heap.min_heap_words;
+        self.change(|options| options.min_heap_words = words.max(least));
+    }
+
+    /// Changes [`ProcessOptions::max_heap_bytes`]. Lowering it asks for a full sweep.
+    pub fn set_max_heap_bytes(&mut self, bytes: impl Into<Option<usize>>) {
+        let bytes = bytes.into();
+        self.change(|options| options.max_heap_bytes = bytes);
+    }
+
+    /// Changes [`ProcessOptions::max_stack_bytes`]. Frames that are on the stack stay.
+    pub fn set_max_stack_bytes(&mut self, bytes: impl Into<Option<usize>>) {
+        let bytes = bytes.into();
+        self.scope().limit_stack(bytes);
+    }
+
+    /// Changes [`ProcessOptions::fullsweep_after`].
+    pub fn set_fullsweep_after(&mut self, collections: impl Into<Option<u32>>) {
+        let collections = collections.into();
+        self.change(|options| options.fullsweep_after = collections);
+    }
+
+    /// Changes [`ProcessOptions::stress`].
+    pub fn set_stress(&mut self, stress: impl Into<Option<Stress>>) {
+        let stress = stress.into();
+        self.change(|options| options.stress = stress);
+    }
+
+    fn change(&mut self, change: impl FnOnce(&mut HeapOptions)) {
+        // SAFETY: the process is not entered, and `change` is one of the closures above.
+        let heap = unsafe { self.scope().gc_mut() };
+        let mut options = heap.options();
+        change(&mut options);
+        heap.set_options(options);
+    }
+
+    /// The brand is `'static` only inside this crate: users get it through a closure.
+    #[inline(always)]
+    pub(crate) fn scope(&self) -> &Scope<'static> {
+        // SAFETY: the invariant.
+        unsafe { self.0.as_ref() }
+    }
+
+    pub(crate) fn as_ptr(&self) -> NonNull<Scope<'static>> {
+        self.0
+    }
+
+    /// # Safety
+    /// The pointer came from [`as_ptr`](Self::as_ptr), and nothing else uses its process meanwhile.
+    pub(crate) unsafe fn borrowed(scope: NonNull<Scope<'static>>) -> ManuallyDrop<Process> {
+        ManuallyDrop::new(Process(scope))
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.runtime().0.directory.remove(self.pid());
+        // SAFETY: the pointer came from a box, and this is its one owner.
+        drop(unsafe { Box::from_raw(self.0.as_ptr()) });
+    }
+}
+
+impl fmt::Debug for Process {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Process({})", self.pid())
+    }
+}

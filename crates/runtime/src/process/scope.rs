@@ -1,0 +1,150 @@
+//! The state of a process, as a critical section sees it.
+//!
+//! Invariant: like the heap, each `UnsafeCell` here is borrowed only for the length of one call
+//! that runs no closure of the user's.
+
+use std::cell::{Cell, UnsafeCell};
+use std::fmt;
+use std::ops::Deref;
+
+use term_abi::{Word, word};
+
+use super::roots::RootTable;
+use super::stack_memory::StackMemory;
+use crate::{Address, Heap, Pid, ProcessOptions, Result, Runtime, Term};
+
+/// A process inside [`Process::enter`](crate::Process::enter). It dereferences to its [`Heap`].
+///
+/// Terms survive a safepoint in the [stack](Self::stack), the [registers](Self::registers),
+/// [roots](Self::root), the [dictionary](Self::dictionary), the [mailbox](Self::mailbox), the
+/// [failure](Self::failure) and the [suspended state](Self::suspended).
+#[repr(C)]
+pub struct Scope<'h> {
+    /// First, because it starts with the `FrameState`.
+    heap: Heap<'h>,
+    pid: Pid,
+    /// A map, or `[]` for the empty one.
+    pub(super) dictionary: Cell<Word>,
+    /// 0 for none.
+    pub(super) suspended: Cell<Word>,
+    pub(super) roots: UnsafeCell<Option<Box<RootTable>>>,
+    /// Spares the directory when a process sends to one pid again and again.
+    pub(super) last_receiver: Cell<Option<(Pid, msg::Address)>>,
+    pub(super) stack: StackMemory,
+    /// Last, so that whoever awaits the process's end finds its memory returned.
+    mailbox: UnsafeCell<msg::Mailbox>,
+}
+
+impl Scope<'static> {
+    /// The stack must be anchored once the scope is at its final address.
+    #[inline]
+    pub(super) fn new(runtime: &Runtime, options: ProcessOptions) -> Result<Scope<'static>> {
+        Ok(Scope {
+            mailbox: UnsafeCell::new(msg::Mailbox::new(runtime.account(), options.max_messages)?),
+            pid: Pid(runtime.0.pids.issue()?),
+            // SAFETY: a process lends its scope only to closures that accept every brand.
+            heap: unsafe { Heap::new(runtime, options.heap) },
+            dictionary: Cell::new(word::NIL),
+            suspended: Cell::new(0),
+            roots: UnsafeCell::new(None),
+            last_receiver: Cell::new(None),
+            stack: StackMemory::new(runtime.account(), options.max_stack_bytes),
+        })
+    }
+}
+
+/// The term in a slot that holds 0 for none.
+///
+/// # Safety
+/// Any other word in the slot is a term of the heap branded `'h`.
+#[inline]
+unsafe fn optional<'h>(slot: Word) -> Option<Term<'h>> {
+    // SAFETY: the caller's promise.
+    (slot != 0).then(|| unsafe { Term::from_word(slot) })
+}
+
+impl<'h> Scope<'h> {
+    /// The process's pid.
+    #[inline]
+    pub fn pid(&self) -> Pid {
+        self.pid
+    }
+
+    /// The way to the process's mailbox.
+    pub fn address(&self) -> Address {
+        // SAFETY: the borrow ends at once.
+        let inbox = unsafe { self.mailbox_mut() }.address().clone();
+        Address { pid: self.pid, inbox, runtime: self.runtime().clone() }
+    }
+
+    /// The payload of the failure that is being propagated.
+    #[inline]
+    pub fn failure(&self) -> Option<Term<'h>> {
+        // SAFETY: the slot is a root.
+        unsafe { optional((*self.frame()).failure) }
+    }
+
+    /// Sets or clears the failure's payload.
+    #[inline]
+    pub fn set_failure(&self, payload: Option<Term<'h>>) {
+        // SAFETY: the slot takes a term of this heap, or 0.
+        unsafe { (*self.frame()).failure = payload.map_or(0, Term::to_word) };
+    }
+
+    /// The state that a builtin saved in order to go on after a safepoint.
+    #[inline]
+    pub fn suspended(&self) -> Option<Term<'h>> {
+        // SAFETY: the slot is a root.
+        unsafe { optional(self.suspended.get()) }
+    }
+
+    /// Saves or clears the state of a suspended builtin.
+    #[inline]
+    pub fn set_suspended(&self, state: Option<Term<'h>>) {
+        self.suspended.set(state.map_or(0, Term::to_word));
+    }
+
+    /// # Safety
+    /// The borrow ends before anything else uses the mailbox.
+    #[inline(always)]
+    #[expect(clippy::mut_from_ref)]
+    pub(super) unsafe fn mailbox_mut(&self) -> &mut msg::Mailbox {
+        // SAFETY: the caller's promise; no other thread can reach the scope.
+        unsafe { &mut *self.mailbox.get() }
+    }
+
+    /// The scope for as long as its brand.
+    #[inline(always)]
+    pub(super) fn lasting(&self) -> &'h Scope<'h> {
+        // SAFETY: nothing that mentions `'h` outlives the closure that was lent the scope.
+        unsafe { &*std::ptr::from_ref(self) }
+    }
+
+    /// Gives back the memory of whatever is empty.
+    pub(super) fn trim(&self) {
+        self.last_receiver.set(None);
+        if self.stack().is_empty() {
+            self.release_stack();
+        }
+        // SAFETY: both borrows end at once.
+        unsafe {
+            self.mailbox_mut().trim();
+            (*self.roots.get()).take_if(|roots| roots.len() == 0);
+        }
+    }
+}
+
+impl<'h> Deref for Scope<'h> {
+    type Target = Heap<'h>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Heap<'h> {
+        &self.heap
+    }
+}
+
+impl fmt::Debug for Scope<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Scope({})", self.pid)
+    }
+}

@@ -1,0 +1,81 @@
+//! Map updates that consume their source, and so can change its nodes in place.
+
+use crate::map::Nodes;
+use crate::term::order::Keys;
+use crate::{Error, Heap, Map, Result, Term};
+
+/// Only a stub in the process's own heap can be consumed: other processes read the rest.
+#[inline]
+fn is_own(heap: &Heap<'_>, map: Map<'_>) -> bool {
+    // SAFETY: the borrow ends at once.
+    unsafe { heap.gc() }.owns(Term::from(map).to_word())
+}
+
+/// [`Map::insert`] that consumes `map`, unless it fails. A run of owned updates between two
+/// collections copies each node at most once.
+///
+/// # Safety
+/// `map` is dead: after a success nothing reads it again, nor any term, root or iterator that
+/// reaches it.
+#[inline]
+pub unsafe fn insert_owned<'h>(
+    heap: &Heap<'h>,
+    map: Map<'h>,
+    key: Term<'h>,
+    value: Term<'h>,
+) -> Result<Map<'h>> {
+    if !is_own(heap, map) {
+        return map.insert(heap, key, value);
+    }
+    let (key, value) = (key.to_word(), value.to_word());
+    // SAFETY: the caller's promise; the map and the tokens are the heap's.
+    unsafe {
+        Ok(Map::wrap(map.tree().insert_owned(
+            key,
+            value,
+            heap.tokens(),
+            &Keys,
+            &mut Nodes(heap),
+        )?))
+    }
+}
+
+/// [`Map::update`] that consumes `map`, unless it fails.
+///
+/// # Safety
+/// As for [`insert_owned`].
+#[inline]
+pub unsafe fn update_owned<'h>(
+    heap: &Heap<'h>,
+    map: Map<'h>,
+    key: Term<'h>,
+    value: Term<'h>,
+) -> Result<Map<'h>> {
+    if !is_own(heap, map) {
+        return map.update(heap, key, value);
+    }
+    let (key, value) = (key.to_word(), value.to_word());
+    // SAFETY: the caller's promise; the map and the tokens are the heap's.
+    unsafe {
+        let updated =
+            map.tree().update_owned(key, value, heap.tokens(), &Keys, &mut Nodes(heap))?;
+        Ok(Map::wrap(updated.ok_or(Error::NoSuchKey)?))
+    }
+}
+
+/// [`Map::remove`] that consumes `map`, unless it fails or returns that same map.
+///
+/// # Safety
+/// As for [`insert_owned`].
+#[inline]
+pub unsafe fn remove_owned<'h>(heap: &Heap<'h>, map: Map<'h>, key: Term<'h>) -> Result<Map<'h>> {
+    if !is_own(heap, map) {
+        return map.remove(heap, key);
+    }
+    // SAFETY: the caller's promise; the map and the tokens are the heap's.
+    unsafe {
+        let removed =
+            map.tree().remove_owned(key.to_word(), heap.tokens(), &Keys, &mut Nodes(heap))?;
+        Ok(removed.map_or(map, |map| Map::wrap(map)))
+    }
+}

@@ -1,0 +1,133 @@
+//! Rust values held by references.
+
+use std::any::Any;
+use std::fmt;
+use std::ops::Deref;
+use std::ptr::NonNull;
+use std::sync::atomic::AtomicU64;
+
+use heap_blocks::Charge;
+use off_heap::{Buffer, cell};
+use term_abi::Kind;
+
+use crate::identifiers::next_reference;
+use crate::{Error, FromTerm, Heap, IntoTerm, Reference, Rejected, Result, Runtime, Term};
+
+/// A Rust value that terms can hold, as a reference. Clones and terms share the value, which is
+/// dropped exactly once, on the thread that lets go last.
+pub struct Resource<T> {
+    buffer: Buffer,
+    /// Points into `buffer`.
+    value: NonNull<T>,
+}
+
+// SAFETY: it is a shared owner of a `T`, like an `Arc<T>`.
+unsafe impl<T: Send + Sync> Send for Resource<T> {}
+// SAFETY: as for `Send`.
+unsafe impl<T: Send + Sync> Sync for Resource<T> {}
+
+impl<T: Any> Resource<T> {
+    fn of(buffer: Buffer) -> Option<Resource<T>> {
+        let value = NonNull::from(buffer.handle()?.1.downcast_ref::<T>()?);
+        Some(Resource { buffer, value })
+    }
+}
+
+/// An array of atomic integers, for a [`Resource`]. See [`Runtime::atomics`].
+#[derive(Debug)]
+pub struct Atomics(Vec<AtomicU64>);
+
+impl Runtime {
+    /// Makes `value` a resource with a new reference number. Each process that holds it is charged
+    /// the `bytes` that you declare, so that holding many causes a collection.
+    pub fn resource<T: Any + Send + Sync>(
+        &self,
+        value: T,
+        bytes: usize,
+    ) -> Result<Resource<T>, Rejected<T>> {
+        let buffer =
+            Buffer::from_value(value, bytes, next_reference(), &self.0.handles, self.account());
+        Ok(Resource::of(buffer.map_err(Rejected::new)?).expect("the buffer was made from a `T`"))
+    }
+
+    /// A resource of `len` atomic integers, all 0.
+    pub fn atomics(&self, len: usize) -> Result<Resource<Atomics>> {
+        let bytes = len.saturating_mul(size_of::<AtomicU64>());
+        drop(Charge::new(self.account(), bytes)?);
+        let mut atomics = Vec::new();
+        atomics.try_reserve_exact(len)?;
+        atomics.resize_with(len, AtomicU64::default);
+        Ok(self.resource(Atomics(atomics), bytes)?)
+    }
+}
+
+impl<'h> Heap<'h> {
+    /// The reference with this number, holding its resource if that is still alive.
+    ///
+    /// Numbers can be guessed, so use this only for ones from a source that may have any resource.
+    pub fn resource_from_number(&self, number: u64) -> Result<Term<'h>> {
+        match self.core().handles.get(number) {
+            Some(buffer) => self.handle(&buffer),
+            None => self.reference_from_number(number),
+        }
+    }
+
+    fn handle(&self, buffer: &Buffer) -> Result<Term<'h>> {
+        Error::check_owner(buffer.account() == self.runtime().account())?;
+        // SAFETY: the borrow ends at once, and the result is a term of this heap.
+        unsafe { Ok(Term::from_word(self.gc_mut().handle(buffer)?)) }
+    }
+}
+
+impl<'h, T> IntoTerm<'h> for &Resource<T> {
+    fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>> {
+        heap.handle(&self.buffer)
+    }
+}
+
+impl<'h, T> IntoTerm<'h> for Resource<T> {
+    fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>> {
+        heap.handle(&self.buffer)
+    }
+}
+
+impl<T: Any> FromTerm<'_> for Resource<T> {
+    fn from_term(term: Term<'_>) -> Result<Resource<T>> {
+        let held = term.is(Kind::Reference) && Reference(term).resource::<T>().is_some();
+        // SAFETY: a reference is boxed.
+        let buffer = held.then(|| unsafe { cell::buffer(term.to_word()) }).flatten();
+        let resource = buffer.and_then(|(buffer, _)| Resource::of(buffer));
+        resource.ok_or(Error::expected("a reference that holds this type of resource"))
+    }
+}
+
+impl<T> Clone for Resource<T> {
+    fn clone(&self) -> Resource<T> {
+        Resource { buffer: self.buffer.clone(), value: self.value }
+    }
+}
+
+impl<T> Deref for Resource<T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        // SAFETY: the buffer keeps the value alive and in place, and it is only ever shared.
+        unsafe { self.value.as_ref() }
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for Resource<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Resource").field(&**self).finish()
+    }
+}
+
+impl Deref for Atomics {
+    type Target = [AtomicU64];
+
+    #[inline]
+    fn deref(&self) -> &[AtomicU64] {
+        &self.0
+    }
+}

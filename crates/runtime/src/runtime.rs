@@ -1,0 +1,164 @@
+//! What all the processes of one runtime share.
+
+use std::fmt;
+use std::hash::BuildHasher;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{LockResult, PoisonError};
+
+use heap_blocks::{Account, Limit, Shared};
+use heap_gc::Host;
+use off_heap::Registry;
+use term_abi::{Kind, Word, word};
+
+use crate::address::Directory;
+use crate::atoms::Atoms;
+use crate::definitions::Definitions;
+use crate::identifiers::Numbers;
+use crate::literals::{LiteralArea, Loaded};
+use crate::persistent::Store;
+use crate::{Atom, Error, Process, ProcessOptions, Result, RuntimeOptions};
+
+/// The atoms, definitions, literals and memory account of a set of processes. Clones share them.
+///
+/// Processes, addresses and buffers keep their runtime alive, so any order of dropping is fine. A
+/// program can have several runtimes; nothing passes between them but encoded bytes.
+#[derive(Clone)]
+pub struct Runtime(pub(crate) Shared<Core>);
+
+pub(crate) struct Core {
+    /// No other runtime has had this number, so a handle that carries it proves its owner.
+    pub(crate) id: usize,
+    pub(crate) account: Account,
+    pub(crate) options: RuntimeOptions,
+    pub(crate) node: (Word, u32),
+    pub(crate) pids: Numbers,
+    pub(crate) ports: Numbers,
+    pub(crate) directory: Directory,
+    pub(crate) handles: Registry,
+    pub(crate) persistent: Store,
+    pub(crate) literals: LiteralArea,
+    pub(crate) loaded: Loaded,
+    pub(crate) definitions: Definitions,
+    pub(crate) atoms: Atoms,
+}
+
+/// No lock of this crate is held while user code runs, so poison means nothing.
+pub(crate) fn locked<Guard>(result: LockResult<Guard>) -> Guard {
+    result.unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Random bits that tell this runtime's encoded identifiers and funs from any other's.
+pub(crate) fn random_bits() -> u64 {
+    std::hash::RandomState::new().hash_one(())
+}
+
+impl Runtime {
+    /// A runtime with no processes.
+    pub fn new(options: RuntimeOptions) -> Result<Runtime> {
+        static NEXT_ID: AtomicUsize = AtomicUsize::new(1);
+        let id = NEXT_ID.fetch_update(Relaxed, Relaxed, |id| id.checked_add(1));
+        let id = id.map_err(|id| Limit::Identifiers.exceeded(id, id - 1))?;
+        let account = Account::new(options.max_memory_bytes)?;
+        let atoms = Atoms::new();
+        let node = atoms.intern(&options.node_name, usize::MAX)?;
+        // OTP gives the creations below 4 special meanings.
+        let creation = options.node_creation.unwrap_or_else(|| (random_bits() as u32).max(4));
+        Ok(Runtime(Shared::new(Core {
+            id,
+            node: (node, creation),
+            pids: Numbers::pids(),
+            ports: Numbers::ports(),
+            directory: Directory::default(),
+            handles: Registry::new()?,
+            persistent: Store::default(),
+            literals: LiteralArea::new(&account),
+            loaded: Loaded::default(),
+            definitions: Definitions::new(),
+            atoms,
+            account,
+            options,
+        })?))
+    }
+
+    /// A new process with [the runtime's settings](Self::process_options).
+    #[inline]
+    pub fn spawn(&self) -> Result<Process> {
+        Process::new(self, self.0.options.process)
+    }
+
+    /// A new process with its own settings.
+    pub fn spawn_with(&self, options: ProcessOptions) -> Result<Process> {
+        Process::new(self, options)
+    }
+
+    /// The settings that [`spawn`](Self::spawn) uses, as a base for others.
+    pub fn process_options(&self) -> ProcessOptions {
+        self.0.options.process
+    }
+
+    /// The bytes of all heaps, stacks, buffers, root tables, messages in flight, literals and
+    /// persistent terms.
+    pub fn memory_bytes(&self) -> usize {
+        self.0.account.used_bytes()
+    }
+
+    /// The account behind [`memory_bytes`](Self::memory_bytes), to charge other memory to.
+    pub fn account(&self) -> &Account {
+        &self.0.account
+    }
+
+    /// The node name and creation that this runtime's identifiers carry when they are encoded.
+    pub fn node(&self) -> (Atom, u32) {
+        (self.atom_handle(self.0.node.0), self.0.node.1)
+    }
+
+    /// Refuses a handle that another runtime made.
+    #[inline]
+    pub(crate) fn check_owner(&self, id: usize) -> Result<()> {
+        Error::check_owner(id == self.0.id)
+    }
+}
+
+impl PartialEq for Runtime {
+    #[inline]
+    fn eq(&self, other: &Runtime) -> bool {
+        Shared::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Runtime {}
+
+impl fmt::Debug for Runtime {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut runtime = f.debug_struct("Runtime");
+        runtime.field("id", &self.0.id).field("memory_bytes", &self.memory_bytes()).finish()
+    }
+}
+
+// SAFETY: published literals never change, point only to literals, and live as long as the core,
+// which every heap and buffer keeps alive.
+unsafe impl Host for Core {
+    fn literal_area(&self, address: usize) -> Option<&[Word]> {
+        self.literals.around(address)
+    }
+
+    #[inline]
+    fn is_literal(&self, term: Word) -> bool {
+        self.literals.contains(term)
+    }
+
+    fn issued(&self, immediate: Word) -> bool {
+        if word::is_atom(immediate) {
+            self.atoms.owns(immediate)
+        } else if word::is_pid(immediate) {
+            self.pids.issued(word::number(immediate))
+        } else {
+            self.ports.issued(word::number(immediate))
+        }
+    }
+
+    fn defines(&self, kind: Kind, address: usize, values: usize) -> bool {
+        self.definitions.suits(kind, address, values)
+    }
+}

@@ -1,0 +1,113 @@
+//! The branded word.
+
+mod hash;
+mod integer;
+mod list;
+pub(crate) mod order;
+mod parts;
+mod print;
+mod spelling;
+mod view;
+
+use std::marker::PhantomData;
+use std::slice;
+
+pub use integer::Integer;
+pub use list::Elements;
+pub use parts::{External, ExternalId, Fun, Record, Reference};
+use term_abi::{Word, word};
+pub use view::View;
+
+use crate::{FromTerm, Result};
+
+/// Invariant in `'h`, and neither `Send` nor `Sync`.
+pub(crate) type Brand<'h> = PhantomData<*mut &'h ()>;
+
+/// An Erlang term: one word, valid in the scope `'h`.
+///
+/// `==` is Erlang's `=:=`, `Ord` is the order of map keys, `Hash` is of the content alone, and
+/// `Display` prints as `~w` does. They work at any depth, and between terms of different heaps.
+/// They panic, or for `Display` fail, only if the host has no memory for their work stack;
+/// [`try_cmp`](Self::try_cmp) and [`try_hash`](Self::try_hash) return that as an error.
+///
+/// # Why a term cannot dangle
+///
+/// Each scope is a closure that must accept every lifetime `'h`, and a term is invariant in it. So
+/// nothing that mentions `'h` can leave the closure, and no two scopes share a brand. Only a
+/// [`Heap<'h>`](crate::Heap) makes a `Term<'h>` that is not a constant, and cells move or die only in
+/// methods that borrow the process mutably, which the scope is doing already.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Term<'h>(Word, Brand<'h>);
+
+impl<'h> Term<'h> {
+    /// `[]`.
+    pub const NIL: Term<'h> = Term(word::NIL, PhantomData);
+    /// `{}`.
+    pub const EMPTY_TUPLE: Term<'h> = Term(word::EMPTY_TUPLE, PhantomData);
+    /// The atom `false`.
+    pub const FALSE: Term<'h> = Term(word::FALSE, PhantomData);
+    /// The atom `true`.
+    pub const TRUE: Term<'h> = Term(word::TRUE, PhantomData);
+    /// The atom `undefined`.
+    pub const UNDEFINED: Term<'h> = Term(word::UNDEFINED, PhantomData);
+    /// The atom `ok`.
+    pub const OK: Term<'h> = Term(word::OK, PhantomData);
+    /// The atom `error`.
+    pub const ERROR: Term<'h> = Term(word::ERROR, PhantomData);
+
+    /// # Safety
+    /// `word` is a term of the heap branded `'h`, or of a buffer that is borrowed for `'h`.
+    #[inline(always)]
+    pub(crate) const unsafe fn from_word(word: Word) -> Term<'h> {
+        Term(word, PhantomData)
+    }
+
+    /// # Safety
+    /// The `len` words at `start` are as for [`from_word`](Self::from_word), and stay so for `'h`.
+    #[inline(always)]
+    pub(crate) const unsafe fn slice(start: *const Word, len: usize) -> &'h [Term<'h>] {
+        // SAFETY: a term is a transparent word.
+        unsafe { slice::from_raw_parts(start.cast(), len) }
+    }
+
+    /// The integer, if it needs no cell: 60 bits with the sign, or 28 on a 32-bit target.
+    #[inline(always)]
+    pub const fn small(value: i64) -> Option<Term<'h>> {
+        if value < word::MIN_SMALL as i64 || value > word::MAX_SMALL as i64 {
+            return None;
+        }
+        Some(Term(word::small(value as isize), PhantomData))
+    }
+
+    /// The machine word, as `term-abi` describes it. Equal words are the same term in the same cell.
+    #[inline(always)]
+    pub const fn to_word(self) -> Word {
+        self.0
+    }
+
+    /// Converts to a Rust value.
+    #[inline]
+    pub fn to<T: FromTerm<'h>>(self) -> Result<T> {
+        T::from_term(self)
+    }
+}
+
+impl From<bool> for Term<'_> {
+    #[inline]
+    fn from(value: bool) -> Self {
+        if value { Term::TRUE } else { Term::FALSE }
+    }
+}
+
+macro_rules! always_small {
+    ($($source:ty),*) => {$(
+        impl From<$source> for Term<'_> {
+            #[inline]
+            fn from(value: $source) -> Self {
+                Term(word::small(value as isize), PhantomData)
+            }
+        }
+    )*};
+}
+always_small!(u8, i8, u16, i16, char);

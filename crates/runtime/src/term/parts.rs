@@ -1,0 +1,212 @@
+//! The views of references, funs, records and other nodes' identifiers.
+//!
+//! Invariant: each wraps a term of its kind.
+
+use std::any::Any;
+use std::ptr;
+
+use off_heap::cell;
+use term_abi::Word;
+use term_abi::layout::{external, fun_closure, native_record, reference};
+
+use crate::definitions::{Code, FunEntry, RecordEntry};
+use crate::{FunDefinition, FunOrigin, RecordDefinition, Term};
+
+/// A reference of this runtime, which may hold a [`Resource`](crate::Resource).
+#[derive(Clone, Copy, Debug)]
+pub struct Reference<'h>(pub(crate) Term<'h>);
+
+impl<'h> Reference<'h> {
+    /// What the reference compares, prints and encodes by.
+    #[inline]
+    pub fn number(self) -> u64 {
+        // SAFETY: every reference has a number.
+        unsafe { self.0.read(reference::NUMBER) }
+    }
+
+    /// The value that the reference holds, if it holds a `T`.
+    #[inline]
+    pub fn resource<T: Any>(self) -> Option<&'h T> {
+        // SAFETY: the cell keeps its count until a collection.
+        unsafe { cell::handle_value(self.0.0) }?.downcast_ref()
+    }
+}
+
+/// A closure, or an export such as `fun lists:map/2`.
+#[derive(Clone, Copy, Debug)]
+pub struct Fun<'h>(pub(crate) Term<'h>);
+
+impl<'h> Fun<'h> {
+    #[inline]
+    fn entry(self) -> &'h FunEntry {
+        // SAFETY: the slot holds the address of an entry, which lives as long as the runtime.
+        unsafe { &*ptr::with_exposed_provenance(self.0.read(fun_closure::DEFINITION)) }
+    }
+
+    /// The definition, which can leave the scope.
+    pub fn definition(self) -> FunDefinition {
+        FunDefinition { runtime: self.entry().runtime, address: ptr::from_ref(self.entry()).addr() }
+    }
+
+    /// The module, an atom.
+    pub fn module(self) -> Term<'h> {
+        // SAFETY: an entry holds its runtime's atoms.
+        unsafe { Term::from_word(self.entry().identity.module) }
+    }
+
+    /// The function's name, an atom.
+    pub fn name(self) -> Term<'h> {
+        // SAFETY: an entry holds its runtime's atoms.
+        unsafe { Term::from_word(self.entry().name) }
+    }
+
+    /// The number of arguments.
+    #[inline]
+    pub fn arity(self) -> u8 {
+        self.entry().identity.arity
+    }
+
+    /// The number that the host defined it with; 0 if it was defined by decoding.
+    #[inline]
+    pub fn host(self) -> u64 {
+        self.entry().host
+    }
+
+    /// The identity of a closure's code; `None` for an export.
+    pub fn origin(self) -> Option<FunOrigin> {
+        match self.entry().identity.code {
+            Code::Closure(origin) => Some(origin),
+            Code::Export(_) => None,
+        }
+    }
+
+    /// The captured values.
+    #[inline]
+    pub fn captured(self) -> &'h [Term<'h>] {
+        // SAFETY: terms follow the definition.
+        unsafe { self.0.terms_from(fun_closure::CAPTURED) }
+    }
+}
+
+/// A native record, such as `#geo:point{x = 1,y = 2}`.
+#[derive(Clone, Copy, Debug)]
+pub struct Record<'h>(pub(crate) Term<'h>);
+
+impl<'h> Record<'h> {
+    #[inline]
+    fn entry(self) -> &'h RecordEntry {
+        // SAFETY: the slot holds the address of an entry, which lives as long as the runtime.
+        unsafe { &*ptr::with_exposed_provenance(self.0.read(native_record::DEFINITION)) }
+    }
+
+    /// The definition, which can leave the scope.
+    #[inline]
+    pub fn definition(self) -> RecordDefinition {
+        let entry = self.entry();
+        RecordDefinition { runtime: entry.runtime, address: ptr::from_ref(entry).addr() }
+    }
+
+    /// The module, an atom.
+    pub fn module(self) -> Term<'h> {
+        // SAFETY: an entry holds its runtime's atoms.
+        unsafe { Term::from_word(self.entry().module) }
+    }
+
+    /// The record's name, an atom.
+    pub fn name(self) -> Term<'h> {
+        // SAFETY: an entry holds its runtime's atoms.
+        unsafe { Term::from_word(self.entry().name) }
+    }
+
+    /// Whether other modules may use it.
+    pub fn is_exported(self) -> bool {
+        self.entry().exported
+    }
+
+    /// The names of the fields, as atoms, in the order of their definition.
+    #[inline]
+    pub fn fields(self) -> &'h [Term<'h>] {
+        let fields = &self.entry().fields;
+        // SAFETY: an entry holds its runtime's atoms.
+        unsafe { Term::slice(fields.as_ptr(), fields.len()) }
+    }
+
+    /// The values of the fields, in the same order.
+    #[inline]
+    pub fn values(self) -> &'h [Term<'h>] {
+        // SAFETY: terms follow the definition.
+        unsafe { self.0.terms_from(native_record::FIELDS) }
+    }
+
+    /// The value of the field with this name.
+    pub fn get(self, field: Term<'_>) -> Option<Term<'h>> {
+        Some(self.values()[self.fields().iter().position(|name| name.0 == field.0)?])
+    }
+}
+
+/// A pid, port or reference of another node.
+#[derive(Clone, Copy, Debug)]
+pub struct External<'h>(pub(crate) Term<'h>);
+
+/// What an [`External`] identifies on its node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ExternalId {
+    /// A process.
+    Pid {
+        /// The low half of its number.
+        id: u32,
+        /// The high half.
+        serial: u32,
+    },
+    /// A port.
+    Port(u64),
+    /// A reference.
+    Reference {
+        /// Its numbers, least significant first. Those from `len` on are 0.
+        numbers: [u32; external::MAX_NUMBERS],
+        /// How many numbers it has.
+        len: u8,
+    },
+}
+
+impl<'h> External<'h> {
+    /// The node's name, an atom.
+    pub fn node(self) -> Term<'h> {
+        // SAFETY: the slot holds one of the runtime's atoms.
+        unsafe { Term::from_word(self.0.read(external::NODE)) }
+    }
+
+    /// Which incarnation of the node.
+    pub fn creation(self) -> u32 {
+        // SAFETY: every external has this slot.
+        unsafe { self.0.read::<Word>(external::CREATION) as u32 }
+    }
+
+    /// What it identifies there.
+    pub fn id(self) -> ExternalId {
+        // SAFETY: every external has a class, and numbers to its end.
+        let (class, words) =
+            unsafe { (self.0.read(external::CLASS), self.0.words_from(external::NUMBERS)) };
+        let numbers: [u32; external::MAX_NUMBERS] =
+            std::array::from_fn(|index| words.get(index).map_or(0, |&word| word as u32));
+        let [low, high, ..] = numbers;
+        match class {
+            external::PID => ExternalId::Pid { id: low, serial: high },
+            external::PORT => ExternalId::Port(u64::from(high) << 32 | u64::from(low)),
+            _ => ExternalId::Reference { numbers, len: words.len() as u8 },
+        }
+    }
+}
+
+macro_rules! views_are_terms {
+    ($($view:ident),*) => {$(
+        impl<'h> From<$view<'h>> for Term<'h> {
+            #[inline]
+            fn from(view: $view<'h>) -> Term<'h> {
+                view.0
+            }
+        }
+    )*};
+}
+views_are_terms!(Reference, Fun, Record, External);

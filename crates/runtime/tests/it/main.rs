@@ -1,0 +1,5 @@
+//! The safe API, a module a topic.
+
+mod support;
+
+mod survival;
