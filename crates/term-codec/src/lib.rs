@@ -1,0 +1,3 @@
+//! Terms as bytes and as text, written on the safe API of `runtime` alone.
+
+#![forbid(unsafe_code)]
