@@ -96,6 +96,12 @@ impl Map {
             if let Form::Flat(flat) = self.form() {
                 return flat.replace_many(updates, order, heap);
             }
+            // An absent key is found before anything is copied for the keys ahead of it.
+            for &[key, _] in updates.iter().skip(1) {
+                if self.get(key, order)?.is_none() {
+                    return Ok(None);
+                }
+            }
             let mut editor = Editor::begin(self, tokens);
             for &[key, value] in updates {
                 if editor.update(key, value, order, heap)?.is_none() {

@@ -6,8 +6,8 @@ use std::ops::Deref;
 use std::ptr::NonNull;
 use std::sync::atomic::AtomicU64;
 
-use heap_blocks::Charge;
-use off_heap::{Buffer, cell};
+use heap_blocks::{Charge, Limit};
+use off_heap::{Buffer, MAX_BYTES, cell};
 use term_abi::Kind;
 
 use crate::identifiers::next_reference;
@@ -53,6 +53,7 @@ impl Runtime {
     /// A resource of `len` atomic integers, all 0.
     pub fn atomics(&self, len: usize) -> Result<Resource<Atomics>> {
         let bytes = len.saturating_mul(size_of::<AtomicU64>());
+        Limit::BinaryBytes.check(bytes, MAX_BYTES)?;
         drop(Charge::new(self.account(), bytes)?);
         let mut atomics = Vec::new();
         atomics.try_reserve_exact(len)?;

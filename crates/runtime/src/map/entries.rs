@@ -33,7 +33,7 @@ impl<'h> Cursor<'h> {
         Cursor(unsafe { map.tree().entries(positions) }, PhantomData)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn next(&mut self) -> Option<(Term<'h>, Term<'h>)> {
         // SAFETY: the entries are the map's.
         self.0.next().map(|entry| unsafe { terms(entry) })
@@ -43,7 +43,7 @@ impl<'h> Cursor<'h> {
 impl<'h> Iterator for Entries<'h> {
     type Item = (Term<'h>, Term<'h>);
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         self.0.next()
     }
@@ -51,6 +51,12 @@ impl<'h> Iterator for Entries<'h> {
     #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
         self.0.0.size_hint()
+    }
+
+    /// Takes O(log n), however many entries it skips.
+    fn nth(&mut self, skipped: usize) -> Option<Self::Item> {
+        // SAFETY: the entries are the map's.
+        self.0.0.nth(skipped).map(|entry| unsafe { terms(entry) })
     }
 }
 

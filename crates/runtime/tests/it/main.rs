@@ -2,4 +2,7 @@
 
 mod support;
 
+mod binaries;
+mod handles;
+mod maps;
 mod survival;
