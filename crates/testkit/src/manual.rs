@@ -5,3 +5,6 @@ struct Literals;
 
 #[doc = include_str!("../../../docs/words-and-cells.md")]
 struct WordsAndCells;
+
+#[doc = include_str!("../../../docs/maps-and-binaries.md")]
+struct MapsAndBinaries;
