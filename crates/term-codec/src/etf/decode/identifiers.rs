@@ -1,0 +1,79 @@
+//! Pids, ports and references, in their old and new forms.
+
+use runtime::{Atom, ExternalId, Term};
+
+use super::{Context, Input};
+use crate::etf::{Cause, tag};
+
+const MOST_NUMBERS: usize = 5;
+
+/// The old forms have a creation of one byte.
+pub(super) fn creation(tag: u8, input: &mut Input<'_>) -> Result<u32, Cause> {
+    match tag {
+        tag::PID | tag::PORT | tag::REFERENCE | tag::NEW_REFERENCE => input.u8().map(u32::from),
+        _ => input.u32(),
+    }
+}
+
+fn joined(low: u32, high: u32) -> u64 {
+    u64::from(high) << 32 | u64::from(low)
+}
+
+impl<'h> Context<'_, 'h> {
+    pub(super) fn pid(&mut self, tag: u8, input: &mut Input<'_>) -> Result<Term<'h>, Cause> {
+        let node = self.atom_field(input)?;
+        let id = ExternalId::Pid { id: input.u32()?, serial: input.u32()? };
+        self.identifier(node, creation(tag, input)?, id)
+    }
+
+    pub(super) fn port(&mut self, tag: u8, input: &mut Input<'_>) -> Result<Term<'h>, Cause> {
+        let node = self.atom_field(input)?;
+        let high = if tag == tag::V4_PORT { input.u32()? } else { 0 };
+        let id = ExternalId::Port(joined(input.u32()?, high));
+        self.identifier(node, creation(tag, input)?, id)
+    }
+
+    pub(super) fn reference(&mut self, tag: u8, input: &mut Input<'_>) -> Result<Term<'h>, Cause> {
+        let len = if tag == tag::REFERENCE { 1 } else { input.count::<2>()? };
+        if !(1..=MOST_NUMBERS).contains(&len) {
+            return Err(Cause::Expected("a reference of 1 to 5 numbers"));
+        }
+        let (node, mut numbers) = (self.atom_field(input)?, [0; MOST_NUMBERS]);
+        let creation = if tag == tag::REFERENCE {
+            numbers[0] = input.u32()?;
+            creation(tag, input)?
+        } else {
+            let creation = creation(tag, input)?;
+            for number in &mut numbers[..len] {
+                *number = input.u32()?;
+            }
+            creation
+        };
+        self.identifier(node, creation, ExternalId::Reference { numbers, len: len as u8 })
+    }
+
+    fn identifier(&self, node: Atom, creation: u32, id: ExternalId) -> Result<Term<'h>, Cause> {
+        let heap = self.heap;
+        let own = if (node, creation) == heap.runtime().node() { self.own(id) } else { None };
+        own.unwrap_or_else(|| heap.external(heap.term(node)?, creation, id)).map_err(Cause::of)
+    }
+
+    /// The runtime's own identifier with these numbers, if it has one.
+    fn own(&self, id: ExternalId) -> Option<runtime::Result<Term<'h>>> {
+        let (heap, runtime) = (self.heap, self.heap.runtime());
+        Some(match id {
+            ExternalId::Pid { id, serial } => {
+                heap.term(runtime.pid_from_number(joined(id, serial))?)
+            }
+            ExternalId::Port(number) => heap.term(runtime.port_from_number(number)?),
+            ExternalId::Reference { numbers: [low, high, 0, 0, 0], .. } => {
+                if self.options.resources {
+                    heap.resource_from_number(joined(low, high))
+                } else {
+                    heap.reference_from_number(joined(low, high))
+                }
+            }
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,140 @@
+//! The decoder's options, and what surrounds a term: the version, compression and the size limit.
+
+mod atoms;
+mod definitions;
+mod identifiers;
+mod inflate;
+mod input;
+mod leaves;
+mod reader;
+
+use std::fmt;
+
+use runtime::{Heap, Term};
+
+use self::atoms::AtomCache;
+use self::input::Input;
+use self::reader::Stacks;
+use super::{Cause, DEFAULT_MAX_BYTES, DecodeError, VERSION, tag};
+
+#[derive(Clone, Copy, Debug)]
+struct Options {
+    max_bytes: usize,
+    existing_only: bool,
+    resources: bool,
+}
+
+/// Reads terms. It keeps a cache of atoms and its work stacks from one to the next, and may be used
+/// with any heap of any runtime.
+///
+/// When decoding fails, what it had built is garbage until the next collection. The atoms and
+/// definitions that it had made stay.
+pub struct Decoder {
+    options: Options,
+    atoms: AtomCache,
+    stacks: Stacks,
+}
+
+impl Decoder {
+    /// A decoder with the default options. Making one allocates nothing.
+    pub fn new() -> Decoder {
+        let options =
+            Options { max_bytes: DEFAULT_MAX_BYTES, existing_only: false, resources: false };
+        Decoder { options, atoms: AtomCache::default(), stacks: Stacks::default() }
+    }
+
+    /// Refuses a term that has, claims or inflates to more than `bytes`. The default is
+    /// [`DEFAULT_MAX_BYTES`].
+    #[must_use]
+    pub fn max_bytes(mut self, bytes: usize) -> Decoder {
+        self.options.max_bytes = bytes;
+        self
+    }
+
+    /// Refuses atoms, funs and records that the runtime does not have already, as OTP's `safe`
+    /// does. They are never collected, so turn this on for input that you do not trust.
+    #[must_use]
+    pub fn existing_atoms_only(mut self, on: bool) -> Decoder {
+        self.options.existing_only = on;
+        self
+    }
+
+    /// Gives a reference of this runtime its [`Resource`](runtime::Resource) back, if that is still
+    /// alive. Numbers can be guessed, so the input can then reach every resource.
+    #[must_use]
+    pub fn resources(mut self, on: bool) -> Decoder {
+        self.options.resources = on;
+        self
+    }
+
+    /// The term that `bytes` encode. They must hold exactly one.
+    pub fn decode<'h>(&mut self, heap: &Heap<'h>, bytes: &[u8]) -> Result<Term<'h>, DecodeError> {
+        let (term, used) = self.decode_prefix(heap, bytes)?;
+        if used == bytes.len() { Ok(term) } else { Err(Cause::TrailingBytes.at(used)) }
+    }
+
+    /// The term at the start of `bytes`, and the number of bytes that it takes.
+    pub fn decode_prefix<'h>(
+        &mut self,
+        heap: &Heap<'h>,
+        bytes: &[u8],
+    ) -> Result<(Term<'h>, usize), DecodeError> {
+        let allowed = self.options.max_bytes;
+        let bytes = &bytes[..bytes.len().min(allowed)];
+        self.versioned(heap, bytes).map_err(|error| match error.cause {
+            Cause::Truncated { missing } if missing > allowed - bytes.len() => {
+                let asked = bytes.len().saturating_add(missing);
+                Cause::TooLarge { asked, allowed }.at(error.offset)
+            }
+            _ => error,
+        })
+    }
+
+    fn versioned<'h>(
+        &mut self,
+        heap: &Heap<'h>,
+        bytes: &[u8],
+    ) -> Result<(Term<'h>, usize), DecodeError> {
+        match *bytes {
+            [] => Err(Cause::Truncated { missing: 2 }.at(0)),
+            [VERSION, tag::COMPRESSED, ..] => {
+                let mut input = Input(&bytes[2..]);
+                let inflated = inflate::inflate(&mut input, self.options.max_bytes);
+                let term = self.inflated(heap, &inflated.map_err(|cause| cause.at(1))?)?;
+                Ok((term, bytes.len() - input.0.len()))
+            }
+            [VERSION, ..] => reader::read(self, heap, bytes, 1),
+            [other, ..] => Err(Cause::WrongVersion(other).at(0)),
+        }
+    }
+
+    fn inflated<'h>(&mut self, heap: &Heap<'h>, bytes: &[u8]) -> Result<Term<'h>, DecodeError> {
+        let (offset, cause) = match reader::read(self, heap, bytes, 0) {
+            Ok((term, used)) if used == bytes.len() => return Ok(term),
+            Ok((_, offset)) | Err(DecodeError { offset, cause: Cause::Truncated { .. }, .. }) => {
+                (offset, Cause::WrongInflatedSize)
+            }
+            Err(error) => (error.offset, error.cause),
+        };
+        Err(DecodeError { offset: 1, inflated_offset: Some(offset), cause })
+    }
+}
+
+impl Default for Decoder {
+    fn default() -> Decoder {
+        Decoder::new()
+    }
+}
+
+impl fmt::Debug for Decoder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Decoder").field(&self.options).finish()
+    }
+}
+
+/// What reading a term's own fields needs.
+struct Context<'a, 'h> {
+    heap: &'a Heap<'h>,
+    options: Options,
+    atoms: &'a mut AtomCache,
+}
