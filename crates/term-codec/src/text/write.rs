@@ -1,0 +1,43 @@
+//! Writes terms that `file:consult/1` can read back.
+
+use std::fmt;
+
+use runtime::{Term, View};
+
+/// Why a term cannot be written as text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum WriteError {
+    /// The term holds something that has no syntax, such as "a pid".
+    #[error("{0} has no text form that can be read back")]
+    NoSyntax(&'static str),
+    /// There was no memory to walk the term with.
+    #[error("out of memory")]
+    OutOfMemory,
+}
+
+/// The term on one line with a full stop, as [`Reader`](super::Reader) and `file:consult/1` read it.
+///
+/// Pids, ports, references, closures and native records have no such form. A [`Term`]'s own
+/// `Display` prints those too, for people.
+pub fn display<'h>(term: Term<'h>) -> Result<impl fmt::Display + use<'h>, WriteError> {
+    let (mut pending, mut next) = (Vec::new(), Some(term));
+    while let Some(term) = next {
+        let mut room = |terms| pending.try_reserve(terms).map_err(|_| WriteError::OutOfMemory);
+        match term.view() {
+            View::Cons(head, tail) => room(2).map(|()| pending.extend([tail, head]))?,
+            View::Tuple(elements) => room(elements.len()).map(|()| pending.extend(elements))?,
+            View::Map(map) => {
+                room(2 * map.len())?;
+                pending.extend(map.iter().flat_map(<[Term<'h>; 2]>::from));
+            }
+            View::Integer(_) | View::Float(_) | View::Atom(_) | View::Nil | View::Bitstring(_) => {}
+            View::Fun(fun) if fun.origin().is_none() => {}
+            View::Fun(_) => return Err(WriteError::NoSyntax("a closure")),
+            View::Record(_) => return Err(WriteError::NoSyntax("a native record")),
+            _ => return Err(WriteError::NoSyntax("a pid, port or reference")),
+        }
+        next = pending.pop();
+    }
+    Ok(fmt::from_fn(move |f| write!(f, "{term}.")))
+}

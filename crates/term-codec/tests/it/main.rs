@@ -1,0 +1,6 @@
+//! The codecs, a module a topic.
+
+mod text;
+
+#[global_allocator]
+static ALLOCATOR: testkit::FailingAllocator = testkit::FailingAllocator;
