@@ -44,7 +44,7 @@ impl Heap {
 
     /// Whether a quarter of the budget is charged. Collections are then full sweeps.
     #[inline]
-    pub(crate) fn is_tight(&self) -> bool {
+    pub fn is_tight(&self) -> bool {
         self.free_bytes().is_some_and(|free| self.charged_bytes().saturating_mul(3) >= free)
     }
 

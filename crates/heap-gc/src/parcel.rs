@@ -87,10 +87,19 @@ impl Heap {
     /// # Safety
     /// The parcel's literals are this heap's too.
     pub unsafe fn adopt(&mut self, parcel: &mut Parcel) -> Option<Word> {
+        let suits = self.young.capacity > 0 && !self.is_tight();
+        // SAFETY: the caller's promise.
+        if suits { unsafe { self.take_over(parcel) } } else { None }
+    }
+
+    /// [`adopt`](Self::adopt), for when a copy was refused: it takes nothing more from the account.
+    /// The budget may be tight, and a heap with no block gets the parcel's as its block.
+    ///
+    /// # Safety
+    /// As for `adopt`.
+    pub unsafe fn take_over(&mut self, parcel: &mut Parcel) -> Option<Word> {
         let (words, bytes) = (parcel.area.used, parcel.charge.bytes());
-        let suits =
-            words > 0 && self.young.capacity > 0 && parcel.charge.account() == self.account();
-        if !suits || self.is_tight() {
+        if words == 0 || parcel.charge.account() != self.account() {
             return None;
         }
         self.check_budget(bytes).ok()?;
@@ -99,8 +108,13 @@ impl Heap {
             self.attach(&mut parcel.chain, bytes).ok()?;
         }
         let fragments = self.fragments.as_mut()?;
-        fragments.adopted.push(mem::take(&mut parcel.area));
-        fragments.adopted_words += words;
+        if self.young.capacity > 0 {
+            fragments.adopted.push(mem::take(&mut parcel.area));
+            fragments.adopted_words += words;
+        } else {
+            self.young = mem::take(&mut parcel.area);
+            self.expose();
+        }
         self.charge.absorb(&mut parcel.charge);
         self.refresh_wanted();
         Some(mem::replace(&mut parcel.root, word::NIL))

@@ -1,10 +1,10 @@
-//! A message in flight, and a queue of them.
+//! A message in flight.
 //!
 //! Invariant: an [`Arrival`] owns one allocation of `layout(node.words)`: a [`Node`], then the
 //! words of a small message. It is charged to the account that it is later freed with.
 
 use std::alloc::{Layout, alloc, dealloc};
-use std::ptr::NonNull;
+use std::ptr::{NonNull, null_mut};
 use std::{mem, slice};
 
 use heap_blocks::{Account, AllocError};
@@ -14,8 +14,9 @@ use term_abi::{Word, word};
 
 use crate::{ADOPT_FROM_WORDS, MessageBuffer};
 
-struct Node {
-    next: Option<NonNull<Node>>,
+pub(crate) struct Node {
+    /// In the inbox the arrival before this one, and in a queue the one after it.
+    next: *mut Node,
     /// How many words follow the node; under [`ADOPT_FROM_WORDS`].
     words: usize,
     body: Body,
@@ -27,6 +28,7 @@ enum Body {
 }
 
 /// Dropping an arrival leaks it; [`free`](Self::free) it.
+#[derive(Debug)]
 #[must_use]
 pub(crate) struct Arrival(NonNull<Node>);
 
@@ -54,7 +56,7 @@ impl Arrival {
         };
         let body = Body::Behind { root: word::NIL, chain: Chain::new() };
         // SAFETY: the allocation starts with room for a node.
-        unsafe { node.write(Node { next: None, words, body }) };
+        unsafe { node.write(Node { next: null_mut(), words, body }) };
         Ok(Arrival(node))
     }
 
@@ -93,6 +95,52 @@ impl Arrival {
         }
     }
 
+    /// # Safety
+    /// `node` is null, or an arrival that the caller owns.
+    #[inline]
+    pub(crate) unsafe fn from_ptr(node: *mut Node) -> Option<Arrival> {
+        NonNull::new(node).map(Arrival)
+    }
+
+    #[inline]
+    pub(crate) fn as_ptr(&self) -> *mut Node {
+        self.0.as_ptr()
+    }
+
+    #[inline]
+    pub(crate) fn next(&mut self) -> *mut Node {
+        self.node().next
+    }
+
+    /// Links it to `next`, and returns the link that it had.
+    #[inline]
+    pub(crate) fn set_next(&mut self, next: *mut Node) -> *mut Node {
+        mem::replace(&mut self.node().next, next)
+    }
+
+    /// What it is charged, without a buffer's block.
+    pub(crate) fn bytes(&mut self) -> usize {
+        layout(self.node().words).size()
+    }
+
+    /// Puts the message in `heap`. After a success the arrival can only be freed.
+    ///
+    /// # Safety
+    /// The heap has the host that the message was made with.
+    #[inline]
+    pub(crate) unsafe fn unpack(&mut self, heap: &mut Heap) -> Result<Word, AllocError> {
+        let (behind, node) = (self.behind(), self.node());
+        // SAFETY: the caller's promise; the words behind a node are a filled plan.
+        unsafe {
+            match &mut node.body {
+                Body::Behind { root, .. } => {
+                    heap.copy_area(slice::from_raw_parts(behind, node.words), *root)
+                }
+                Body::Buffer(buffer) => buffer.move_into(heap),
+            }
+        }
+    }
+
     #[inline]
     fn node(&mut self) -> &mut Node {
         // SAFETY: the arrival owns its node.
@@ -117,79 +165,5 @@ impl Arrival {
         unsafe { dealloc(self.0.as_ptr().cast(), layout(words)) };
         account.release(layout(words).size());
         buffer
-    }
-}
-
-/// Arrivals, oldest first. Dropping a queue leaks them; [`clear`](Self::clear) it.
-#[derive(Debug, Default)]
-pub(crate) struct Queue {
-    head: Option<NonNull<Node>>,
-    /// The last node, while there is a first.
-    tail: Option<NonNull<Node>>,
-}
-
-// SAFETY: the queue owns its nodes, whose contents are `Send`.
-unsafe impl Send for Queue {}
-
-impl Queue {
-    #[inline]
-    pub(crate) fn is_empty(&self) -> bool {
-        self.head.is_none()
-    }
-
-    #[inline]
-    pub(crate) fn push(&mut self, arrival: Arrival) {
-        match self.head.and(self.tail) {
-            // SAFETY: the queue owns its last node.
-            Some(mut tail) => unsafe { tail.as_mut().next = Some(arrival.0) },
-            None => self.head = Some(arrival.0),
-        }
-        self.tail = Some(arrival.0);
-    }
-
-    #[inline]
-    fn pop(&mut self) -> Option<Arrival> {
-        let mut arrival = Arrival(self.head?);
-        self.head = arrival.node().next.take();
-        Some(arrival)
-    }
-
-    /// Puts the oldest message in `heap`, and takes its arrival off the queue. A failure leaves it there.
-    ///
-    /// # Safety
-    /// The heap has the host that the messages were made with.
-    #[inline]
-    pub(crate) unsafe fn unpack(
-        &mut self,
-        heap: &mut Heap,
-    ) -> Result<Option<(Word, Arrival)>, AllocError> {
-        let Some(mut oldest) = self.head.map(Arrival) else { return Ok(None) };
-        let (behind, node) = (oldest.behind(), oldest.node());
-        // SAFETY: the caller's promise; the words behind a node are a filled plan.
-        let term = unsafe {
-            match &mut node.body {
-                Body::Behind { root, .. } => {
-                    heap.copy_area(slice::from_raw_parts(behind, node.words), *root)
-                }
-                Body::Buffer(buffer) => buffer.move_into(heap),
-            }
-        }?;
-        Ok(self.pop().map(|arrival| (term, arrival)))
-    }
-
-    /// Frees every arrival, even if dropping a resource in one panics.
-    pub(crate) fn clear(&mut self, account: &Account) {
-        struct Rest<'a>(Queue, &'a Account);
-        impl Drop for Rest<'_> {
-            fn drop(&mut self) {
-                while let Some(arrival) = self.0.pop() {
-                    arrival.free(self.1);
-                }
-            }
-        }
-        let mut rest = Rest(mem::take(self), account);
-        while let Some(arrival) = rest.0.pop() {
-            arrival.free(account);
-        }
     }
 }

@@ -54,17 +54,25 @@ impl MessageBuffer {
         unsafe { heap.copy_area(self.words(), self.root) }
     }
 
-    /// Puts the term in `heap`, by adoption if it is large and has no other owner. After a success
-    /// the buffer can only be dropped.
+    /// Puts the term in `heap`. With no other owner it is adopted if it is large, or if there is no
+    /// memory for a copy. After a success the buffer can only be dropped.
     ///
     /// # Safety
     /// As for [`copy_into`](Self::copy_into).
     pub(crate) unsafe fn move_into(&mut self, heap: &mut Heap) -> Result<Word, AllocError> {
-        let parcel = self.parcel.as_mut().filter(|parcel| parcel.words().len() >= ADOPT_FROM_WORDS);
+        let large = self.words().len() >= ADOPT_FROM_WORDS;
         // SAFETY: the caller's promise.
         unsafe {
-            let adopted = parcel.and_then(Shared::get_mut).and_then(|parcel| heap.adopt(parcel));
-            adopted.map_or_else(|| self.copy_into(heap), Ok)
+            match self.sole_parcel().filter(|_| large).and_then(|parcel| heap.adopt(parcel)) {
+                Some(term) => Ok(term),
+                None => self.copy_into(heap).or_else(|error| {
+                    self.sole_parcel().and_then(|parcel| heap.take_over(parcel)).ok_or(error)
+                }),
+            }
         }
+    }
+
+    fn sole_parcel(&mut self) -> Option<&mut Parcel> {
+        self.parcel.as_mut().and_then(Shared::get_mut)
     }
 }

@@ -1,48 +1,65 @@
 //! The side of a mailbox that senders share.
 //!
-//! A receiver finds the queue empty and registers to be woken under one lock, and a sender adds to
-//! it and takes the registration under the same lock, so no wake-up is lost. Wakers are cloned,
-//! woken and dropped, and messages copied and freed, only outside the lock.
+//! Senders push arrivals on a stack with one compare-and-swap, and the receiver takes the whole
+//! stack at once. Only the receiver takes arrivals off, or leaves a mark there.
+//!
+//! No wake-up is lost: the receiver marks an empty stack and starts to wait under one lock, and
+//! whoever replaces the mark takes that lock next. Wakers are cloned, woken and dropped, and
+//! messages copied and freed, only outside the lock.
 
 #[cfg(loom)]
-use loom::sync::{Condvar, Mutex, MutexGuard, atomic::AtomicUsize};
-use std::mem;
+use loom::sync::{Condvar, Mutex, MutexGuard, atomic::AtomicPtr, atomic::AtomicU32};
 use std::sync::PoisonError;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 #[cfg(not(loom))]
-use std::sync::{Condvar, Mutex, MutexGuard, atomic::AtomicUsize};
+use std::sync::{Condvar, Mutex, MutexGuard, atomic::AtomicPtr, atomic::AtomicU32};
 use std::task::{Poll, Waker};
 use std::time::{Duration, Instant};
+use std::{mem, ptr};
 
 use hashbrown::HashMap;
 use heap_blocks::{Account, AllocError, Limit, try_box};
 
 use crate::Delivery;
-use crate::arrival::{Arrival, Queue};
+use crate::arrival::{Arrival, Node};
+use crate::queue::Queue;
+
+const EMPTY: *mut Node = ptr::null_mut();
+/// Empty, and the next sender must wake the receiver's task.
+const POLLED: *mut Node = ptr::without_provenance_mut(1);
+/// Empty, and the next sender must wake the receiver's thread too.
+const BLOCKED: *mut Node = ptr::without_provenance_mut(2);
+const CLOSED: *mut Node = ptr::without_provenance_mut(3);
+/// Closed, and the messages have been freed. This is set under the lock.
+const ENDED: *mut Node = ptr::without_provenance_mut(4);
+
+const NO_LIMIT: u32 = u32::MAX;
+
+/// The arrival that a value of [`Inbox::newest`] names, or null.
+#[inline]
+fn arrival_in(newest: *mut Node) -> *mut Node {
+    if newest.addr() > ENDED.addr() { newest } else { EMPTY }
+}
 
 #[derive(Debug)]
 pub(crate) struct Inbox {
-    state: Mutex<State>,
-    arrived: Condvar,
-    /// Set while `state` may hold a receiver's waker. Only the mailbox's owner uses it.
-    polled: AtomicBool,
-    /// The messages sent, or being sent, and not removed.
-    unremoved: AtomicUsize,
-    limit: usize,
+    /// A mark, or an arrival that links to the one before it.
+    newest: AtomicPtr<Node>,
+    limit: u32,
+    /// Under a limit: the messages sent, or being sent, and not removed.
+    unremoved: AtomicU32,
     pub(crate) account: Account,
+    sleepers: Mutex<Sleepers>,
+    arrived: Condvar,
 }
 
 #[derive(Debug, Default)]
-struct State {
-    queue: Queue,
+struct Sleepers {
     receiver: Option<Waker>,
     watchers: Option<Box<Watchers>>,
-    blocked: bool,
-    closed: bool,
 }
 
-/// The tasks that wait for the mailbox to close.
+/// The tasks that wait for the mailbox to end.
 #[derive(Debug, Default)]
 struct Watchers {
     wakers: HashMap<u64, Waker>,
@@ -53,146 +70,167 @@ impl Inbox {
     #[inline]
     pub(crate) fn new(account: &Account, limit: Option<usize>) -> Inbox {
         Inbox {
-            state: Mutex::new(State::default()),
-            arrived: Condvar::new(),
-            polled: AtomicBool::new(false),
-            unremoved: AtomicUsize::new(0),
-            limit: limit.unwrap_or(usize::MAX),
+            newest: AtomicPtr::new(EMPTY),
+            limit: limit.and_then(|limit| limit.try_into().ok()).unwrap_or(NO_LIMIT),
+            unremoved: AtomicU32::new(0),
             account: account.clone(),
+            sleepers: Mutex::new(Sleepers::default()),
+            arrived: Condvar::new(),
         }
     }
 
-    #[inline]
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    fn lock(&self) -> MutexGuard<'_, Sleepers> {
+        self.sleepers.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Counts a message that is about to be sent, unless the limit refuses it.
     #[inline]
     pub(crate) fn count_in(&self, delivery: Delivery) -> Result<(), AllocError> {
-        if delivery == Delivery::Signal || self.limit == usize::MAX {
-            self.unremoved.fetch_add(1, Relaxed);
+        if self.limit == NO_LIMIT {
             return Ok(());
         }
+        let most = if delivery == Delivery::Signal { u32::MAX } else { self.limit };
         match self
             .unremoved
-            .fetch_update(Relaxed, Relaxed, |count| (count < self.limit).then(|| count + 1))
+            .fetch_update(Relaxed, Relaxed, |count| (count < most).then(|| count + 1))
         {
             Ok(_) => Ok(()),
-            Err(count) => Err(Limit::Mailbox.exceeded(count + 1, self.limit)),
+            Err(count) => {
+                Err(Limit::Mailbox.exceeded((count as usize).saturating_add(1), most as usize))
+            }
         }
     }
 
     #[inline]
     pub(crate) fn count_out(&self) {
-        self.unremoved.fetch_sub(1, Relaxed);
-    }
-
-    #[inline]
-    pub(crate) fn unremoved(&self) -> usize {
-        self.unremoved.load(Relaxed)
+        if self.limit != NO_LIMIT {
+            self.unremoved.fetch_sub(1, Relaxed);
+        }
     }
 
     /// Queues an arrival and wakes the receiver. A closed inbox gives it back.
     #[inline]
-    pub(crate) fn push(&self, arrival: Arrival) -> Result<(), Arrival> {
-        let mut state = self.lock();
-        if state.closed {
-            return Err(arrival);
+    pub(crate) fn push(&self, mut arrival: Arrival) -> Result<(), Arrival> {
+        let mut newest = self.newest.load(Relaxed);
+        while newest != CLOSED && newest != ENDED {
+            arrival.set_next(arrival_in(newest));
+            match self.newest.compare_exchange(newest, arrival.as_ptr(), Release, Relaxed) {
+                Ok(replaced) => {
+                    if replaced == POLLED || replaced == BLOCKED {
+                        self.wake(replaced);
+                    }
+                    return Ok(());
+                }
+                Err(current) => newest = current,
+            }
         }
-        state.queue.push(arrival);
-        let (receiver, blocked) = (state.receiver.take(), mem::take(&mut state.blocked));
-        drop(state);
-        if blocked {
+        Err(arrival)
+    }
+
+    #[inline(never)]
+    fn wake(&self, mark: *mut Node) {
+        let receiver = self.lock().receiver.take();
+        if mark == BLOCKED {
             self.arrived.notify_one();
         }
         if let Some(receiver) = receiver {
             receiver.wake();
         }
-        Ok(())
     }
 
     /// Wakes a task that polled the mailbox, for a message that went straight into its heap.
     #[inline]
     pub(crate) fn wake_receiver(&self) {
-        if self.polled.load(Relaxed) {
-            self.polled.store(false, Relaxed);
-            let receiver = self.lock().receiver.take();
-            receiver.into_iter().for_each(Waker::wake);
+        let mark = self.newest.load(Relaxed);
+        if (mark == POLLED || mark == BLOCKED)
+            && self.newest.compare_exchange(mark, EMPTY, Relaxed, Relaxed).is_ok()
+        {
+            self.wake(POLLED);
         }
     }
 
+    /// Moves all arrivals to the end of `queue`. Only the receiver calls this.
     #[inline]
-    pub(crate) fn take_all(&self) -> Queue {
-        mem::take(&mut self.lock().queue)
-    }
-
-    /// Takes all arrivals; if there are none, `waker` is woken by the next.
-    pub(crate) fn take_all_or_register(&self, waker: &Waker) -> Queue {
-        let mut waker = Some(waker.clone());
-        let mut state = self.lock();
-        if state.queue.is_empty() {
-            mem::swap(&mut state.receiver, &mut waker);
-            self.polled.store(true, Relaxed);
+    pub(crate) fn fetch(&self, queue: &mut Queue) {
+        if !arrival_in(self.newest.load(Relaxed)).is_null() {
+            // SAFETY: senders leave only arrivals there, and the swap takes them over.
+            unsafe { queue.append_reversed(self.newest.swap(EMPTY, Acquire)) };
         }
-        let queue = mem::take(&mut state.queue);
-        drop(state);
-        queue
     }
 
-    /// Takes all arrivals, waiting for the first for up to `timeout`.
-    pub(crate) fn take_all_blocking(&self, timeout: Option<Duration>) -> Queue {
+    /// Leaves `mark`, unless there is an arrival. The caller holds the lock.
+    fn start_waiting(&self, mark: *mut Node) -> bool {
+        let newest = self.newest.load(Relaxed);
+        arrival_in(newest).is_null()
+            && self.newest.compare_exchange(newest, mark, Relaxed, Relaxed).is_ok()
+    }
+
+    /// Ready if there is an arrival; otherwise the next one wakes `waker`.
+    pub(crate) fn poll_arrival(&self, waker: &Waker) -> Poll<()> {
+        let mut waker = Some(waker.clone());
+        let mut sleepers = self.lock();
+        let waiting = self.start_waiting(POLLED);
+        if waiting {
+            mem::swap(&mut sleepers.receiver, &mut waker);
+        }
+        drop(sleepers);
+        if waiting { Poll::Pending } else { Poll::Ready(()) }
+    }
+
+    /// Blocks until there is an arrival, for up to `timeout`.
+    pub(crate) fn wait_for_arrival(&self, timeout: Option<Duration>) {
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-        let mut state = self.lock();
-        while state.queue.is_empty() {
+        let mut sleepers = self.lock();
+        while self.start_waiting(BLOCKED) {
             let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-            state.blocked = left != Some(Duration::ZERO);
-            state = match left {
+            sleepers = match left {
                 Some(Duration::ZERO) => break,
                 Some(left) => {
-                    self.arrived.wait_timeout(state, left).unwrap_or_else(PoisonError::into_inner).0
+                    let woken = self.arrived.wait_timeout(sleepers, left);
+                    woken.unwrap_or_else(PoisonError::into_inner).0
                 }
-                None => self.arrived.wait(state).unwrap_or_else(PoisonError::into_inner),
+                None => self.arrived.wait(sleepers).unwrap_or_else(PoisonError::into_inner),
             };
         }
-        mem::take(&mut state.queue)
     }
 
     pub(crate) fn is_closed(&self) -> bool {
-        self.lock().closed
+        [CLOSED, ENDED].contains(&self.newest.load(Acquire))
     }
 
-    /// Refuses all later messages, frees those that wait, and wakes the watchers.
-    pub(crate) fn close(&self) {
-        struct Wake(Option<Box<Watchers>>);
-        impl Drop for Wake {
+    /// Refuses all later messages, frees `pending` and those that wait, and wakes the watchers.
+    pub(crate) fn close(&self, pending: &mut Queue) {
+        struct End<'a>(&'a Inbox);
+        impl Drop for End<'_> {
             fn drop(&mut self) {
-                self.0
-                    .take()
-                    .into_iter()
-                    .flat_map(|all| all.wakers.into_values())
-                    .for_each(Waker::wake);
+                let mut guard = self.0.lock();
+                self.0.newest.store(ENDED, Release);
+                let sleepers = mem::take(&mut *guard);
+                drop(guard);
+                if let Some(watchers) = sleepers.watchers {
+                    watchers.wakers.into_values().for_each(Waker::wake);
+                }
             }
         }
-        let closed = State { closed: true, ..State::default() };
-        let mut state = mem::replace(&mut *self.lock(), closed);
+        // SAFETY: the swap takes the arrivals over.
+        unsafe { pending.append_reversed(arrival_in(self.newest.swap(CLOSED, AcqRel))) };
         // The watchers hear of the end even if freeing a message panics.
-        let _wake = Wake(state.watchers.take());
-        state.queue.clear(&self.account);
+        let _end = End(self);
+        pending.clear(&self.account);
     }
 
-    /// Ready once closed; until then `waker` is kept under `key`, which is set if it is 0.
+    /// Ready once ended; until then `waker` is kept under `key`, which is set if it is 0.
     pub(crate) fn watch(&self, key: &mut u64, waker: &Waker) -> Poll<()> {
         let mut spare = Some(waker.clone());
-        let mut state = self.lock();
-        if state.closed {
-            drop(state);
+        let mut sleepers = self.lock();
+        if self.newest.load(Relaxed) == ENDED {
+            drop(sleepers);
             return Poll::Ready(());
         }
-        if state.watchers.is_none() {
-            state.watchers = try_box(Watchers::default()).ok();
+        if sleepers.watchers.is_none() {
+            sleepers.watchers = try_box(Watchers::default()).ok();
         }
-        let watchers = state.watchers.as_mut();
+        let watchers = sleepers.watchers.as_mut();
         let room = watchers.and_then(|all| all.wakers.try_reserve(1).ok().map(|()| all));
         let registered = room.is_some();
         if let Some(watchers) = room {
@@ -202,7 +240,7 @@ impl Inbox {
             }
             spare = spare.and_then(|waker| watchers.wakers.insert(*key, waker));
         }
-        drop(state);
+        drop(sleepers);
         drop(spare);
         if !registered {
             // With no memory to wait in, the task polls again.

@@ -34,6 +34,8 @@ mod arrival;
 mod buffer;
 mod inbox;
 mod mailbox;
+mod queue;
+mod received;
 
 pub use address::{Address, Delivery, Ended, SendError};
 pub use buffer::{ADOPT_FROM_WORDS, MessageBuffer};

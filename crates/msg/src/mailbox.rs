@@ -1,21 +1,27 @@
 //! The receiver's side of a mailbox.
 //!
 //! A message is first in the shared inbox, then in `pending`, and once it has been looked at, in
-//! the heap with its term in `received`. Invariant: `cursor <= received.len()`, and the account is
-//! charged for the capacity of `received`.
+//! the heap with its term in `received`.
 
-use std::collections::VecDeque;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
 use crossbeam_utils::Backoff;
-use heap_blocks::{Account, AllocError, Shared};
+use heap_blocks::{Account, AllocError, Limit, Shared};
 use heap_gc::{Heap, Host, Roots, Source};
-use term_abi::{Word, word};
+use term_abi::Word;
 
-use crate::arrival::Queue;
 use crate::inbox::Inbox;
+use crate::queue::Queue;
+use crate::received::Received;
 use crate::{ADOPT_FROM_WORDS, Address, Delivery, SendError};
+
+/// A reply often comes sooner than a thread can fall asleep and wake, so a wait first spins for
+/// about that long: this many steps of [`Backoff`], or some thousand pauses.
+///
+/// It never yields. Two threads that yield to each other can stay on one core for seconds, whereas
+/// one that sleeps is woken on an idle core.
+const SPINS: u32 = 20;
 
 /// The messages of one heap, with a cursor for selective receive. Dropping it closes its address.
 ///
@@ -25,8 +31,7 @@ use crate::{ADOPT_FROM_WORDS, Address, Delivery, SendError};
 pub struct Mailbox {
     address: Address,
     pending: Queue,
-    received: VecDeque<Word>,
-    cursor: usize,
+    received: Received,
 }
 
 impl Mailbox {
@@ -34,7 +39,7 @@ impl Mailbox {
     #[inline]
     pub fn new(account: &Account, max_messages: Option<usize>) -> Result<Mailbox, AllocError> {
         let address = Address(Shared::new(Inbox::new(account, max_messages))?);
-        Ok(Mailbox { address, pending: Queue::default(), received: VecDeque::new(), cursor: 0 })
+        Ok(Mailbox { address, pending: Queue::default(), received: Received::default() })
     }
 
     /// The way to this mailbox.
@@ -43,15 +48,16 @@ impl Mailbox {
         &self.address
     }
 
-    /// The unremoved messages, with any that are being sent at this moment.
+    /// The unremoved messages.
     #[inline]
-    pub fn len(&self) -> usize {
-        self.address.0.unremoved()
+    pub fn len(&mut self) -> usize {
+        self.address.0.fetch(&mut self.pending);
+        self.received.len() + self.pending.len()
     }
 
     /// Whether [`len`](Self::len) is 0.
     #[inline]
-    pub fn is_empty(&self) -> bool {
+    pub fn is_empty(&mut self) -> bool {
         self.len() == 0
     }
 
@@ -62,46 +68,80 @@ impl Mailbox {
     /// `heap` is this mailbox's heap, and has the host of all its senders.
     #[inline]
     pub unsafe fn peek(&mut self, heap: &mut Heap) -> Result<Option<Word>, AllocError> {
-        if let Some(&term) = self.received.get(self.cursor) {
+        if let Some(term) = self.received.at_cursor() {
             return Ok(Some(term));
         }
         if !self.has_arrivals() {
             return Ok(None);
         }
-        self.make_room().inspect_err(|_| heap.request_full_sweep())?;
         // SAFETY: the caller's promise.
-        let Some((term, arrival)) = unsafe { self.pending.unpack(heap) }? else { return Ok(None) };
-        self.received.push_back(term);
-        arrival.free(self.address.account());
-        Ok(Some(term))
+        let term =
+            unsafe { self.unpack(heap).or_else(|error| self.unpack_on_credit(heap, error)) }?;
+        if let Some(unpacked) = self.pending.pop() {
+            unpacked.free(self.address.account());
+        }
+        Ok(term)
+    }
+
+    /// Adds the oldest pending message to `received`. After a success its arrival must be freed.
+    ///
+    /// # Safety
+    /// As for [`peek`](Self::peek).
+    #[inline(always)]
+    unsafe fn unpack(&mut self, heap: &mut Heap) -> Result<Option<Word>, AllocError> {
+        let (received, account) = (&mut self.received, self.address.account());
+        let unpacked = self.pending.with_oldest(
+            #[inline(always)]
+            // SAFETY: the caller's promise.
+            |oldest| received.push_with(account, || unsafe { oldest.unpack(heap) }),
+        );
+        unpacked.transpose()
+    }
+
+    /// Tries again with the arrival's own charge as room. Otherwise messages that filled the
+    /// account could never be received, although that would free it.
+    ///
+    /// # Safety
+    /// As for [`peek`](Self::peek).
+    #[cold]
+    #[inline(never)]
+    unsafe fn unpack_on_credit(
+        &mut self,
+        heap: &mut Heap,
+        error: AllocError,
+    ) -> Result<Option<Word>, AllocError> {
+        heap.request_full_sweep();
+        let AllocError::LimitExceeded { limit: Limit::Memory, .. } = error else {
+            return Err(error);
+        };
+        let credit = self.pending.with_oldest(|oldest| oldest.bytes()).unwrap_or(0);
+        self.address.account().release(credit);
+        // SAFETY: the caller's promise.
+        let outcome = unsafe { self.unpack(heap) };
+        self.address.account().force_charge(credit);
+        outcome.or(Err(error))
     }
 
     /// Moves the cursor past the message that [`peek`](Self::peek) last gave.
     #[inline]
     pub fn skip(&mut self) {
-        self.cursor = self.received.len().min(self.cursor + 1);
+        self.received.skip();
     }
 
     /// Takes out the message that [`peek`](Self::peek) last gave, and rewinds.
     #[inline]
     pub fn remove(&mut self) -> Option<Word> {
-        let term = match self.cursor {
-            0 => self.received.pop_front(),
-            cursor => self.received.remove(cursor),
-        }?;
-        self.cursor = 0;
-        self.address.0.count_out();
-        Some(term)
+        self.received.remove().inspect(|_| self.address.0.count_out())
     }
 
     /// Moves the cursor to the oldest message.
     #[inline]
     pub fn rewind(&mut self) {
-        self.cursor = 0;
+        self.received.rewind();
     }
 
     /// Sends `term` to this mailbox, and returns its size in words. A small message goes straight
-    /// into `heap`, unless it must wait behind others or does not fit.
+    /// into `heap`, unless it must wait behind others, or the budget is tight or lacks the room.
     ///
     /// # Safety
     /// As for [`peek`](Self::peek) and [`Address::send`].
@@ -115,15 +155,15 @@ impl Mailbox {
         unsafe {
             let plan = source.plan(term, self.address.account())?;
             let words = plan.words();
-            if words >= ADOPT_FROM_WORDS || self.has_arrivals() {
+            // A backlog in the heap could leave the receiver no room to deal with any of it.
+            if words >= ADOPT_FROM_WORDS || heap.is_tight() || self.has_arrivals() {
                 return self.address.send_plan(plan, Delivery::Message);
             }
             self.address.count_in(Delivery::Message)?;
-            let Ok(copy) = self.make_room().and_then(|()| heap.carry_out(plan)) else {
+            if self.received.push_with(self.address.account(), || heap.carry_out(plan)).is_err() {
                 self.address.0.count_out();
                 return self.address.send(source, term, Delivery::Message);
-            };
-            self.received.push_back(copy);
+            }
             self.address.0.wake_receiver();
             Ok(words)
         }
@@ -132,7 +172,7 @@ impl Mailbox {
     /// Whether there is a message at the cursor.
     #[inline]
     pub fn is_ready(&mut self) -> bool {
-        self.cursor < self.received.len() || self.has_arrivals()
+        self.received.at_cursor().is_some() || self.has_arrivals()
     }
 
     /// Ready when there is a message at the cursor. It removes nothing.
@@ -140,60 +180,40 @@ impl Mailbox {
         if self.is_ready() {
             return Poll::Ready(());
         }
-        self.pending = self.address.0.take_all_or_register(context.waker());
-        if self.pending.is_empty() { Poll::Pending } else { Poll::Ready(()) }
+        self.address
+            .0
+            .poll_arrival(context.waker())
+            .map(|()| self.address.0.fetch(&mut self.pending))
     }
 
     /// Blocks until there is a message at the cursor, or `timeout` has passed. Says which.
     pub fn wait(&mut self, timeout: Option<Duration>) -> bool {
-        // A reply often comes sooner than a thread can fall asleep and wake.
         let backoff = Backoff::new();
+        let mut spins = if cfg!(loom) || timeout == Some(Duration::ZERO) { 0 } else { SPINS };
         while !self.is_ready() {
-            if cfg!(loom) || backoff.is_completed() || timeout == Some(Duration::ZERO) {
-                self.pending = self.address.0.take_all_blocking(timeout);
-                return !self.pending.is_empty();
+            if spins == 0 {
+                self.address.0.wait_for_arrival(timeout);
+                return self.has_arrivals();
             }
-            backoff.snooze();
+            backoff.spin();
+            spins -= 1;
         }
         true
     }
 
     /// Frees the table of received messages if it is empty.
     pub fn trim(&mut self) {
-        if self.received.is_empty() {
-            self.replace_table(VecDeque::new());
+        if self.received.len() == 0 {
+            self.received.free(self.address.account());
         }
     }
 
     #[inline]
     fn has_arrivals(&mut self) -> bool {
-        // Every arrival is counted before it is queued, so an equal count saves taking the lock.
-        if self.pending.is_empty() && self.len() != self.received.len() {
-            self.pending = self.address.0.take_all();
+        if self.pending.is_empty() {
+            self.address.0.fetch(&mut self.pending);
         }
         !self.pending.is_empty()
-    }
-
-    #[inline]
-    fn make_room(&mut self) -> Result<(), AllocError> {
-        if self.received.len() < self.received.capacity() { Ok(()) } else { self.grow() }
-    }
-
-    #[cold]
-    fn grow(&mut self) -> Result<(), AllocError> {
-        let mut table = VecDeque::new();
-        table.try_reserve_exact((self.received.capacity() * 2).max(3))?;
-        self.address.account().charge(table.capacity() * word::BYTES)?;
-        table.extend(self.received.iter());
-        self.replace_table(table);
-        Ok(())
-    }
-
-    fn replace_table(&mut self, table: VecDeque<Word>) {
-        if self.received.capacity() > 0 {
-            self.address.account().release(self.received.capacity() * word::BYTES);
-        }
-        self.received = table;
     }
 }
 
@@ -204,21 +224,13 @@ unsafe impl Roots for Mailbox {
     }
 
     fn visit(&mut self, visitor: impl FnMut(&mut Word)) {
-        self.received.iter_mut().for_each(visitor);
+        self.received.terms_mut().for_each(visitor);
     }
 }
 
 impl Drop for Mailbox {
     fn drop(&mut self) {
-        struct Close<'a>(&'a Inbox);
-        impl Drop for Close<'_> {
-            fn drop(&mut self) {
-                self.0.close();
-            }
-        }
-        self.replace_table(VecDeque::new());
-        // The inbox closes even if freeing a pending message panics.
-        let _close = Close(&self.address.0);
-        self.pending.clear(self.address.account());
+        self.received.free(self.address.account());
+        self.address.0.close(&mut self.pending);
     }
 }

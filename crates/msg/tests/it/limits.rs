@@ -81,7 +81,7 @@ fn a_message_that_does_not_fit_the_budget_stays_queued() {
 fn messages_in_flight_count_against_the_account() {
     for words in SIZES {
         let account = Account::new(Some(5000 * word::BYTES)).unwrap();
-        let (mut sender, receiver) = (Peer::new(&account, None), Peer::new(&account, None));
+        let (mut sender, mut receiver) = (Peer::new(&account, None), Peer::new(&account, None));
         let (message, address) = (sender.message(7, words), receiver.address());
         let sent = (0..5000).take_while(|_| sender.send(&address, message).is_ok()).count();
         let Err(SendError::Alloc(AllocError::LimitExceeded { limit, .. })) =

@@ -20,20 +20,24 @@ struct Task(AtomicUsize, Address);
 
 impl Wake for Task {
     fn wake(self: Arc<Task>) {
-        self.1.is_closed();
+        self.take_the_lock();
         self.0.fetch_add(1, Relaxed);
     }
 }
 
 impl Drop for Task {
     fn drop(&mut self) {
-        self.1.is_closed();
+        self.take_the_lock();
     }
 }
 
 impl Task {
     fn new(peer: &Peer) -> Arc<Task> {
         Arc::new(Task(AtomicUsize::new(0), peer.address()))
+    }
+
+    fn take_the_lock(&self) {
+        _ = Pin::new(&mut self.1.ended()).poll(&mut Context::from_waker(Waker::noop()));
     }
 
     fn wakes(&self) -> usize {

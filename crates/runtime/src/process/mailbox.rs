@@ -105,7 +105,7 @@ impl<'h> Scope<'h> {
 
 impl<'h> Heap<'h> {
     /// Sends to a process that the caller holds. A small message is copied straight into its heap,
-    /// unless others are waiting before it.
+    /// unless others are waiting before it or its budget is tight.
     #[inline]
     pub fn deliver(&self, to: &mut Process, message: impl IntoTerm<'h>) -> Result<()> {
         Error::check_owner(to.runtime() == self.runtime())?;
