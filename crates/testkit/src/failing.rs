@@ -8,6 +8,8 @@ thread_local! {
     static ASKED: Cell<u64> = const { Cell::new(0) };
     /// The value of `ASKED` at which one is refused.
     static REFUSE_AT: Cell<u64> = const { Cell::new(u64::MAX) };
+    /// The bytes that this thread has allocated, less those that it has freed.
+    static HELD: Cell<isize> = const { Cell::new(0) };
 }
 
 /// The system allocator, under the control of [`fail_each_allocation`]. A test binary installs it with
@@ -19,16 +21,24 @@ fn refuses() -> bool {
     ASKED.replace(ASKED.get() + 1) == REFUSE_AT.get()
 }
 
+fn held(memory: *mut u8, bytes: isize) -> *mut u8 {
+    if !memory.is_null() {
+        HELD.set(HELD.get().wrapping_add(bytes));
+    }
+    memory
+}
+
 // SAFETY: every call either goes to `System` unchanged or reports failure.
 unsafe impl GlobalAlloc for FailingAllocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's obligations are `System`'s.
-        if refuses() { std::ptr::null_mut() } else { unsafe { System.alloc(layout) } }
+        let memory = if refuses() { std::ptr::null_mut() } else { unsafe { System.alloc(layout) } };
+        held(memory, layout.size() as isize)
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
         // SAFETY: `System` made the allocation.
-        unsafe { System.dealloc(pointer, layout) }
+        unsafe { System.dealloc(held(pointer, -(layout.size() as isize)), layout) }
     }
 
     unsafe fn realloc(&self, pointer: *mut u8, layout: Layout, size: usize) -> *mut u8 {
@@ -36,7 +46,10 @@ unsafe impl GlobalAlloc for FailingAllocator {
             std::ptr::null_mut()
         } else {
             // SAFETY: `System` made the allocation.
-            unsafe { System.realloc(pointer, layout, size) }
+            held(
+                unsafe { System.realloc(pointer, layout, size) },
+                size as isize - layout.size() as isize,
+            )
         }
     }
 }
@@ -46,6 +59,13 @@ pub fn count_allocations<R>(operation: impl FnOnce() -> R) -> (R, u64) {
     let before = ASKED.get();
     let result = operation();
     (result, ASKED.get() - before)
+}
+
+/// Runs `operation` and gives the host bytes that it allocates on this thread, less those that it frees.
+pub fn retained_bytes<R>(operation: impl FnOnce() -> R) -> (R, isize) {
+    let before = HELD.get();
+    let result = operation();
+    (result, HELD.get().wrapping_sub(before))
 }
 
 /// Refuses the first allocation of `operation`, then the second, and so on, until it runs with none refused.

@@ -5,5 +5,5 @@ mod failing;
 mod manual;
 mod property;
 
-pub use failing::{FailingAllocator, count_allocations, fail_each_allocation};
+pub use failing::{FailingAllocator, count_allocations, fail_each_allocation, retained_bytes};
 pub use property::{below, check};

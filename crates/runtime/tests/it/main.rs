@@ -1,8 +1,15 @@
 //! The safe API, a module a topic.
 
+mod actors;
 mod support;
 
 mod binaries;
 mod handles;
 mod maps;
+mod copies;
+mod limits;
+mod literals;
+mod messages;
+mod persistent;
 mod survival;
+mod waiting;
