@@ -1,0 +1,93 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::builder::PossibleValuesParser;
+use clap::{Args, Parser, Subcommand, value_parser};
+use runtime::{ProcessOptions, RuntimeOptions, Stress};
+
+use crate::size::{parse_scale, parse_size};
+use crate::workloads::WORKLOADS;
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0   Success, or the reader of the output closed its pipe
+  1   A check of Termheap itself failed
+  2   Wrong usage
+  65  Bad input
+  66  A file cannot be read
+  70  A limit was reached, or memory ran out
+  74  The output cannot be written";
+
+/// Drives Termheap's process heaps on real Erlang terms and on fixed workloads.
+#[derive(Parser)]
+#[command(name = "termheap", bin_name = "termheap", version, after_help = EXIT_CODES)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Run a workload, and print `name checksum milliseconds`
+    Run(RunArgs),
+}
+
+#[derive(Args)]
+pub(crate) struct RunArgs {
+    /// The workload; --list names them
+    #[arg(required_unless_present = "list", hide_possible_values = true)]
+    #[arg(value_parser = PossibleValuesParser::new(WORKLOADS.iter().map(|workload| workload.name)))]
+    pub(crate) workload: Option<String>,
+    /// Print the name of each workload
+    #[arg(long, exclusive = true)]
+    pub(crate) list: bool,
+    /// Multiply the size of the workload by this factor, up to 100
+    #[arg(long, value_name = "FACTOR", default_value = "1", value_parser = parse_scale)]
+    pub(crate) scale: f64,
+    /// Run the two processes of a send-* workload on 1 or 2 threads
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u8).range(1..=2))]
+    pub(crate) threads: u8,
+    /// Print the number of collections and their pauses on standard error
+    #[arg(long)]
+    pub(crate) stats: bool,
+    /// Write each collection to this file, in the Chrome trace format
+    #[arg(long, value_name = "FILE")]
+    pub(crate) trace: Option<PathBuf>,
+    /// Draw heap size, live words and pauses over time, as SVG
+    #[arg(long, value_name = "FILE.svg")]
+    pub(crate) plot: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) memory: MemoryArgs,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Memory (a number may end in K, M or G, for a power of 1024)")]
+pub(crate) struct MemoryArgs {
+    /// The least size of each process's young block, in words
+    #[arg(long, value_name = "WORDS", default_value = "233", value_parser = parse_size)]
+    min_heap_size: usize,
+    /// Limit each process's heap and the binaries it holds, in bytes [default: no limit]
+    #[arg(long, value_name = "BYTES", value_parser = parse_size)]
+    max_heap: Option<usize>,
+    /// Limit each process's stack, in bytes [default: no limit]
+    #[arg(long, value_name = "BYTES", value_parser = parse_size)]
+    max_stack: Option<usize>,
+    /// Limit all heaps, stacks, binaries and messages together, in bytes [default: no limit]
+    #[arg(long, value_name = "BYTES", value_parser = parse_size)]
+    max_memory: Option<usize>,
+    /// Collect and verify the heap at every safepoint; very slow
+    #[arg(long)]
+    stress_gc: bool,
+}
+
+impl MemoryArgs {
+    pub(crate) fn options(&self) -> RuntimeOptions {
+        let process = ProcessOptions::default()
+            .min_heap_words(self.min_heap_size)
+            .max_heap_bytes(self.max_heap)
+            .max_stack_bytes(self.max_stack)
+            .stress(self.stress_gc.then_some(Stress::Alternating));
+        RuntimeOptions::default().process(process).max_memory_bytes(self.max_memory)
+    }
+}

@@ -1,0 +1,64 @@
+//! Why the tool stops, and its exit codes.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use runtime::{Error, Limit};
+
+use crate::terminal::printable;
+
+/// An exit code. Those from 65 up are the ones of `sysexits.h`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Status {
+    ClosedPipe = 0,
+    Fault = 1,
+    Usage = 2,
+    Exhausted = 70,
+    Unwritable = 74,
+}
+
+#[derive(Debug)]
+pub(crate) struct Failure {
+    status: Status,
+    message: String,
+}
+
+impl Failure {
+    pub(crate) fn new(status: Status, message: impl Display) -> Failure {
+        Failure { status, message: message.to_string() }
+    }
+
+    pub(crate) fn writing(output: &str, error: io::Error) -> Failure {
+        let closed = error.kind() == io::ErrorKind::BrokenPipe;
+        let status = if closed { Status::ClosedPipe } else { Status::Unwritable };
+        Failure::new(status, format_args!("cannot write {output}: {error}"))
+    }
+
+    /// Puts the file or workload that failed before the message.
+    pub(crate) fn about(self, subject: impl Display) -> Failure {
+        Failure::new(self.status, format_args!("{subject}: {}", self.message))
+    }
+
+    /// Prints the message, and returns the exit code.
+    pub(crate) fn report(&self) -> ExitCode {
+        if self.status != Status::ClosedPipe {
+            // If standard error is closed too, the exit code is all that can be said.
+            let _ = writeln!(io::stderr(), "termheap: {}", printable(&self.message));
+        }
+        ExitCode::from(self.status as u8)
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Failure {
+        let flag = match error {
+            Error::LimitExceeded { limit: Limit::Heap, .. } => " (--max-heap)",
+            Error::LimitExceeded { limit: Limit::Stack, .. } => " (--max-stack)",
+            Error::LimitExceeded { limit: Limit::Memory, .. } => " (--max-memory)",
+            Error::LimitExceeded { .. } | Error::OutOfMemory => "",
+            _ => return Failure::new(Status::Fault, format_args!("internal error: {error}")),
+        };
+        Failure::new(Status::Exhausted, format_args!("{error}{flag}"))
+    }
+}

@@ -1,0 +1,81 @@
+//! Where results go: standard output, or a file that appears whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::TempPath;
+
+use crate::failure::Failure;
+use crate::terminal::printable_path;
+
+/// Dropped without [`finish`](Output::finish), it flushes standard output but leaves a file as it was.
+pub(crate) struct Output {
+    name: String,
+    writer: BufWriter<Box<dyn Write>>,
+    /// The temporary file being written, and the path that it will replace.
+    rename: Option<(TempPath, PathBuf)>,
+}
+
+impl Output {
+    pub(crate) fn stdout() -> Output {
+        Output::new("standard output".into(), io::stdout(), None)
+    }
+
+    /// Opens `path`, where `-` is standard output.
+    pub(crate) fn create(path: &Path) -> Result<Output, Failure> {
+        if path == Path::new("-") {
+            return Ok(Output::stdout());
+        }
+        let name = printable_path(path);
+        match open(path) {
+            Ok((file, rename)) => Ok(Output::new(name, file, rename)),
+            Err(error) => Err(Failure::writing(&name, error)),
+        }
+    }
+
+    fn new(
+        name: String,
+        writer: impl Write + 'static,
+        rename: Option<(TempPath, PathBuf)>,
+    ) -> Output {
+        Output { name, writer: BufWriter::with_capacity(1 << 16, Box::new(writer)), rename }
+    }
+
+    /// Runs `write`, and names this output in its error.
+    pub(crate) fn write(
+        &mut self,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), Failure> {
+        write(&mut self.writer).map_err(|error| Failure::writing(&self.name, error))
+    }
+
+    pub(crate) fn finish(mut self) -> Result<(), Failure> {
+        self.write(|out| out.flush())?;
+        let Output { name, writer, rename } = self;
+        drop(writer);
+        let Some((temporary, path)) = rename else { return Ok(()) };
+        temporary.persist(path).map_err(|refused| Failure::writing(&name, refused.error))
+    }
+}
+
+fn open(path: &Path) -> io::Result<(File, Option<(TempPath, PathBuf)>)> {
+    let (path, permissions) = match fs::metadata(path) {
+        // A device or a pipe must not be replaced, and a directory gets its error here.
+        Ok(existing) if !existing.is_file() => return Ok((File::create(path)?, None)),
+        // A symbolic link stays one.
+        Ok(existing) => (fs::canonicalize(path)?, Some(existing.permissions())),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => (std::path::absolute(path)?, None),
+        Err(error) => return Err(error),
+    };
+    let directory = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
+    // `create_new` gives the mode that the umask asks for, where a temporary file would be private.
+    let temporary = tempfile::Builder::new()
+        .prefix(".termheap")
+        .make_in(directory, |name| File::create_new(name))?;
+    let (file, temporary) = temporary.into_parts();
+    if let Some(permissions) = permissions {
+        file.set_permissions(permissions)?;
+    }
+    Ok((file, Some((temporary, path))))
+}

@@ -1,0 +1,101 @@
+//! The collections of a run, and the three ways to show them.
+
+mod plot;
+mod trace;
+
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::{Duration, Instant};
+
+use runtime::{CollectionKind, CollectionStats, Pid};
+
+pub(crate) use plot::write_plot;
+pub(crate) use trace::write_trace;
+
+/// One collection.
+pub(crate) struct Event {
+    /// The number in the pid of the process.
+    process: u64,
+    /// When it ended, from the start of the recording.
+    end: Duration,
+    stats: CollectionStats,
+}
+
+impl Event {
+    fn heap_words(&self) -> usize {
+        self.stats.block_words + self.stats.old_words
+    }
+
+    fn is_full(&self) -> bool {
+        self.stats.kind == CollectionKind::Full
+    }
+}
+
+/// Gathers the collections of all processes of a runtime, from any thread.
+pub(crate) struct Recorder {
+    start: Instant,
+    sender: Sender<Event>,
+    receiver: Receiver<Event>,
+}
+
+impl Recorder {
+    pub(crate) fn start() -> Recorder {
+        let (sender, receiver) = channel();
+        Recorder { start: Instant::now(), sender, receiver }
+    }
+
+    pub(crate) fn observer(&self) -> impl Fn(Pid, &CollectionStats) + Send + Sync + use<> {
+        let (start, sender) = (self.start, self.sender.clone());
+        // Sending fails only once the recording is over.
+        move |pid, &stats| {
+            _ = sender.send(Event { process: pid.number(), end: start.elapsed(), stats })
+        }
+    }
+
+    /// The length of the recording, and its collections in the order of their ends.
+    pub(crate) fn finish(self) -> (Duration, Vec<Event>) {
+        let length = self.start.elapsed();
+        let mut events: Vec<_> = self.receiver.try_iter().collect();
+        events.sort_by_key(|event| event.end);
+        (length, events)
+    }
+}
+
+/// The counts and pauses, as `key=number` pairs.
+pub(crate) fn summary(events: &[Event]) -> String {
+    let mut pauses: Vec<_> = events.iter().map(|event| event.stats.time).collect();
+    pauses.sort_unstable();
+    format!(
+        "collections={} full={} peak_heap_words={} total_pause_us={:.1} longest_pause_us={:.1} p99_pause_us={:.1}",
+        events.len(),
+        events.iter().filter(|event| event.is_full()).count(),
+        events.iter().map(Event::heap_words).max().unwrap_or(0),
+        microseconds(pauses.iter().sum()),
+        microseconds(percentile(&pauses, 100)),
+        microseconds(percentile(&pauses, 99)),
+    )
+}
+
+/// The least of the `sorted` times that `percent` of them do not exceed, or zero if there are none.
+fn percentile(sorted: &[Duration], percent: u64) -> Duration {
+    let rank = (sorted.len() as u64 * percent).div_ceil(100) as usize;
+    sorted[..rank].last().copied().unwrap_or_default()
+}
+
+fn microseconds(time: Duration) -> f64 {
+    time.as_nanos() as f64 / 1e3
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_percentile_is_the_nearest_rank() {
+        let times: Vec<_> = (1..=200).map(Duration::from_secs).collect();
+        let of = |count, percent| percentile(&times[..count], percent).as_secs();
+        assert_eq!(
+            [of(200, 99), of(200, 100), of(10, 99), of(1, 99), of(0, 99)],
+            [198, 200, 10, 1, 0]
+        );
+    }
+}

@@ -1,0 +1,64 @@
+//! `termheap run`.
+
+use std::io::{self, Write};
+
+use runtime::Runtime;
+
+use crate::cli::RunArgs;
+use crate::failure::{Failure, Status};
+use crate::output::Output;
+use crate::record::{Recorder, summary, write_plot, write_trace};
+use crate::terminal::progress;
+use crate::workloads::{Kind, Scale, WORKLOADS, Workload};
+
+pub(crate) fn run(args: &RunArgs) -> Result<(), Failure> {
+    let mut stdout = Output::stdout();
+    match WORKLOADS.iter().find(|workload| Some(workload.name) == args.workload.as_deref()) {
+        Some(workload) => measure(workload, args, &mut stdout)?,
+        None => stdout
+            .write(|out| WORKLOADS.iter().try_for_each(|each| writeln!(out, "{}", each.name)))?,
+    }
+    stdout.finish()
+}
+
+fn measure(workload: &Workload, args: &RunArgs, stdout: &mut Output) -> Result<(), Failure> {
+    let Workload { name, kind } = *workload;
+    if args.threads > 1 && !matches!(kind, Kind::Messages(_)) {
+        return Err(
+            Failure::new(Status::Usage, "--threads is for the send-* workloads").about(name)
+        );
+    }
+    // A path that cannot be written should not cost a whole run.
+    let trace = args.trace.as_deref().map(Output::create).transpose()?;
+    let plot = args.plot.as_deref().map(Output::create).transpose()?;
+
+    let (mut options, recorder) = (args.memory.options(), Recorder::start());
+    if args.stats || trace.is_some() || plot.is_some() {
+        options = options.observer(recorder.observer());
+    }
+    let (runtime, scale) = (Runtime::new(options)?, Scale(args.scale));
+    let running = progress(name);
+    let outcome = match kind {
+        Kind::Alone(run) => run(&runtime, scale),
+        Kind::Messages(run) => run(&runtime, scale, args.threads),
+    };
+    drop(running);
+
+    // The collections that led up to a limit are worth seeing too.
+    let (length, events) = recorder.finish();
+    if let Some(mut trace) = trace {
+        trace.write(|out| write_trace(out, name, length, &events))?;
+        trace.finish()?;
+    }
+    if let Some(mut plot) = plot {
+        plot.write(|out| write_plot(out, name, length, &events))?;
+        plot.finish()?;
+    }
+    let outcome = outcome.map_err(|error| Failure::from(error).about(name))?;
+    if args.stats {
+        let line = writeln!(io::stderr(), "# units={} {}", outcome.units, summary(&events));
+        line.map_err(|error| Failure::writing("standard error", error))?;
+    }
+    let milliseconds = outcome.elapsed.as_secs_f64() * 1e3;
+    stdout.write(|out| writeln!(out, "{name} {} {milliseconds:.1}", outcome.checksum))
+}
