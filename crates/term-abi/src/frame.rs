@@ -42,6 +42,9 @@ pub struct FrameState {
     pub live: usize,
     /// The registers. Those from `live` up hold stale words.
     pub x: [Word; REGISTERS],
+    /// What generated code names the process by when it calls a service. The C ABI keeps its handle
+    /// here; otherwise it is 0, and the host's to use.
+    pub handle: usize,
 }
 
 impl FrameState {
@@ -59,6 +62,7 @@ impl FrameState {
             runtime_id: 0,
             live: 0,
             x: [word::NIL; REGISTERS],
+            handle: 0,
         }
     }
 }
@@ -102,10 +106,11 @@ frame_offsets!(
     failure,
     runtime_id,
     live,
-    x
+    x,
+    handle
 );
 
-const _: () = assert!(size_of::<FrameState>() == (10 + REGISTERS) * word::BYTES);
+const _: () = assert!(size_of::<FrameState>() == (11 + REGISTERS) * word::BYTES);
 
 /// The first word of a stack frame. The term slots follow it, then the raw slots.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

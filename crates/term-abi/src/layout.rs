@@ -160,6 +160,16 @@ pub mod external {
     pub const REFERENCE: usize = 2;
 }
 
+/// A module's literal cache. It is no cell, but zeroed words in the module's data.
+pub mod literal_cache {
+    /// The `runtime_id` of the runtime that has claimed the cache.
+    pub const OWNER: usize = 0;
+    /// The address of that runtime's array of the module's constants.
+    pub const CONSTANTS: usize = 1;
+    /// The size of the cache. Only the library reads its last word.
+    pub const WORDS: usize = 3;
+}
+
 const _: () = {
     use crate::Kind;
     assert!(Kind::TreeMap.untraced(tree_map::WORDS - 1) + 1 == tree_map::ROOT);
