@@ -17,6 +17,7 @@ use crate::definitions::Definitions;
 use crate::identifiers::Numbers;
 use crate::literals::{LiteralArea, Loaded};
 use crate::persistent::Store;
+use crate::raw::Modules;
 use crate::{Atom, Error, Process, ProcessOptions, Result, RuntimeOptions};
 
 /// The atoms, definitions, literals and memory account of a set of processes. Clones share them.
@@ -39,6 +40,7 @@ pub(crate) struct Core {
     pub(crate) persistent: Store,
     pub(crate) literals: LiteralArea,
     pub(crate) loaded: Loaded,
+    pub(crate) modules: Modules,
     pub(crate) definitions: Definitions,
     pub(crate) atoms: Atoms,
 }
@@ -74,6 +76,7 @@ impl Runtime {
             persistent: Store::default(),
             literals: LiteralArea::new(&account),
             loaded: Loaded::default(),
+            modules: Modules::default(),
             definitions: Definitions::new(),
             atoms,
             account,

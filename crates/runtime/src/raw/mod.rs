@@ -12,16 +12,25 @@
 //! The words that these functions are given are admitted in debug builds and with the feature
 //! `checked-admission`, which catches most wrong ones. Otherwise they are trusted.
 
+mod calls;
+mod definitions;
+mod literal_cache;
 mod owned;
 
 use std::ptr::NonNull;
 
+pub use calls::{enter_function, leave_function, loop_head, tail_call, unwind};
+pub use definitions::{fun, fun_word, record, record_word};
 pub use heap_gc::Reservation;
 use heap_gc::Sweep;
+pub use literal_cache::LiteralCache;
+pub(crate) use literal_cache::Modules;
 pub use owned::{insert_owned, remove_owned, update_owned};
-pub use term_abi::{FrameState, Word};
+pub use term_abi::{FrameDescriptor, FrameState, Word};
 
 use crate::{Error, Heap, Process, Result, Scope, Term};
+
+const ADMITS: bool = cfg!(any(debug_assertions, feature = "checked-admission"));
 
 /// A process as generated code sees it. Moving the [`Process`] does not change it.
 pub type Context = NonNull<FrameState>;
@@ -63,11 +72,24 @@ pub unsafe fn safepoint(context: Context) -> Result<()> {
 /// The word is a term of `heap`, and reaches no map that an owned update has consumed.
 #[inline(always)]
 pub unsafe fn term<'h>(heap: &Heap<'h>, word: Word) -> Result<Term<'h>> {
-    if cfg!(any(debug_assertions, feature = "checked-admission")) {
+    if ADMITS {
         check(heap, word)?;
     }
     // SAFETY: the caller's promise.
     Ok(unsafe { Term::from_word(word) })
+}
+
+/// [`term`] for each of `words`, in place.
+///
+/// # Safety
+/// As for [`term`].
+#[inline]
+pub unsafe fn terms<'w, 'h>(heap: &Heap<'h>, words: &'w [Word]) -> Result<&'w [Term<'h>]> {
+    if ADMITS {
+        words.iter().try_for_each(|&word| check(heap, word))?;
+    }
+    // SAFETY: the caller's promise; a term is a transparent word.
+    Ok(unsafe { std::slice::from_raw_parts(words.as_ptr().cast(), words.len()) })
 }
 
 /// Checks quickly that a word looks like a term of `heap`. It cannot see a pointer into the middle of

@@ -4,6 +4,7 @@ mod actors;
 mod support;
 
 mod binaries;
+mod generated;
 mod handles;
 mod maps;
 mod copies;

@@ -1,0 +1,96 @@
+//! The services around a call. Entries and loop heads are safepoints; a return is not.
+
+use term_abi::{FrameDescriptor, REGISTERS};
+
+use super::{Context, enter, safepoint, terms};
+use crate::{Error, Result, Scope, StackMark};
+
+/// Starts a function whose arguments are the first `live` registers: a safepoint, and then a new
+/// frame whose term slots are `[]` and whose raw slots are 0.
+///
+/// If memory is lacking for the frame, it sweeps the heap and tries once more.
+///
+/// # Safety
+/// As for [`loop_head`].
+#[inline]
+pub unsafe fn enter_function(context: Context, live: usize, frame: FrameDescriptor) -> Result<()> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        loop_head(context, live)?;
+        let push = || enter(context, |scope| scope.stack().push_frame(frame.terms, frame.raw));
+        match push() {
+            Err(error) if error.is_memory() => safepoint(context).and_then(|()| push()),
+            outcome => outcome,
+        }
+    }
+}
+
+/// [`enter_function`] in the place of the newest frame, whose terms are dead before the safepoint.
+///
+/// # Safety
+/// As for [`loop_head`].
+#[inline]
+pub unsafe fn tail_call(context: Context, live: usize, frame: FrameDescriptor) -> Result<()> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        leave_function(context, live)?;
+        enter_function(context, live, frame)
+    }
+}
+
+/// Pops the newest frame, and leaves the first `live` registers live. Nothing moves.
+///
+/// # Safety
+/// As for [`enter`], and those registers hold terms of the process.
+#[inline]
+pub unsafe fn leave_function(context: Context, live: usize) -> Result<()> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        enter(context, |scope| {
+            scope.stack().frame_shape().ok_or(Error::WrongFrame)?;
+            make_live(scope, live)?;
+            scope.stack().pop_frame()
+        })
+    }
+}
+
+/// A safepoint that the first `live` registers survive.
+///
+/// # Safety
+/// As for [`safepoint`], and those registers hold terms of the process.
+#[inline]
+pub unsafe fn loop_head(context: Context, live: usize) -> Result<()> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        enter(context, |scope| make_live(scope, live))?;
+        safepoint(context)
+    }
+}
+
+/// Abandons a computation that ran out of memory or stack, without running any of its handlers.
+///
+/// The frames above `bottom` go, with the registers, the failure and any suspended state. The stack
+/// gives back its spare room, and the next safepoint sweeps what the computation held.
+pub fn unwind(scope: &Scope<'_>, bottom: StackMark) {
+    scope.stack().cut(bottom);
+    scope.stack().shrink();
+    scope.registers().store([]);
+    scope.set_failure(None);
+    scope.set_suspended(None);
+    scope.request_full_sweep();
+}
+
+/// Unlike the safe way, this keeps what generated code has written above the old count.
+///
+/// # Safety
+/// The first `live` registers, if there are that many, hold terms of the process.
+#[inline]
+unsafe fn make_live(scope: &Scope<'_>, live: usize) -> Result<()> {
+    Error::check_index(live.saturating_sub(1), REGISTERS)?;
+    // SAFETY: the caller's promise. Admission only reads the heap.
+    unsafe {
+        terms(scope, &(&(*scope.frame()).x)[..live])?;
+        (*scope.frame()).live = live;
+    }
+    Ok(())
+}

@@ -1,0 +1,56 @@
+//! Fun and record definitions as the words that their cells hold.
+
+use term_abi::{Kind, Word};
+
+use super::ADMITS;
+use crate::{Corruption, Error, FunDefinition, Heap, RecordDefinition, Result, Term};
+
+/// What a closure's cell holds after its header: the address of the definition, which starts with
+/// the host's `u64`.
+#[inline]
+pub fn fun_word(definition: FunDefinition) -> Word {
+    definition.address
+}
+
+/// What a native record's cell holds after its header.
+#[inline]
+pub fn record_word(definition: RecordDefinition) -> Word {
+    definition.address
+}
+
+/// [`Heap::fun`] for a definition's word.
+///
+/// # Safety
+/// [`fun_word`] gave the word, for a definition of this heap's runtime.
+#[inline]
+pub unsafe fn fun<'h>(
+    heap: &Heap<'h>,
+    definition: Word,
+    captured: &[Term<'h>],
+) -> Result<Term<'h>> {
+    admit(heap, Kind::FunClosure, definition, captured.len())?;
+    heap.fun(FunDefinition { runtime: heap.core().id, address: definition }, captured)
+}
+
+/// [`Heap::record`] for a definition's word.
+///
+/// # Safety
+/// [`record_word`] gave the word, for a definition of this heap's runtime.
+#[inline]
+pub unsafe fn record<'h>(
+    heap: &Heap<'h>,
+    definition: Word,
+    values: &[Term<'h>],
+) -> Result<Term<'h>> {
+    admit(heap, Kind::NativeRecord, definition, values.len())?;
+    heap.record(RecordDefinition { runtime: heap.core().id, address: definition }, values)
+}
+
+#[inline]
+fn admit(heap: &Heap<'_>, kind: Kind, definition: Word, values: usize) -> Result<()> {
+    if definition == 0 || ADMITS && !heap.core().definitions.suits(kind, definition, values) {
+        let cause = "no definition of this runtime that takes that many values";
+        return Err(Error::CorruptHeap(Corruption::new(cause, definition)));
+    }
+    Ok(())
+}
