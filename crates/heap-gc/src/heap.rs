@@ -37,6 +37,8 @@ pub struct Heap {
     pub(crate) received: usize,
     pub(crate) off_heap: OffHeapList,
     pub(crate) off_heap_limit: usize,
+    /// The limit as the last full sweep, or the last collection under pressure, set it.
+    pub(crate) settled_off_heap_limit: usize,
     pub(crate) pins: Option<Box<Pins>>,
     pub(crate) charge: Charge,
     pub(crate) min_heap: usize,
@@ -75,6 +77,7 @@ impl Heap {
             received: 0,
             off_heap: OffHeapList::new(),
             off_heap_limit: sizing::MIN_OFF_HEAP_WORDS,
+            settled_off_heap_limit: sizing::MIN_OFF_HEAP_WORDS,
             pins: None,
             charge: Charge::empty(account),
             min_heap: 0,

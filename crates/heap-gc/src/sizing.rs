@@ -126,6 +126,12 @@ pub(crate) fn off_heap_limit(survivors: usize, live: usize, free: Option<usize>)
     free.map_or(limit, |free| limit.min(survivors.saturating_add(free / 2)))
 }
 
+/// Whether buffers need a full sweep although they never reached their limit. Each minor collection
+/// counts dead old buffers as survivors, so frequent ones keep the limit ahead of them for ever.
+pub(crate) fn off_heap_has_crept(survivors: usize, settled_limit: usize) -> bool {
+    survivors / 2 > settled_limit
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

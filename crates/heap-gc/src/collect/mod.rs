@@ -190,8 +190,15 @@ impl Heap {
                 self.pressure_needs_full = survivors > off_heap_before / 2;
             }
         }
+        if kind == CollectionKind::Full || self.pressure {
+            self.settled_off_heap_limit = self.off_heap_limit;
+        }
         self.expose();
         self.clear_requests();
+        if sizing::off_heap_has_crept(survivors, self.settled_off_heap_limit) {
+            (self.pressure, self.pressure_needs_full) = (true, true);
+            self.refresh_wanted();
+        }
     }
 
     fn clear_requests(&mut self) {

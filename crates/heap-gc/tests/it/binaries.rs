@@ -137,6 +137,21 @@ fn pressure_that_a_minor_collection_barely_relieved_makes_the_next_one_full() {
 }
 
 #[test]
+fn buffers_that_die_old_are_swept_although_minor_collections_keep_raising_the_limit() {
+    let mut rig = Rig::new();
+    rig.keep(10_000);
+    rig.full();
+    rig.roots.push(word::NIL);
+    for _ in 0..300 {
+        rig.roots[1] = rig.resource((), FIRST_LIMIT_BYTES / 10);
+        rig.next();
+        rig.next();
+        assert!(held(&rig) < 3 * FIRST_LIMIT_BYTES);
+    }
+    assert!(rig.stats().full_collections < 20);
+}
+
+#[test]
 fn a_value_is_dropped_by_the_collection_that_finds_it_dead_or_with_the_heap() {
     let (mut rig, value) = (Rig::new(), Arc::new(()));
     (0..3).for_each(|_| _ = rig.root(|rig| rig.resource(value.clone(), 0)));
