@@ -1,5 +1,8 @@
 //! Compiles and runs the Rust examples of the manual.
 
+#[doc = include_str!("../../../docs/collection.md")]
+struct Collection;
+
 #[doc = include_str!("../../../docs/literals.md")]
 struct Literals;
 
