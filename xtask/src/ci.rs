@@ -16,6 +16,7 @@ const STEPS: &[(&str, Step)] = &[
     ("doc", doc),
     ("loom", crate::loom::run),
     ("reload", crate::reload::run),
+    ("package", crate::package::run),
     ("cross", crate::cross::run_emulated),
 ];
 

@@ -5,6 +5,7 @@ mod ci;
 mod cross;
 mod loom;
 mod otp;
+mod package;
 mod reload;
 mod sanitize;
 mod tools;
@@ -28,6 +29,8 @@ enum Task {
     Loom,
     /// Show which Erlang/OTP the other tasks use
     Otp,
+    /// Use the crates from outside the checkout, from their packages and from git
+    Package,
     /// Check that optimised code loads a term again after a safepoint
     Reload,
     /// Run the tests under the address, leak and thread sanitizers
@@ -42,6 +45,7 @@ fn run(task: Task) -> anyhow::Result<()> {
         Task::Cross(args) => cross::run(sh, &args),
         Task::Loom => loom::run(sh),
         Task::Otp => otp::run(sh),
+        Task::Package => package::run(sh),
         Task::Reload => reload::run(sh),
         Task::Sanitize(args) => sanitize::run(sh, &args),
     }

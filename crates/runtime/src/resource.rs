@@ -14,7 +14,12 @@ use crate::identifiers::next_reference;
 use crate::{Error, FromTerm, Heap, IntoTerm, Reference, Rejected, Result, Runtime, Term};
 
 /// A Rust value that terms can hold, as a reference. Clones and terms share the value, which is
-/// dropped exactly once, on the thread that lets go last.
+/// dropped exactly once, on the thread that lets go last. So it must be `Send + Sync + 'static`:
+///
+/// ```compile_fail,E0277
+/// let runtime = runtime::Runtime::new(Default::default()).unwrap();
+/// runtime.resource(std::rc::Rc::new(1), 0).unwrap();
+/// ```
 pub struct Resource<T> {
     buffer: Buffer,
     /// Points into `buffer`.

@@ -11,3 +11,9 @@ struct WordsAndCells;
 
 #[doc = include_str!("../../../docs/maps-and-binaries.md")]
 struct MapsAndBinaries;
+
+#[doc = include_str!("../../../README.md")]
+struct Readme;
+
+#[doc = include_str!("../../../docs/guide.md")]
+struct Guide;

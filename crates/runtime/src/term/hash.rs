@@ -65,7 +65,7 @@ fn hash_shallow(view: View<'_>, state: &mut impl Hasher) {
                 integer.magnitude_bytes().for_each(|byte| state.write_u8(byte));
             }
         },
-        View::Float(value) => state.write_u64(value.to_bits()),
+        View::Float(value) => (b'.', value.to_bits()).hash(state),
         View::Atom(name) => name.hash(state),
         View::Reference(reference) => state.write_u64(reference.number()),
         View::Fun(fun) => {

@@ -14,3 +14,9 @@ mod messages;
 mod persistent;
 mod survival;
 mod waiting;
+#[cfg(not(termheap_slow))]
+mod misuse;
+mod owners;
+mod processes;
+mod survival;
+mod terms;
