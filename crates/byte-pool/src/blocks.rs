@@ -91,7 +91,7 @@ impl Blocks {
     }
 
     /// Cuts `size` bytes, which is not 0, and fills them with `first` and then zeros.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn cut(&mut self, first: &[u8], size: u32) -> Result<Span, AllocError> {
         if size as usize > self.room() {
             self.add(size as usize)?;

@@ -79,7 +79,7 @@ impl Pool {
     }
 
     /// Gives `place` its record, for which there is room.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn record_body(
         &mut self,
         place: Result<Place, AllocError>,

@@ -47,7 +47,6 @@ impl<M> Heap<M> {
         let start = Instant::now();
         let before = self.stats();
         let owned_bytes = self.mark(roots);
-        self.identity.count_sweep();
         let panic = self.sweep();
         self.recount(owned_bytes);
         let time = start.elapsed();
@@ -68,7 +67,7 @@ impl<M> Heap<M> {
 
     /// Returns the bytes that the marked objects own.
     fn mark(&mut self, roots: &dyn Trace) -> usize {
-        let mut tracer = Tracer::new(self.identity.number, &mut self.slots);
+        let mut tracer = Tracer::new(&self.stores, &mut self.slots);
         roots.trace(&mut tracer);
         let mut owned_bytes = 0usize;
         let mut traced = true;
@@ -101,10 +100,10 @@ impl<M> Heap<M> {
 
     fn recount(&mut self, owned_bytes: usize) {
         let (mut survivors, mut slot_bytes) = (0, 0);
-        for arena in self.slots.iter().zip(self.stores.iter()) {
-            let used = arena.0.used();
+        for (slots, objects) in self.slots.iter().zip(self.stores.iter()) {
+            let used = slots.used();
             survivors += used;
-            slot_bytes += used * arena.1.slot_bytes();
+            slot_bytes += used * objects.slot_bytes();
         }
         (self.survivors, self.allocations) = (survivors, 0);
         self.meter.restart(slot_bytes, owned_bytes);

@@ -2,24 +2,25 @@
 //!
 //! Invariant: `slots[n]` and store `n` are the two halves of arena `n`.
 
+use std::any::{Any, TypeId};
 use std::fmt;
+use std::num::NonZeroU64;
 use std::time::Duration;
 
 use heap_blocks::Account;
 
-use crate::handle::Key;
-use crate::identity::Identity;
+use crate::key::Key;
 use crate::meter::Meter;
+use crate::objects::{object, object_mut};
 use crate::slots::Slots;
 use crate::stores::Stores;
 use crate::{ArenaStats, Error, Handle, HeapStats, Local, Options, Sendable, Weak};
 
-/// Objects of up to 256 types, each type in an arena of its own.
+/// Objects of any types, each type in an arena of its own.
 ///
 /// A `Heap` is `Send` and takes only objects that are. A `Heap<Local>`, from [`Heap::local`],
 /// takes any object and stays on its thread. Dropping a heap drops all its objects.
 pub struct Heap<M = Sendable> {
-    pub(crate) identity: Identity,
     pub(crate) slots: Vec<Slots>,
     pub(crate) stores: Stores<M>,
     pub(crate) meter: Meter,
@@ -54,7 +55,6 @@ impl<M> Heap<M> {
     fn create(options: Options) -> Result<Heap<M>, Error> {
         let account = options.account.map_or_else(|| Account::new(None), Ok)?;
         Ok(Heap {
-            identity: Identity::new()?,
             slots: Vec::new(),
             stores: Stores::new(),
             meter: Meter::new(&account, options.stress),
@@ -67,40 +67,24 @@ impl<M> Heap<M> {
 
     /// Whether `handle` names an object of this heap that has not been freed.
     #[inline]
-    pub fn contains<T>(&self, handle: Handle<T>) -> bool {
-        let slots = self.slots.get(handle.key.stamp.arena());
-        handle.heap == self.identity.number
-            && slots.is_some_and(|slots| slots.is_current(handle.key))
-    }
-
-    /// The arena and the slot of a handle's object.
-    #[inline]
-    fn place<T>(&self, handle: Handle<T>) -> Result<(usize, usize), Error> {
-        let Key { index, stamp } = handle.key;
-        if self.contains(handle) {
-            Ok((stamp.arena(), index as usize))
-        } else {
-            std::hint::cold_path();
-            let own = handle.heap == self.identity.number
-                && stamp.generation() >= self.identity.first_generation;
-            Err(if own { Error::Stale } else { Error::WrongOwner })
-        }
+    pub fn contains<T: 'static>(&self, handle: Handle<T>) -> bool {
+        self.get(handle).is_ok()
     }
 
     /// The object that `handle` names.
     #[inline]
     pub fn get<T: 'static>(&self, handle: Handle<T>) -> Result<&T, Error> {
-        let (arena, index) = self.place(handle)?;
-        let object = self.stores.get(arena).and_then(|objects| objects.get(index)?.as_ref());
-        object.ok_or(Error::WrongOwner)
+        let key = handle.key;
+        let slot = self.stores.get().and_then(|(_, objects)| objects.get(key.index()));
+        valid(slot.and_then(|slot| object(slot, key)))
     }
 
     /// The object that `handle` names, to change. If it grows, see [`charge`](Self::charge).
     #[inline]
     pub fn get_mut<T: 'static>(&mut self, handle: Handle<T>) -> Result<&mut T, Error> {
-        let (arena, index) = self.place(handle)?;
-        let objects = self.stores.get_mut(arena);
-        objects.and_then(|objects| objects.get_mut(index)?.as_mut()).ok_or(Error::WrongOwner)
+        let key = handle.key;
+        let slot = self.stores.get_mut().and_then(|(_, objects)| objects.get_mut(key.index()));
+        valid(slot.and_then(|slot| object_mut(slot, key)))
     }
 
     /// Two different objects at once, to change.
@@ -110,61 +94,54 @@ impl<M> Heap<M> {
         first: Handle<A>,
         second: Handle<B>,
     ) -> Result<(&mut A, &mut B), Error> {
-        let places = [self.place(first)?, self.place(second)?];
-        if places[0] == places[1] {
+        if first.key == second.key && self.contains(first) {
             return Err(Error::SameObject);
         }
-        self.pair_at(places).ok_or(Error::WrongOwner)
+        valid(self.pair(first.key, second.key))
     }
 
     #[inline]
-    fn pair_at<A: 'static, B: 'static>(
-        &mut self,
-        [(arena, index), (other_arena, other_index)]: [(usize, usize); 2],
-    ) -> Option<(&mut A, &mut B)> {
-        if arena == other_arena {
-            let objects = self.stores.get_mut::<A>(arena)?;
-            let [first, second] = objects.get_disjoint_mut([index, other_index]).ok()?;
-            let second: &mut dyn std::any::Any = second.as_mut()?;
-            first.as_mut().zip(second.downcast_mut())
+    fn pair<A: 'static, B: 'static>(&mut self, a: Key, b: Key) -> Option<(&mut A, &mut B)> {
+        if TypeId::of::<A>() == TypeId::of::<B>() {
+            let (_, objects) = self.stores.get_mut::<A>()?;
+            let [first, second] = objects.get_disjoint_mut([a.index(), b.index()]).ok()?;
+            let second: &mut dyn Any = object_mut(second, b)?;
+            object_mut(first, a).zip(second.downcast_mut())
         } else {
-            let (firsts, seconds) = self.stores.get_pair_mut([arena, other_arena])?;
-            firsts.get_mut(index)?.as_mut().zip(seconds.get_mut(other_index)?.as_mut())
+            let (firsts, seconds) = self.stores.get_pair_mut()?;
+            let (first, second) = (firsts.get_mut(a.index())?, seconds.get_mut(b.index())?);
+            object_mut(first, a).zip(object_mut(second, b))
         }
     }
 
     /// The handle of a weak handle's object, unless that has been freed.
     #[inline]
-    pub fn upgrade<T>(&self, weak: Weak<T>) -> Option<Handle<T>> {
+    pub fn upgrade<T: 'static>(&self, weak: Weak<T>) -> Option<Handle<T>> {
         self.contains(weak.0).then_some(weak.0)
     }
 
     /// The handle whose [`to_word`](Handle::to_word) is `word`, if that names a live `T` here.
     #[inline]
     pub fn handle_of<T: 'static>(&self, word: u64) -> Option<Handle<T>> {
-        let key = Key::from_word(word)?;
-        self.stores.get::<T>(key.stamp.arena())?;
-        self.slots[key.stamp.arena()].is_live(key).then(|| Handle::new(key, self.identity.number))
+        Some(Handle::new(Key(NonZeroU64::new(word)?))).filter(|&handle| self.contains(handle))
     }
 
     /// Every `T` that has not been freed, reachable or not.
     pub fn iter<T: 'static>(&self) -> impl Iterator<Item = (Handle<T>, &T)> {
-        let arena = self.stores.find::<T>();
-        let halves = arena.and_then(|arena| Some((&self.slots[arena], self.stores.get(arena)?)));
-        let heap = self.identity.number;
-        halves.into_iter().flat_map(move |(slots, objects)| {
-            with_handles(heap, slots, objects.iter().map(Option::as_ref))
-        })
+        let slots = match self.stores.get::<T>() {
+            Some((arena, objects)) => objects.iter().take(self.slots[arena].bound()),
+            None => [].iter().take(0),
+        };
+        slots.flatten().map(|(key, object)| (Handle::new(*key), object))
     }
 
     /// Every `T` that has not been freed, to change.
     pub fn iter_mut<T: 'static>(&mut self) -> impl Iterator<Item = (Handle<T>, &mut T)> {
-        let (arena, heap) = (self.stores.find::<T>(), self.identity.number);
-        let slots = arena.map(|arena| &self.slots[arena]);
-        let objects = arena.and_then(|arena| self.stores.get_mut(arena));
-        slots.zip(objects).into_iter().flat_map(move |(slots, objects)| {
-            with_handles(heap, slots, objects.iter_mut().map(Option::as_mut))
-        })
+        let slots = match self.stores.get_mut::<T>() {
+            Some((arena, objects)) => objects.iter_mut().take(self.slots[arena].bound()),
+            None => [].iter_mut().take(0),
+        };
+        slots.flatten().map(|(key, object)| (Handle::new(*key), object))
     }
 
     /// The account that this heap is charged to.
@@ -190,21 +167,17 @@ impl<M> Heap<M> {
             type_name: objects.type_name(),
             objects: slots.used(),
             slots: slots.capacity(),
-            retired_slots: slots.retired(),
             slot_bytes: objects.slot_bytes(),
         })
     }
 }
 
-/// Pairs the contents of the used slots with their handles.
-fn with_handles<T, R>(
-    heap: u32,
-    slots: &Slots,
-    contents: impl Iterator<Item = Option<R>>,
-) -> impl Iterator<Item = (Handle<T>, R)> {
-    (0..slots.used_bound() as u32)
-        .zip(contents)
-        .filter_map(move |(index, object)| Some((Handle::new(slots.key_at(index)?, heap), object?)))
+#[inline]
+fn valid<T>(found: Option<T>) -> Result<T, Error> {
+    if found.is_none() {
+        std::hint::cold_path();
+    }
+    found.ok_or(Error::InvalidHandle)
 }
 
 impl<M> fmt::Debug for Heap<M> {

@@ -37,7 +37,7 @@ macro_rules! impl_trace {
     };
 
     (@impl $name:ident [$($generic:ident)*] $([$pattern:pat] [$($fields:tt)*])+) => {
-        impl<$($generic: $crate::Trace),*> $crate::Trace for $name<$($generic),*> {
+        impl<$($generic: $crate::Trace + 'static),*> $crate::Trace for $name<$($generic),*> {
             #[inline]
             fn trace(&self, _tracer: &mut $crate::Tracer<'_>) {
                 match self {

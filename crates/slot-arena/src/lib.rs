@@ -22,7 +22,7 @@
 //! assert_eq!(heap.get(second)?.name, "second");
 //!
 //! assert_eq!(heap.collect(&()).freed_objects, 2);
-//! assert_eq!(heap.get(second).err(), Some(Error::Stale));
+//! assert_eq!(heap.get(second).err(), Some(Error::InvalidHandle));
 //! # Ok::<(), Error>(())
 //! ```
 
@@ -33,8 +33,8 @@ mod collect;
 mod error;
 mod handle;
 mod heap;
-mod identity;
 mod impl_trace;
+mod key;
 mod meter;
 mod objects;
 mod options;

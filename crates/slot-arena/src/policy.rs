@@ -10,11 +10,11 @@ pub(crate) fn next_threshold(last: usize, live_bytes: usize) -> usize {
     MIN_THRESHOLD_BYTES.max(live_bytes.saturating_mul(2)).max(grown)
 }
 
-/// The slots to add to a full arena: more than last time, but within a quarter of what a limit
+/// The slots to add to a full arena: more than last time, but within a 16th of what a limit
 /// has left, because a chunk is never given back.
 pub(crate) fn next_chunk(slots: usize, slot_bytes: usize, free_bytes: Option<usize>) -> usize {
     let wanted = slots / 2 + (FIRST_CHUNK_BYTES / slot_bytes).max(2);
-    wanted.min(free_bytes.map_or(usize::MAX, |free| free / 4 / slot_bytes)).max(1)
+    wanted.min(free_bytes.map_or(usize::MAX, |free| free / 16 / slot_bytes)).max(1)
 }
 
 /// Whether an arena that ran out of slots asks for a collection.
@@ -51,7 +51,7 @@ mod tests {
 
     #[test]
     fn a_limit_cuts_a_chunk_but_never_to_nothing() {
-        assert_eq!(next_chunk(10_000, 32, Some(1280)), 10);
+        assert_eq!(next_chunk(10_000, 32, Some(5120)), 10);
         assert_eq!(next_chunk(10_000, 32, Some(0)), 1);
     }
 }

@@ -69,8 +69,6 @@ pub struct ArenaStats {
     pub objects: usize,
     /// All slots.
     pub slots: usize,
-    /// The slots that are out of generations and will not be used again.
-    pub retired_slots: usize,
     /// The bytes of one slot, with its bookkeeping.
     pub slot_bytes: usize,
 }

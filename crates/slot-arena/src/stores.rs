@@ -4,7 +4,9 @@
 //! `Stores<Sendable>` every such `T` is `Send`. Only [`Stores::push`] adds a store.
 
 use std::any::TypeId;
+use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
+use std::ops::Deref;
 use std::ptr;
 
 use heap_blocks::{AllocError, try_box};
@@ -39,73 +41,127 @@ struct Store {
     objects: Box<dyn AnyObjects>,
 }
 
-pub(crate) struct Stores<M> {
+/// The stores of all arenas, which nothing here can add to.
+pub(crate) struct StoreList {
     stores: Vec<Store>,
+    /// By [`hint_index`], the arena where a type probably is.
+    hints: [u8; 256],
+}
+
+pub(crate) struct Stores<M> {
+    list: StoreList,
     marker: PhantomData<M>,
 }
 
 // SAFETY: every store is a `Vec` of a type that `Sendable` admits, which is `Send`.
 unsafe impl Send for Stores<Sendable> {}
 
+impl StoreList {
+    /// The number of the arena for `T`, and its objects.
+    #[inline]
+    pub(crate) fn get<T: 'static>(&self) -> Option<(usize, &Objects<T>)> {
+        let hint = self.hints[hint_index::<T>()].into();
+        let found = |arena| Some((arena, Store::downcast(self.stores.get(arena)?)?));
+        found(hint).or_else(|| found(self.search(TypeId::of::<T>())?))
+    }
+
+    #[inline]
+    pub(crate) fn find<T: 'static>(&self) -> Option<usize> {
+        self.get::<T>().map(|(arena, _)| arena)
+    }
+
+    #[cold]
+    fn search(&self, type_id: TypeId) -> Option<usize> {
+        self.stores.iter().position(|store| store.type_id == type_id)
+    }
+
+    pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = &dyn AnyObjects> {
+        self.stores.iter().map(|store| &*store.objects)
+    }
+}
+
+impl<M> Deref for Stores<M> {
+    type Target = StoreList;
+
+    #[inline]
+    fn deref(&self) -> &StoreList {
+        &self.list
+    }
+}
+
 impl<M> Stores<M> {
     pub(crate) fn new() -> Stores<M> {
-        Stores { stores: Vec::new(), marker: PhantomData }
+        Stores { list: StoreList { stores: Vec::new(), hints: [0; 256] }, marker: PhantomData }
     }
 
     pub(crate) fn push<T: Trace + 'static>(&mut self) -> Result<(), AllocError>
     where
         M: Admits<T>,
     {
-        self.stores.try_reserve(1)?;
+        let StoreList { stores, hints } = &mut self.list;
+        stores.try_reserve(1)?;
         let objects = try_box(Objects::<T>::new())?;
-        self.stores.push(Store { type_id: TypeId::of::<T>(), objects });
+        hints[hint_index::<T>()] = stores.len() as u8;
+        stores.push(Store { type_id: TypeId::of::<T>(), objects });
         Ok(())
     }
 
-    /// The number of the arena for `T`.
     #[inline]
-    pub(crate) fn find<T: 'static>(&self) -> Option<usize> {
-        self.stores.iter().position(|store| store.type_id == TypeId::of::<T>())
+    pub(crate) fn get_mut<T: 'static>(&mut self) -> Option<(usize, &mut Objects<T>)> {
+        let arena = self.find::<T>()?;
+        // SAFETY: `find` saw that this store exists, and that its type's id is that of `T`.
+        let objects = unsafe {
+            &mut *ptr::from_mut(&mut *self.list.stores.get_unchecked_mut(arena).objects).cast()
+        };
+        Some((arena, objects))
     }
 
-    #[inline]
-    pub(crate) fn get<T: 'static>(&self, arena: usize) -> Option<&Objects<T>> {
-        let store = self.stores.get(arena).filter(|store| store.type_id == TypeId::of::<T>())?;
-        // SAFETY: the type's id says that this is an `Objects<T>`.
-        Some(unsafe { &*ptr::from_ref(&*store.objects).cast() })
-    }
-
-    #[inline]
-    pub(crate) fn get_mut<T: 'static>(&mut self, arena: usize) -> Option<&mut Objects<T>> {
-        self.stores.get_mut(arena)?.downcast_mut()
-    }
-
-    /// The objects of two different arenas.
+    /// The objects of two different types.
     #[inline]
     pub(crate) fn get_pair_mut<A: 'static, B: 'static>(
         &mut self,
-        arenas: [usize; 2],
     ) -> Option<(&mut Objects<A>, &mut Objects<B>)> {
-        let [first, second] = self.stores.get_disjoint_mut(arenas).ok()?;
-        first.downcast_mut().zip(second.downcast_mut())
-    }
-
-    pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = &dyn AnyObjects> {
-        self.stores.iter().map(|store| &*store.objects)
+        let arenas = [self.find::<A>()?, self.find::<B>()?];
+        let [first, second] = self.list.stores.get_disjoint_mut(arenas).ok()?;
+        // SAFETY: `find` saw that the types' ids are those of `A` and `B`.
+        Some(unsafe {
+            let first = &mut *ptr::from_mut(&mut *first.objects).cast();
+            (first, &mut *ptr::from_mut(&mut *second.objects).cast())
+        })
     }
 
     pub(crate) fn iter_mut(&mut self) -> impl Iterator<Item = &mut (dyn AnyObjects + 'static)> {
-        self.stores.iter_mut().map(|store| &mut *store.objects)
+        self.list.stores.iter_mut().map(|store| &mut *store.objects)
     }
 }
 
 impl Store {
     #[inline]
-    fn downcast_mut<T: 'static>(&mut self) -> Option<&mut Objects<T>> {
-        if self.type_id != TypeId::of::<T>() {
-            return None;
-        }
+    fn downcast<T: 'static>(&self) -> Option<&Objects<T>> {
         // SAFETY: the type's id says that this is an `Objects<T>`.
-        Some(unsafe { &mut *ptr::from_mut(&mut *self.objects).cast() })
+        (self.type_id == TypeId::of::<T>())
+            .then(|| unsafe { &*ptr::from_ref(&*self.objects).cast() })
     }
+}
+
+/// Eight bits of a type's id, which the optimiser makes a constant.
+#[inline]
+fn hint_index<T: 'static>() -> usize {
+    struct FirstByte(u8);
+
+    impl Hasher for FirstByte {
+        #[inline]
+        fn write(&mut self, bytes: &[u8]) {
+            self.0 ^= bytes.first().unwrap_or(&0);
+        }
+
+        #[inline]
+        fn finish(&self) -> u64 {
+            self.0.into()
+        }
+    }
+
+    let mut hasher = FirstByte(0);
+    TypeId::of::<T>().hash(&mut hasher);
+    hasher.0.into()
 }

@@ -1,9 +1,12 @@
 //! How a collection learns what an object refers to.
 
 use std::fmt;
+use std::num::NonZeroU64;
 
-use crate::handle::Key;
+use crate::key::Key;
+use crate::objects::holds;
 use crate::slots::Slots;
+use crate::stores::StoreList;
 use crate::{Handle, Weak};
 
 /// A type that can tell a collection which handles it holds. Objects and roots both need it.
@@ -43,14 +46,14 @@ pub trait Trace {
 
 /// The state of a collection while it marks, which [`Trace::trace`] passes on.
 pub struct Tracer<'heap> {
-    heap: u32,
+    stores: &'heap StoreList,
     arenas: &'heap mut [Slots],
 }
 
 impl<'heap> Tracer<'heap> {
-    pub(crate) fn new(heap: u32, arenas: &'heap mut [Slots]) -> Tracer<'heap> {
+    pub(crate) fn new(stores: &'heap StoreList, arenas: &'heap mut [Slots]) -> Tracer<'heap> {
         arenas.iter_mut().for_each(Slots::unmark);
-        Tracer { heap, arenas }
+        Tracer { stores, arenas }
     }
 
     pub(crate) fn has_work(&self, arena: usize) -> bool {
@@ -58,25 +61,23 @@ impl<'heap> Tracer<'heap> {
     }
 
     #[inline]
-    pub(crate) fn pop_work(&mut self, arena: usize) -> Option<u32> {
+    pub(crate) fn pop_work(&mut self, arena: usize) -> Option<usize> {
         self.arenas[arena].pop_work()
     }
 }
 
 impl fmt::Debug for Tracer<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Tracer(heap {})", self.heap)
+        f.debug_struct("Tracer").finish_non_exhaustive()
     }
 }
 
 /// Keeps the object alive. A stale handle, or one of another heap, keeps nothing.
-impl<T> Trace for Handle<T> {
-    #[inline]
+impl<T: 'static> Trace for Handle<T> {
+    #[inline(always)]
     fn trace(&self, tracer: &mut Tracer<'_>) {
-        if self.heap == tracer.heap
-            && let Some(slots) = tracer.arenas.get_mut(self.key.stamp.arena())
-        {
-            slots.mark(self.key);
+        if let Some((arena, objects)) = tracer.stores.get::<T>() {
+            tracer.arenas[arena].mark(self.key.index(), || holds(objects, self.key));
         }
     }
 }
@@ -105,10 +106,9 @@ pub struct RawWords<'a>(pub &'a [u64]);
 
 impl Trace for RawWords<'_> {
     fn trace(&self, tracer: &mut Tracer<'_>) {
-        for key in self.0.iter().copied().filter_map(Key::from_word) {
-            let slots = tracer.arenas.get_mut(key.stamp.arena());
-            if let Some(slots) = slots.filter(|slots| slots.is_live(key)) {
-                slots.mark(key);
+        for key in self.0.iter().copied().filter_map(NonZeroU64::new).map(Key) {
+            for (slots, objects) in tracer.arenas.iter_mut().zip(tracer.stores.iter()) {
+                slots.mark(key.index(), || objects.holds(key));
             }
         }
     }

@@ -144,7 +144,7 @@ impl World {
         assert!(
             stats.moved_bytes.is_none_or(|moved| moved == pool.body_bytes - pool.constant_bytes)
         );
-        let stale = Err(Error::Heap(slot_arena::Error::Stale));
+        let stale = Err(Error::Heap(slot_arena::Error::InvalidHandle));
         assert!(self.forgotten.iter().all(|&string| self.pool.bytes(string) == stale));
     }
 }

@@ -90,7 +90,7 @@ fn a_bad_range_or_length_is_an_error() {
 fn a_string_of_another_pool_is_an_error() {
     let [mut pool, mut other] = pools();
     let (own, foreign) = (pool.string("own").unwrap(), other.string("foreign").unwrap());
-    let wrong = Error::Heap(slot_arena::Error::WrongOwner);
+    let wrong = Error::Heap(slot_arena::Error::InvalidHandle);
     assert_eq!(pool.bytes(foreign), Err(wrong));
     assert_eq!(pool.append_str(own, foreign), Err(wrong));
     assert_eq!(pool.concat(&[own, foreign]), Err(wrong));

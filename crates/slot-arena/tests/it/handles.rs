@@ -13,10 +13,10 @@ fn a_stale_handle_is_an_error_although_its_slot_is_reused() {
     let old = heap.alloc(1u32).unwrap();
     heap.collect(&());
     let new = heap.alloc(2u32).unwrap();
-    assert_eq!(old.to_word() as u32, new.to_word() as u32, "the slot is the same");
-    assert_eq!(heap.get(old), Err(Error::Stale));
-    assert_eq!(heap.get_mut(old), Err(Error::Stale));
-    assert_eq!(heap.get_pair_mut(new, old), Err(Error::Stale));
+    assert!([old, new].iter().all(|handle| format!("{handle:?}").starts_with("Handle(slot 0,")));
+    assert_eq!(heap.get(old), Err(Error::InvalidHandle));
+    assert_eq!(heap.get_mut(old), Err(Error::InvalidHandle));
+    assert_eq!(heap.get_pair_mut(new, old), Err(Error::InvalidHandle));
     assert_eq!(heap.collect(&old).live_objects, 0, "nor does it keep the new object");
 }
 
@@ -25,7 +25,7 @@ fn a_handle_of_another_heap_is_an_error_and_keeps_nothing() {
     let (mut heap, mut other) = (Heap::new().unwrap(), Heap::new().unwrap());
     heap.alloc(1u32).unwrap();
     let foreign = other.alloc(2u32).unwrap();
-    assert_eq!(heap.get(foreign), Err(Error::WrongOwner));
+    assert_eq!(heap.get(foreign), Err(Error::InvalidHandle));
     assert_eq!(heap.upgrade(foreign.downgrade()), None);
     assert_eq!(heap.collect(&foreign).live_objects, 0);
 }
@@ -39,7 +39,9 @@ fn a_handle_of_an_ended_heap_is_an_error_in_every_later_one() {
         for _ in 0..=round % 3 {
             heap.collect(&());
             handles.push(heap.alloc(round).unwrap());
-            assert!(handles[..earlier].iter().all(|&old| heap.get(old) == Err(Error::WrongOwner)));
+            assert!(
+                handles[..earlier].iter().all(|&old| heap.get(old) == Err(Error::InvalidHandle))
+            );
         }
     }
 }
@@ -65,12 +67,9 @@ fn a_word_keeps_only_the_live_object_that_it_names() {
     assert_eq!(heap.handle_of::<i32>(word), None);
     assert_eq!(heap.collect(&RawWords(&[word])).live_objects, 1);
     assert_eq!(heap.collect(&RawWords(&near)).live_objects, 0);
-
-    // The word that the freed slot's next object will have.
-    let next = word + (1 << 40);
-    assert_eq!(heap.handle_of::<u32>(next), None);
-    assert_eq!(heap.collect(&RawWords(&[next, word])).live_bytes, 0);
-    assert_eq!(heap.alloc(2u32).unwrap().to_word(), next);
+    heap.alloc(2u32).unwrap();
+    assert_eq!(heap.handle_of::<u32>(word), None);
+    assert_eq!(heap.collect(&RawWords(&[word])).live_objects, 0);
 }
 
 #[test]
@@ -127,18 +126,23 @@ fn a_heap_moves_between_threads_and_a_local_one_holds_anything() {
 }
 
 #[test]
-fn the_257th_type_is_refused() {
+fn each_of_many_types_has_its_arena() {
     struct Kind<const ROW: u8, const COLUMN: u8>;
     impl<const ROW: u8, const COLUMN: u8> Trace for Kind<ROW, COLUMN> {
         fn trace(&self, _: &mut slot_arena::Tracer<'_>) {}
     }
-    macro_rules! grid {
-        ($heap:ident, $($row:literal)*) => { $(grid!(@ $heap, $row, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);)* };
-        (@ $heap:ident, $row:literal, $($column:literal)*) => { $($heap.reserve::<Kind<$row, $column>>(0).unwrap();)* };
+    fn add<T: Trace + Send + 'static>(heap: &mut Heap, object: T) -> Box<dyn Trace> {
+        Box::new(heap.alloc(object).unwrap())
     }
+    macro_rules! grid {
+        ($heap:ident, $($row:literal)*) => { [$(grid!(@ $heap, $row, 0 1 2 3 4 5 6 7)),*] };
+        (@ $heap:ident, $row:literal, $($column:literal)*) => {
+            [$(add(&mut $heap, Kind::<$row, $column>)),*]
+        };
+    }
+    // With this many, some types are all but certain to share a place in the heap's index.
     let mut heap = Heap::new().unwrap();
-    grid!(heap, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
-    assert_eq!(heap.alloc(0u8), Err(Error::TooManyTypes));
-    let last = heap.alloc(Kind::<15, 15>).unwrap();
-    assert_eq!(heap.collect(&last).live_objects, 1);
+    let roots = grid!(heap, 0 1 2 3 4 5 6 7);
+    assert_eq!(heap.collect(&roots).live_objects, 64);
+    assert_eq!(heap.arenas().len(), 64);
 }

@@ -158,7 +158,7 @@ impl World {
                 Any::Node(node) => self.heap.get(node).map(|node| node.0.0),
                 Any::Plain(plain) => self.heap.get(plain).map(|plain| plain.0),
             };
-            assert_eq!(found, reached.get(&number).copied().ok_or(Error::Stale));
+            assert_eq!(found, reached.get(&number).copied().ok_or(Error::InvalidHandle));
         }
         let mut listed: Vec<usize> = self.heap.iter::<Node>().map(|(_, node)| node.0.0).collect();
         listed.extend(self.heap.iter_mut::<Plain>().map(|(_, plain)| plain.0));

@@ -98,7 +98,7 @@ fn panics_in_drop_leave_the_heap_as_if_there_were_none() {
         (heap.stats().objects, heap.stats().bytes, heap.account().used_bytes())
     };
     assert_eq!(figures(&heap), figures(&calm));
-    assert!(handles[3..].iter().all(|&bomb| heap.get(bomb).err() == Some(Error::Stale)));
+    assert!(handles[3..].iter().all(|&bomb| heap.get(bomb).err() == Some(Error::InvalidHandle)));
     let new = heap.alloc(Bomb { armed: false, drops: drops.clone(), buffer: vec![] }).unwrap();
     assert_eq!(heap.collect(&new).freed_objects, 3);
 }
@@ -138,7 +138,7 @@ fn a_drop_cannot_read_its_dead_neighbour() {
     heap.get_mut(first).unwrap().0 = Some(second);
     heap.collect(&());
     let errors: Vec<_> = smuggled.borrow().iter().map(|&dead| heap.get(dead).err()).collect();
-    assert_eq!(errors, [Some(Error::Stale); 2]);
+    assert_eq!(errors, [Some(Error::InvalidHandle); 2]);
 }
 
 #[test]
@@ -159,7 +159,7 @@ fn a_wrong_trace_only_loses_objects() {
     let liars = [(); 3].map(|()| heap.alloc(Liar(text, 0)).unwrap());
     heap.iter_mut::<Liar>().for_each(|(_, liar)| liar.1 = usize::MAX);
     assert_eq!(heap.collect(&liars).live_objects, 3);
-    assert_eq!(heap.get(heap.get(liars[0]).unwrap().0), Err(Error::Stale));
+    assert_eq!(heap.get(heap.get(liars[0]).unwrap().0), Err(Error::InvalidHandle));
 
     assert_eq!(heap.collect(&()).live_bytes, 0);
     let account = heap.account().clone();
