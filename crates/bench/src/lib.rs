@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `beam/workloads.erl` | The definition of each workload and of its checksum, and the BEAM side |
 //! | `src/bin/peers` | The same work on Rust libraries; needs the feature `peers` |
+//! | `src/bin/objects` | `slot-arena` and `byte-pool` beside their peers; needs the feature `peers` |
 //! | `ocaml`, `boehm` | The same work on OCaml's collector and on Boehm's |
 //!
 //! Every program ends its output with the line `name checksum milliseconds`.
