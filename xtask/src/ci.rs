@@ -68,5 +68,6 @@ fn cargo(sh: &Shell, words: &str) -> Result<()> {
 
 fn doc(sh: &Shell) -> Result<()> {
     let _strict = sh.push_env("RUSTDOCFLAGS", "-D warnings");
-    cargo(sh, "doc --workspace --lib --all-features --no-deps")
+    // The benchmarks publish no documentation, and their peers are slow to check.
+    cargo(sh, "doc --workspace --exclude bench --lib --all-features --no-deps")
 }
