@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
-use clap::{Args, Parser, Subcommand, value_parser};
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use runtime::{ProcessOptions, RuntimeOptions, Stress};
 
 use crate::size::{parse_scale, parse_size};
@@ -29,8 +29,50 @@ pub(crate) struct Cli {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
+    /// Load terms into a process, collect them, send them to another thread, and show what they take
+    Inspect(InspectArgs),
+    /// Pass terms through a heap and a collection, and write them in either format
+    Convert(ConvertArgs),
     /// Run a workload, and print `name checksum milliseconds`
     Run(RunArgs),
+}
+
+#[derive(Args)]
+pub(crate) struct InspectArgs {
+    /// External Term Format, or term text as file:consult/1 reads it; - is standard input
+    #[arg(value_name = "FILE", required = true)]
+    pub(crate) files: Vec<PathBuf>,
+    /// Print one JSON object a file, each on one line
+    #[arg(long)]
+    pub(crate) json: bool,
+    /// Also list every cell of the heap
+    #[arg(long)]
+    pub(crate) cells: bool,
+    #[command(flatten)]
+    pub(crate) memory: MemoryArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct ConvertArgs {
+    /// External Term Format, or term text as file:consult/1 reads it; - is standard input
+    pub(crate) file: PathBuf,
+    /// Write encoded terms one after another, or text with one term a line
+    #[arg(long, value_name = "FORMAT")]
+    pub(crate) to: Format,
+    /// Write the terms in the order of map keys, not in the order of the file
+    #[arg(long)]
+    pub(crate) sort: bool,
+    /// Write to this file, which appears whole or not at all; - is standard output
+    #[arg(short, long, value_name = "OUT", default_value = "-")]
+    pub(crate) output: PathBuf,
+    #[command(flatten)]
+    pub(crate) memory: MemoryArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(crate) enum Format {
+    Etf,
+    Text,
 }
 
 #[derive(Args)]
@@ -39,6 +81,8 @@ pub(crate) struct RunArgs {
     #[arg(required_unless_present = "list", hide_possible_values = true)]
     #[arg(value_parser = PossibleValuesParser::new(WORKLOADS.iter().map(|workload| workload.name)))]
     pub(crate) workload: Option<String>,
+    /// For the etf-* workloads, a file with one term in External Term Format; - is standard input
+    pub(crate) file: Option<PathBuf>,
     /// Print the name of each workload
     #[arg(long, exclusive = true)]
     pub(crate) list: bool,

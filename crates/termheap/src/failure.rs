@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use runtime::{Error, Limit};
+use term_codec::{etf, text};
 
 use crate::terminal::printable;
 
@@ -14,6 +15,8 @@ pub(crate) enum Status {
     ClosedPipe = 0,
     Fault = 1,
     Usage = 2,
+    BadInput = 65,
+    Unreadable = 66,
     Exhausted = 70,
     Unwritable = 74,
 }
@@ -35,8 +38,26 @@ impl Failure {
         Failure::new(status, format_args!("cannot write {output}: {error}"))
     }
 
-    /// Puts the file or workload that failed before the message.
+    /// A fault in the encoded term that starts at `start` in its file.
+    pub(crate) fn decoding(error: etf::DecodeError, start: usize) -> Failure {
+        let failure = error
+            .exhaustion()
+            .map_or_else(|| Failure::new(Status::BadInput, error.cause()), Failure::from);
+        let inflated = error
+            .inflated_offset()
+            .map_or(String::new(), |offset| format!(" ({offset} when inflated)"));
+        failure.about(format_args!("offset {}{inflated}", start + error.offset()))
+    }
+
+    pub(crate) fn status(&self) -> Status {
+        self.status
+    }
+
+    /// Puts the place, file or workload that failed before the message. A failure to write names its own.
     pub(crate) fn about(self, subject: impl Display) -> Failure {
+        if self.status == Status::Unwritable {
+            return self;
+        }
         Failure::new(self.status, format_args!("{subject}: {}", self.message))
     }
 
@@ -60,5 +81,42 @@ impl From<Error> for Failure {
             _ => return Failure::new(Status::Fault, format_args!("internal error: {error}")),
         };
         Failure::new(Status::Exhausted, format_args!("{error}{flag}"))
+    }
+}
+
+impl From<etf::DecodeError> for Failure {
+    fn from(error: etf::DecodeError) -> Failure {
+        Failure::decoding(error, 0)
+    }
+}
+
+impl From<etf::EncodeError> for Failure {
+    fn from(error: etf::EncodeError) -> Failure {
+        let unsupported = error == etf::EncodeError::Unsupported;
+        Failure::new(if unsupported { Status::BadInput } else { Status::Exhausted }, error)
+    }
+}
+
+impl From<text::ParseError> for Failure {
+    fn from(error: text::ParseError) -> Failure {
+        match error.exhaustion() {
+            Some(cause) => Failure::from(cause).about(format_args!(
+                "line {}, column {}",
+                error.line(),
+                error.column()
+            )),
+            None => Failure::new(Status::BadInput, error),
+        }
+    }
+}
+
+impl From<text::WriteError> for Failure {
+    fn from(error: text::WriteError) -> Failure {
+        match error {
+            text::WriteError::NoSyntax(_) => {
+                Failure::new(Status::BadInput, format_args!("{error}; use --to etf"))
+            }
+            _ => Failure::new(Status::Exhausted, error),
+        }
     }
 }

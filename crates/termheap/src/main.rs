@@ -1,11 +1,16 @@
 //! The command-line tool of Termheap: it drives process heaps on real Erlang terms and on fixed workloads.
 //!
 //! ```text
+//! termheap inspect sample.terms
+//! termheap convert sample.terms --to etf -o sample.etf
 //! termheap run binary-trees --plot heap.svg
 //! ```
 
 mod cli;
+mod convert;
 mod failure;
+mod input;
+mod inspect;
 mod output;
 mod record;
 mod run;
@@ -21,7 +26,9 @@ use crate::cli::{Cli, Command};
 
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
-        Command::Run(args) => run::run(&args),
+        Command::Inspect(args) => inspect::inspect(&args),
+        Command::Convert(args) => convert::convert(&args).map(|()| ExitCode::SUCCESS),
+        Command::Run(args) => run::run(&args).map(|()| ExitCode::SUCCESS),
     };
-    result.map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)
+    result.unwrap_or_else(|failure| failure.report())
 }

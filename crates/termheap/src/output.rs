@@ -1,7 +1,7 @@
 //! Where results go: standard output, or a file that appears whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
@@ -12,6 +12,7 @@ use crate::terminal::printable_path;
 /// Dropped without [`finish`](Output::finish), it flushes standard output but leaves a file as it was.
 pub(crate) struct Output {
     name: String,
+    is_terminal: bool,
     writer: BufWriter<Box<dyn Write>>,
     /// The temporary file being written, and the path that it will replace.
     rename: Option<(TempPath, PathBuf)>,
@@ -36,10 +37,19 @@ impl Output {
 
     fn new(
         name: String,
-        writer: impl Write + 'static,
+        writer: impl Write + IsTerminal + 'static,
         rename: Option<(TempPath, PathBuf)>,
     ) -> Output {
-        Output { name, writer: BufWriter::with_capacity(1 << 16, Box::new(writer)), rename }
+        Output {
+            name,
+            is_terminal: writer.is_terminal(),
+            writer: BufWriter::with_capacity(1 << 16, Box::new(writer)),
+            rename,
+        }
+    }
+
+    pub(crate) fn is_terminal(&self) -> bool {
+        self.is_terminal
     }
 
     /// Runs `write`, and names this output in its error.
@@ -52,7 +62,7 @@ impl Output {
 
     pub(crate) fn finish(mut self) -> Result<(), Failure> {
         self.write(|out| out.flush())?;
-        let Output { name, writer, rename } = self;
+        let Output { name, writer, rename, .. } = self;
         drop(writer);
         let Some((temporary, path)) = rename else { return Ok(()) };
         temporary.persist(path).map_err(|refused| Failure::writing(&name, refused.error))

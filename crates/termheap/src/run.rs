@@ -6,9 +6,10 @@ use runtime::Runtime;
 
 use crate::cli::RunArgs;
 use crate::failure::{Failure, Status};
+use crate::input::read_file;
 use crate::output::Output;
 use crate::record::{Recorder, summary, write_plot, write_trace};
-use crate::terminal::progress;
+use crate::terminal::{input_name, progress};
 use crate::workloads::{Kind, Scale, WORKLOADS, Workload};
 
 pub(crate) fn run(args: &RunArgs) -> Result<(), Failure> {
@@ -28,6 +29,20 @@ fn measure(workload: &Workload, args: &RunArgs, stdout: &mut Output) -> Result<(
             Failure::new(Status::Usage, "--threads is for the send-* workloads").about(name)
         );
     }
+    if args.file.is_some() != matches!(kind, Kind::OnFile(_)) {
+        let rule = if args.file.is_some() {
+            "only the etf-* workloads take a FILE"
+        } else {
+            "a FILE is required"
+        };
+        return Err(Failure::new(Status::Usage, rule).about(name));
+    }
+    let subject = args.file.as_deref().map_or(name.into(), input_name);
+    let bytes = args
+        .file
+        .as_deref()
+        .map_or(Ok(Vec::new()), read_file)
+        .map_err(|failure| failure.about(&subject))?;
     // A path that cannot be written should not cost a whole run.
     let trace = args.trace.as_deref().map(Output::create).transpose()?;
     let plot = args.plot.as_deref().map(Output::create).transpose()?;
@@ -39,8 +54,9 @@ fn measure(workload: &Workload, args: &RunArgs, stdout: &mut Output) -> Result<(
     let (runtime, scale) = (Runtime::new(options)?, Scale(args.scale));
     let running = progress(name);
     let outcome = match kind {
-        Kind::Alone(run) => run(&runtime, scale),
-        Kind::Messages(run) => run(&runtime, scale, args.threads),
+        Kind::Alone(run) => run(&runtime, scale).map_err(Failure::from),
+        Kind::Messages(run) => run(&runtime, scale, args.threads).map_err(Failure::from),
+        Kind::OnFile(run) => run(&runtime, scale, &bytes),
     };
     drop(running);
 
@@ -54,7 +70,7 @@ fn measure(workload: &Workload, args: &RunArgs, stdout: &mut Output) -> Result<(
         plot.write(|out| write_plot(out, name, length, &events))?;
         plot.finish()?;
     }
-    let outcome = outcome.map_err(|error| Failure::from(error).about(name))?;
+    let outcome = outcome.map_err(|failure| failure.about(subject))?;
     if args.stats {
         let line = writeln!(io::stderr(), "# units={} {}", outcome.units, summary(&events));
         line.map_err(|error| Failure::writing("standard error", error))?;

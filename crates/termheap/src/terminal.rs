@@ -23,6 +23,11 @@ pub(crate) fn printable_path(path: &Path) -> String {
     printable(&path.to_string_lossy())
 }
 
+/// The name of a file to read, where `-` is standard input.
+pub(crate) fn input_name(path: &Path) -> String {
+    if path == Path::new("-") { "standard input".into() } else { printable_path(path) }
+}
+
 /// A line on standard error that says what is going on, until it is dropped. Nothing, unless that is a terminal.
 pub(crate) fn progress(subject: &str) -> ProgressBar {
     if !stderr().is_terminal() {

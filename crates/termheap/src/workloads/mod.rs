@@ -7,6 +7,7 @@
 //! are Rust integers.
 
 mod binaries;
+mod etf;
 mod lists;
 mod maps;
 mod messages;
@@ -17,6 +18,8 @@ mod trees;
 use std::time::{Duration, Instant};
 
 use runtime::{Result, Runtime};
+
+use crate::failure::Failure;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Workload {
@@ -30,6 +33,8 @@ pub(crate) enum Kind {
     Alone(fn(&Runtime, Scale) -> Result<Outcome>),
     /// The number of threads: 1 or 2.
     Messages(fn(&Runtime, Scale, u8) -> Result<Outcome>),
+    /// The bytes of a file.
+    OnFile(fn(&Runtime, Scale, &[u8]) -> Result<Outcome, Failure>),
 }
 
 const fn workload(name: &'static str, kind: Kind) -> Workload {
@@ -53,6 +58,8 @@ pub(crate) const WORKLOADS: &[Workload] = &[
     workload("send-small-oneway", Kind::Messages(messages::one_way)),
     workload("send-large", Kind::Messages(messages::large)),
     workload("spawn", Kind::Alone(messages::spawn)),
+    workload("etf-decode", Kind::OnFile(etf::decode)),
+    workload("etf-encode", Kind::OnFile(etf::encode)),
 ];
 
 /// A factor on the size of a workload.
@@ -87,6 +94,11 @@ pub(crate) struct Outcome {
 
 /// Times `work`, which returns its checksum.
 fn timed(units: i64, work: impl FnOnce() -> Result<i64>) -> Result<Outcome> {
+    timed_with(units, work)
+}
+
+/// [`timed`] for work with another kind of error.
+fn timed_with<E>(units: i64, work: impl FnOnce() -> Result<i64, E>) -> Result<Outcome, E> {
     let start = Instant::now();
     let checksum = work()?;
     Ok(Outcome { checksum, elapsed: start.elapsed(), units })

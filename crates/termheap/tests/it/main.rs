@@ -1,5 +1,8 @@
 //! Tests of the tool, as a user runs it.
 
+mod convert;
+mod input;
+mod inspect;
 mod run;
 mod tool;
 mod usage;

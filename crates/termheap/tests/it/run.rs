@@ -74,7 +74,19 @@ fn the_checksums_hold_under_limits_that_leave_room() {
 #[test]
 fn the_list_names_every_workload() {
     let names: String = checksums(1.0).iter().map(|(name, _)| format!("{name}\n")).collect();
-    assert_eq!(Tool::new().run("run --list").text(), names);
+    assert_eq!(Tool::new().run("run --list").text(), names + "etf-decode\netf-encode\n");
+}
+
+#[test]
+fn the_etf_workloads_count_the_elements_and_bytes_of_their_file() {
+    let tool = Tool::new().with("list", [131, 107, 0, 3, 1, 2, 3]).with("number", [131, 97, 1]);
+    assert!(tool.run("run etf-decode list").text().starts_with("etf-decode 300 "));
+    assert!(tool.run("run etf-encode list --stress-gc").text().starts_with("etf-encode 700 "));
+    assert_eq!(
+        tool.run("run etf-decode number").failure(65),
+        "termheap: number: offset 1: expected a proper list\n"
+    );
+    tool.run("run etf-encode missing").failure(66);
 }
 
 #[test]

@@ -7,6 +7,8 @@ use std::{env, fs, thread};
 
 use tempfile::TempDir;
 
+pub(crate) const SAMPLE: &str = include_str!("../../samples/sample.terms");
+
 pub(crate) struct Tool(TempDir);
 
 /// How a run ended.
@@ -23,6 +25,12 @@ impl Tool {
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
+    }
+
+    /// Adds a file to the directory.
+    pub(crate) fn with(self, name: &str, contents: impl AsRef<[u8]>) -> Tool {
+        fs::write(self.path(name), contents).unwrap();
+        self
     }
 
     pub(crate) fn text_of(&self, name: &str) -> String {

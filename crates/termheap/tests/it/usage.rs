@@ -7,7 +7,8 @@ use crate::tool::{Tool, finish};
 #[test]
 fn help_explains_every_command() {
     let tool = Tool::new();
-    let pages = ["--help", "run --help"].map(|arguments| tool.run(arguments).text());
+    let pages = ["--help", "inspect --help", "convert --help", "run --help"]
+        .map(|arguments| tool.run(arguments).text());
     assert_snapshot!(pages.join("\n"));
 }
 
@@ -16,6 +17,11 @@ fn wrong_usage_exits_with_2_and_says_why() {
     let tool = Tool::new();
     for (arguments, cause) in [
         ("", "Usage:"),
+        ("inspect", "<FILE>"),
+        ("convert a", "--to <FORMAT>"),
+        ("convert a --to json", "etf, text"),
+        ("run etf-decode", "a FILE is required"),
+        ("run spawn a", "only the etf-* workloads"),
         ("run", "<WORKLOAD>"),
         ("run binary-tree", "a similar value exists: 'binary-trees'"),
         ("run spawn --max-heap 1.5G", "a whole number"),
@@ -30,8 +36,10 @@ fn wrong_usage_exits_with_2_and_says_why() {
 
 #[test]
 fn a_closed_pipe_ends_it_quietly() {
-    let tool = Tool::new();
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    assert_eq!(finish(tool.command("run --list").stdout(writer), b"").text(), "");
+    let tool = Tool::new().with("a", "a.");
+    for arguments in ["run --list", "inspect a a", "convert a --to text"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        assert_eq!(finish(tool.command(arguments).stdout(writer), b"").text(), "");
+    }
 }
