@@ -7,7 +7,7 @@ use term_abi::{Word, word};
 
 use crate::atoms::names;
 use crate::map::Cursor;
-use crate::{Error, External, ExternalId, Fun, Record, Result, Term, View};
+use crate::{Error, External, ExternalId, Fun, FunOrigin, Record, Result, Term, View};
 
 /// How numbers compare.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -187,7 +187,13 @@ fn externals(a: External<'_>, b: External<'_>) -> Ordering {
 
 fn funs(a: Fun<'_>, b: Fun<'_>) -> Ordering {
     let code = match (a.origin(), b.origin()) {
-        (Some(a), Some(b)) => a.cmp(&b),
+        (Some(left), Some(right)) => {
+            // OTP looks no further than this. The rest keeps different closures apart.
+            let key = |of: FunOrigin, len| (of.index, of.old_uniq.cast_signed(), len);
+            key(left, a.captured().len())
+                .cmp(&key(right, b.captured().len()))
+                .then(left.cmp(&right))
+        }
         (None, None) => atoms(a.name(), b.name()),
         (Some(_), None) => return Less,
         (None, Some(_)) => return Greater,

@@ -106,7 +106,10 @@ impl<'h, W: Write> Printer<'h, '_, W> {
 
 fn print_fun(out: &mut impl Write, fun: Fun<'_>) -> fmt::Result {
     match fun.origin() {
-        Some(origin) => write!(out, "#Fun<{}.{}.{}>", fun.module(), origin.index, origin.old_uniq),
+        Some(origin) => {
+            let (index, uniq) = (origin.old_index.cast_signed(), origin.old_uniq.cast_signed());
+            write!(out, "#Fun<{}.{index}.{uniq}>", fun.module())
+        }
         None => write!(out, "fun {}:{}/{}", fun.module(), fun.name(), fun.arity()),
     }
 }

@@ -37,25 +37,45 @@ pub(super) fn atom(out: &mut impl Write, name: &str) -> fmt::Result {
     out.write_char('\'')
 }
 
+/// The fewest digits that read back as `value`, with an exponent. Of two that are equally near, the
+/// standard library takes the greater and OTP the even one.
+fn shortest(value: f64, buffers: &mut [[u8; 32]; 2]) -> Option<&str> {
+    fn text<'a>(buffer: &'a mut [u8], number: fmt::Arguments<'_>) -> Option<&'a str> {
+        let mut cursor = std::io::Cursor::new(&mut *buffer);
+        cursor.write_fmt(number).ok()?;
+        let len = cursor.position() as usize;
+        str::from_utf8(&buffer[..len]).ok()
+    }
+    let [first, second] = buffers;
+    let fewest = text(first, format_args!("{value:e}"))?;
+    let decimals = fewest.find('e')?.saturating_sub(2);
+    if decimals < f64::DIGITS as usize {
+        return Some(fewest);
+    }
+    let even = text(second, format_args!("{value:.decimals$e}"))?;
+    Some(if even.parse() == Ok(value) { even } else { fewest })
+}
+
 /// Writes the fewest digits that read back as `value`, with an exponent if that is shorter or the
 /// value is too large for every integer near it to be a float.
 pub(super) fn float(out: &mut impl Write, value: f64) -> fmt::Result {
-    let mut buffer = std::io::Cursor::new([0; 32]);
-    write!(buffer, "{:e}", value.abs()).map_err(|_| fmt::Error)?;
-    let text = str::from_utf8(&buffer.get_ref()[..buffer.position() as usize]);
-    let (mantissa, power) = text.ok().and_then(|text| text.split_once('e')).ok_or(fmt::Error)?;
+    let mut buffers = [[0; _]; _];
+    let text = shortest(value.abs(), &mut buffers);
+    let (mantissa, power) = text.and_then(|text| text.split_once('e')).ok_or(fmt::Error)?;
+    let (first, rest) = mantissa.split_once('.').unwrap_or((mantissa, ""));
     let exponent: isize = power.parse().map_err(|_| fmt::Error)?;
+    let sign = if value.is_sign_negative() { "-" } else { "" };
 
-    let decimals = mantissa.len().saturating_sub(2) as isize;
+    let decimals = rest.len() as isize;
     let scientific = 2 + decimals.max(1) + 1 + power.len() as isize;
     let plain = exponent.max(0) + 2 + (decimals - exponent).max(1);
+    let places = exponent.unsigned_abs();
     if plain > scientific || value.abs() >= (1u64 << f64::MANTISSA_DIGITS) as f64 {
-        let (sign, point) =
-            (if value < 0.0 { "-" } else { "" }, if decimals > 0 { "" } else { ".0" });
-        write!(out, "{sign}{mantissa}{point}e{power}")
-    } else if value.fract() == 0.0 {
-        write!(out, "{value:.1}")
+        write!(out, "{sign}{first}.{rest:0<1}e{power}")
+    } else if exponent < 0 {
+        write!(out, "{sign}0.{first:0>places$}{rest}")
     } else {
-        write!(out, "{value}")
+        let (whole, fraction) = rest.split_at(places.min(rest.len()));
+        write!(out, "{sign}{first}{whole:0<places$}.{fraction:0<1}")
     }
 }

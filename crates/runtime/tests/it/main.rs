@@ -4,19 +4,21 @@ mod actors;
 mod support;
 
 mod binaries;
+mod copies;
 mod generated;
 mod handles;
-mod maps;
-mod copies;
+mod handles;
 mod limits;
 mod literals;
+mod maps;
+mod maps;
 mod messages;
-mod persistent;
-mod survival;
-mod waiting;
 #[cfg(not(termheap_slow))]
 mod misuse;
 mod owners;
+mod persistent;
 mod processes;
 mod survival;
+mod survival;
 mod terms;
+mod waiting;
