@@ -1,5 +1,9 @@
 //! The codecs, a module a topic.
 
+mod etf_faults;
+mod etf_forms;
+mod etf_limits;
+mod etf_support;
 mod text;
 
 #[global_allocator]
