@@ -17,3 +17,6 @@ struct Readme;
 
 #[doc = include_str!("../../../docs/guide.md")]
 struct Guide;
+
+#[doc = include_str!("../../../docs/formats.md")]
+struct Formats;
