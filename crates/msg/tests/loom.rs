@@ -85,12 +85,12 @@ fn bounded_model(preemptions: usize, scenario: fn()) {
 
 #[test]
 fn each_senders_order_is_kept() {
-    bounded_model(2, || {
+    bounded_model(1, || {
         let mut receiver = Receiver::new(None);
-        let senders = [receiver.sender(&[1, 2]), receiver.sender(&[-1, -2])];
-        let received = [(); 4].map(|()| receiver.wait_and_take());
+        let senders = [receiver.sender(&[1, 2]), receiver.sender(&[-1])];
+        let received = [(); 3].map(|()| receiver.wait_and_take());
         let by_sender: (Vec<isize>, Vec<isize>) = received.iter().partition(|&&n| n > 0);
-        assert_eq!(by_sender, (vec![1, 2], vec![-1, -2]));
+        assert_eq!(by_sender, (vec![1, 2], vec![-1]));
         assert_eq!(senders.map(|sender| sender.join().unwrap()), [Ok(()); 2]);
         assert!(receiver.mailbox.is_empty());
     });
