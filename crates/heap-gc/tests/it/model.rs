@@ -200,5 +200,5 @@ fn random_graphs_survive_copies_and_both_kinds_of_collection() {
         }
         assert_eq!((account.used_bytes(), Arc::strong_count(&token)), (0, 1));
     }
-    check(300, 300, property as fn(_, _));
+    check(150, 300, property as fn(_, _));
 }

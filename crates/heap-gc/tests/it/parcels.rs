@@ -82,6 +82,19 @@ fn adoption_is_declined_without_a_block_without_room_or_by_another_account() {
 }
 
 #[test]
+fn a_heap_with_no_block_can_take_over_a_parcel_as_its_block() {
+    let mut rig = Rig::new();
+    let mut parcel = parcel(rig.account(), mixed);
+    let (expected, charged) = (digest(parcel.root()), rig.account().used_bytes());
+    // SAFETY: all rigs have one host.
+    let root = rig.root(|rig| unsafe { rig.take_over(&mut parcel) }.unwrap());
+    assert_eq!((rig.area_of(root), rig.account().used_bytes()), (Some(AreaKind::Young), charged));
+    rig.keep(2);
+    assert_eq!((rig.verify(), rig.minor().live_words), (Ok(()), 102));
+    assert_eq!(digest(rig.roots[0]), expected);
+}
+
+#[test]
 fn adopted_words_ask_for_a_collection_at_the_size_of_the_block_and_do_not_grow_it() {
     let mut rig = Rig::new();
     rig.blob(2);
