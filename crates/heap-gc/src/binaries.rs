@@ -153,24 +153,25 @@ impl Heap {
         unsafe {
             match Append::plan(bitstring, more) {
                 Some(append) => Ok(append.write(self.allocate(sub_binary::WORDS)?.as_ptr())),
-                None => self.append_by_copy(cell::bits(bitstring), more),
+                None => self.append_by_copy(&[cell::bits(bitstring), more]),
             }
         }
     }
 
+    #[cold]
     #[inline(never)]
-    fn append_by_copy(&mut self, first: Bits<'_>, more: Bits<'_>) -> Result<Word, AllocError> {
-        let bits = first.bit_len().saturating_add(more.bit_len());
+    fn append_by_copy(&mut self, parts: &[Bits<'_>; 2]) -> Result<Word, AllocError> {
+        let bits = parts[0].bit_len().saturating_add(parts[1].bit_len());
         if cell::heap_binary_words(bits).is_some() {
-            return self.bitstring(&[first, more]);
+            return self.bitstring(parts);
         }
         let (bytes, full_requested) = (bits.div_ceil(8), self.full_requested);
-        match self.joined(&[first, more], Append::capacity_for(bytes)) {
+        match self.joined(parts, Append::capacity_for(bytes)) {
             Err(AllocError::LimitExceeded { .. }) => {
                 // Doing without spare room is no reason to sweep.
                 self.full_requested = full_requested;
                 self.refresh_wanted();
-                self.joined(&[first, more], bytes)
+                self.joined(parts, bytes)
             }
             outcome => outcome,
         }

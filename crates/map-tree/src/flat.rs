@@ -62,7 +62,7 @@ impl Flat<'_> {
     /// # Safety
     ///
     /// The key is live.
-    #[inline]
+    #[inline(never)]
     pub(crate) unsafe fn position<O: KeyOrder>(
         self,
         key: Word,
@@ -77,7 +77,12 @@ impl Flat<'_> {
 
     #[inline(always)]
     fn scan(self, key: Word) -> Option<usize> {
-        self.0.iter().position(|entry| entry[0] == key)
+        // Groups of a fixed size unroll into a comparison and a branch for each key.
+        let (groups, rest) = self.0.as_chunks::<4>();
+        let within = |entries: &[Entry]| entries.iter().position(|entry| entry[0] == key);
+        let grouped =
+            groups.iter().enumerate().find_map(|(at, group)| Some(4 * at + within(group)?));
+        grouped.or_else(|| Some(4 * groups.len() + within(rest)?))
     }
 
     /// Where the key is.
@@ -133,7 +138,7 @@ impl Flat<'_> {
     /// # Safety
     ///
     /// The keys are live.
-    #[inline]
+    #[inline(always)]
     pub(crate) unsafe fn replace_many<O: KeyOrder, A: NodeAllocator<Error = O::Error>>(
         self,
         updates: &[Entry],

@@ -12,7 +12,8 @@ use term_abi::Word;
 ///
 /// - small integers order by value, and no other key lies between two of them;
 /// - an immediate equals no word but itself;
-/// - of two atoms with different [prefixes](Self::atom_prefix), that with the lesser comes first.
+/// - of two atoms with different [prefixes](Self::atom_prefix), that with the lesser comes first,
+///   and likewise of two keys that both have a [`cell_prefix`](Self::cell_prefix).
 pub unsafe trait KeyOrder {
     /// Why a comparison can fail, say for want of a work stack.
     type Error;
@@ -26,6 +27,17 @@ pub unsafe trait KeyOrder {
 
     /// The first 8 bytes of the atom's spelling, padded with zeros, as a big-endian number.
     fn atom_prefix(&self, atom: Word) -> u64;
+
+    /// A number that is quick to get and orders one family of boxed keys, such as the first bytes of
+    /// a binary. `None`, the default, leaves the key to [`compare`](Self::compare).
+    ///
+    /// # Safety
+    ///
+    /// The key is [live](crate#live-words).
+    #[inline(always)]
+    unsafe fn cell_prefix(&self, _key: Word) -> Option<Word> {
+        None
+    }
 }
 
 /// The source of a map's cells.

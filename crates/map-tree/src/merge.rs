@@ -83,8 +83,28 @@ impl Map {
     /// # Safety
     ///
     /// As for [`insert`](Self::insert). `tokens` belongs to `heap`.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn update_many<O: KeyOrder, A: NodeAllocator<Error = O::Error>>(
+        self,
+        updates: &[[Word; 2]],
+        tokens: &mut Tokens,
+        order: &O,
+        heap: &mut A,
+    ) -> Result<Option<Map>, O::Error> {
+        // SAFETY: the caller's obligation.
+        unsafe {
+            match self.form() {
+                Form::Flat(flat) => flat.replace_many(updates, order, heap),
+                Form::Tree(_) => self.update_tree(updates, tokens, order, heap),
+            }
+        }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`update_many`](Self::update_many).
+    #[inline(never)]
+    unsafe fn update_tree<O: KeyOrder, A: NodeAllocator<Error = O::Error>>(
         self,
         updates: &[[Word; 2]],
         tokens: &mut Tokens,
@@ -93,9 +113,6 @@ impl Map {
     ) -> Result<Option<Map>, O::Error> {
         // SAFETY: the caller's obligation; the editor ends here.
         unsafe {
-            if let Form::Flat(flat) = self.form() {
-                return flat.replace_many(updates, order, heap);
-            }
             // An absent key is found before anything is copied for the keys ahead of it.
             for &[key, _] in updates.iter().skip(1) {
                 if self.get(key, order)?.is_none() {

@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 
 use term_abi::Word;
 
-use crate::search::{self, Position};
+use crate::search::{self, Place, Position};
 use crate::{KeyOrder, node::Node};
 
 /// More levels than fit in memory, as every node below the root has eight keys or more.
@@ -41,14 +41,10 @@ impl Trail {
         key: Word,
         order: &O,
     ) -> Result<Path<'_>, O::Error> {
-        let mut depth = 0;
-        let pass = |node, index| {
-            self.0[depth].write((node, index));
-            depth += 1;
-        };
+        let pass = |depth: usize, node, index| _ = self.0[depth].write((node, index));
         // SAFETY: the caller's obligation, and `depth` steps were written.
         unsafe {
-            let (leaf, position) = search::descend(root, key, order, pass)?;
+            let Place { leaf, depth, position } = search::descend(root, key, order, pass)?;
             Ok(Path { branches: self.0[..depth].assume_init_ref(), leaf, position })
         }
     }

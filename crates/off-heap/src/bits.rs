@@ -106,28 +106,31 @@ impl<'a> Bits<'a> {
                 Some(bytes) if offset.is_multiple_of(8) => {
                     to.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
                 }
-                _ => self.write_shifted(to, offset % 8),
+                _ => Bits::write_shifted(self.first, self.skip, self.len, to, offset % 8),
             }
         }
     }
 
+    /// Takes a view's fields one by one, so that a caller's fast path keeps them in registers.
+    ///
     /// # Safety
     /// As for [`write`](Self::write), with `used < 8` as the offset.
-    unsafe fn write_shifted(self, to: *mut u8, used: usize) {
-        if self.len == 0 {
+    unsafe fn write_shifted(first: *const u8, skip: usize, len: usize, to: *mut u8, used: usize) {
+        if len == 0 {
             return;
         }
+        let bits = Bits { first, skip, len, borrow: PhantomData };
         // SAFETY: only the bytes that the bits fall in are touched. The used bits of the first
         // keep their values, so a view that ends there reads the same throughout.
         unsafe {
             let mut done = 0;
             let mut carry = if used > 0 { to.read() & (0xff00u16 >> used) as u8 } else { 0 };
-            if let Some(bytes) = self.whole_bytes().filter(|_| used == 0) {
+            if let Some(bytes) = bits.whole_bytes().filter(|_| used == 0) {
                 to.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
                 done = bytes.len();
             }
-            for index in done..(used + self.len).div_ceil(8) {
-                let [high, low] = (u16::from(self.byte(index)) << (8 - used)).to_be_bytes();
+            for index in done..(used + len).div_ceil(8) {
+                let [high, low] = (u16::from(bits.byte(index)) << (8 - used)).to_be_bytes();
                 to.add(index).write(carry | high);
                 carry = low;
             }

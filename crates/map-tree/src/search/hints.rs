@@ -9,7 +9,7 @@ use std::cell::Cell;
 use term_abi::layout::map_node::MAX_KEYS;
 use term_abi::{Word, word};
 
-use crate::{KeyOrder, node::Node};
+use crate::node::Node;
 
 const SLOTS: usize = 1024;
 const STEP_BITS: u32 = MAX_KEYS.ilog2();
@@ -25,53 +25,34 @@ fn slot(root: Node, atom: Word) -> usize {
     word::atom_number(atom).wrapping_add(root.count().wrapping_mul(73)) % SLOTS
 }
 
-/// The value of an atom.
-///
-/// # Safety
-///
-/// The atom is live.
+/// The value of an atom, if its hint leads to it.
 #[inline(always)]
-pub(super) unsafe fn get<O: KeyOrder>(
-    root: Node,
-    atom: Word,
-    order: &O,
-) -> Result<Option<Word>, O::Error> {
-    let slot = slot(root, atom);
-    let mut hint = HINTS.with(|hints| hints[slot].get()) as usize;
+pub(super) fn follow(root: Node, atom: Word) -> Option<Word> {
+    let mut hint = HINTS.with(|hints| hints[slot(root, atom)].get()) as usize;
     let mut node = root;
-    while let Some(&key) = node.keys().get(hint % MAX_KEYS) {
-        // SAFETY: the index is that of a key.
-        let below = unsafe { node.slot(hint % MAX_KEYS) };
+    loop {
+        let below = *node.slots().get(hint % MAX_KEYS)?;
         if node.is_leaf() {
-            if key == atom {
-                return Ok(Some(below));
-            }
-            break;
+            return (node.keys()[hint % MAX_KEYS] == atom).then_some(below);
         }
         // SAFETY: the slots of a branch are nodes.
         node = unsafe { Node::from_word(below) };
         hint >>= STEP_BITS;
     }
-    // SAFETY: the caller's obligation.
-    unsafe { search(root, atom, order) }
 }
 
-/// # Safety
-///
-/// The atom is live.
-#[cold]
-#[inline(never)]
-unsafe fn search<O: KeyOrder>(root: Node, atom: Word, order: &O) -> Result<Option<Word>, O::Error> {
-    let (mut hint, mut shift) = (0, 0);
-    let mut note = |_: Node, index: usize| {
-        hint |= (index as u32).unbounded_shl(shift);
-        shift += STEP_BITS;
-    };
-    // SAFETY: the caller's obligation.
-    let (leaf, Ok(index)) = (unsafe { super::descend_any(root, atom, order, &mut note) })? else {
-        return Ok(None);
-    };
-    note(leaf, index);
-    HINTS.with(|hints| hints[slot(root, atom)].set(hint));
-    Ok(Some(leaf.slots()[index]))
+/// A way down a tree, as far as it fits.
+#[derive(Default)]
+pub(super) struct Hint(u32);
+
+impl Hint {
+    #[inline(always)]
+    pub(super) fn note(&mut self, depth: usize, index: usize) {
+        self.0 |= (index as u32).unbounded_shl(STEP_BITS * depth as u32);
+    }
+
+    #[inline]
+    pub(super) fn keep(self, root: Node, atom: Word) {
+        HINTS.with(|hints| hints[slot(root, atom)].set(self.0));
+    }
 }

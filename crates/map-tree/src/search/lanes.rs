@@ -9,7 +9,7 @@ use crate::node::Node;
 
 /// A way to compare words.
 pub(super) trait Lanes {
-    /// How many keys are at most `key`, as signed words.
+    /// How many keys are at most `key`, if they ascend as signed words. Never more than there are.
     ///
     /// # Safety
     ///
@@ -55,12 +55,19 @@ impl Lanes for Avx2 {
                 return Portable::count_up_to(node, key);
             }
             let (probe, keys) = (_mm256_set1_epi64x(key as i64), node.key_ptr().cast::<__m256i>());
-            let mut above = 1 << node.len();
-            for quarter in 0..4 {
-                let lanes = _mm256_cmpgt_epi64(_mm256_loadu_si256(keys.add(quarter)), probe);
-                above |= _mm256_movemask_pd(_mm256_castsi256_pd(lanes)) << (4 * quarter);
-            }
-            above.trailing_zeros() as usize
+            let low = _mm256_packs_epi32(
+                _mm256_cmpgt_epi64(_mm256_loadu_si256(keys), probe),
+                _mm256_cmpgt_epi64(_mm256_loadu_si256(keys.add(1)), probe),
+            );
+            let high = _mm256_packs_epi32(
+                _mm256_cmpgt_epi64(_mm256_loadu_si256(keys.add(2)), probe),
+                _mm256_cmpgt_epi64(_mm256_loadu_si256(keys.add(3)), probe),
+            );
+            // Packing leaves two bytes a key, and interleaves the halves of each vector.
+            let in_order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
+            let bytes = _mm256_permutevar8x32_epi32(_mm256_packs_epi16(low, high), in_order);
+            let above = u64::from(_mm256_movemask_epi8(bytes) as u32);
+            (above | 1 << (2 * node.len())).trailing_zeros() as usize / 2
         }
     }
 }
@@ -104,7 +111,7 @@ pub(super) fn prefetch(address: *const Word) {
 /// Asks for the lines behind a node's keys, so that the slot arrives while they are searched.
 #[inline(always)]
 pub(super) fn prefetch_slots(node: Node) {
-    for words in [8, 16, 24, 31] {
+    for words in [15, 23, 31] {
         prefetch(node.key_ptr().wrapping_add(words));
     }
 }

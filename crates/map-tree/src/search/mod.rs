@@ -2,13 +2,14 @@
 
 mod hints;
 mod lanes;
+mod small;
 
-use std::cmp::Ordering;
+use std::{cmp::Ordering, hint::select_unpredictable};
 
 use term_abi::{Word, word};
 
 use crate::{KeyOrder, node::Node};
-use lanes::Lanes;
+use hints::Hint;
 
 /// Where a key is, or else where it belongs.
 pub(crate) type Position = Result<usize, usize>;
@@ -18,13 +19,19 @@ pub(crate) struct Probe<'a, O> {
     key: Word,
     /// The key's prefix, if it is an atom.
     prefix: u64,
+    cell_prefix: Option<Word>,
     order: &'a O,
 }
 
 impl<'a, O: KeyOrder> Probe<'a, O> {
+    /// # Safety
+    ///
+    /// The key is live.
     #[inline(always)]
-    pub(crate) fn new(key: Word, order: &'a O) -> Self {
-        Probe { key, prefix: if word::is_atom(key) { order.atom_prefix(key) } else { 0 }, order }
+    pub(crate) unsafe fn new(key: Word, order: &'a O) -> Self {
+        let prefix = if word::is_atom(key) { order.atom_prefix(key) } else { 0 };
+        // SAFETY: the caller's obligation.
+        Probe { key, prefix, cell_prefix: unsafe { order.cell_prefix(key) }, order }
     }
 
     /// How the key compares with `other`. The host is asked only when the words cannot tell.
@@ -34,6 +41,14 @@ impl<'a, O: KeyOrder> Probe<'a, O> {
     /// Both are live.
     #[inline(always)]
     unsafe fn against(&self, other: Word) -> Result<Ordering, O::Error> {
+        // SAFETY: the caller's obligation.
+        let prefixes =
+            self.cell_prefix.and_then(|own| Some((own, unsafe { self.order.cell_prefix(other) }?)));
+        if let Some((own, others)) = prefixes
+            && own != others
+        {
+            return Ok(if own < others { Ordering::Less } else { Ordering::Greater });
+        }
         if self.key == other || word::is_small(self.key & other) {
             return Ok((self.key as isize).cmp(&(other as isize)));
         }
@@ -52,23 +67,30 @@ impl<'a, O: KeyOrder> Probe<'a, O> {
     /// # Safety
     ///
     /// All the keys are live.
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) unsafe fn bisect<T>(
         &self,
         items: &[T],
         key_of: impl Fn(&T) -> Word,
     ) -> Result<Position, O::Error> {
-        let (mut low, mut high) = (0, items.len());
-        while low < high {
-            let middle = (low + high) / 2;
-            // SAFETY: the caller's obligation; `middle` is below `high`, which only falls.
-            match unsafe { self.against(key_of(items.get_unchecked(middle))) }? {
-                Ordering::Less => high = middle,
-                Ordering::Equal => return Ok(Ok(middle)),
-                Ordering::Greater => low = middle + 1,
+        // SAFETY: the caller's obligation. Each index is below `base + size`, which never grows.
+        let against = |index| unsafe { self.against(key_of(items.get_unchecked(index))) };
+        // The key is after the item at `base`, unless that is the first, and before `base + size`.
+        let (mut base, mut size) = (0, items.len());
+        while size > 1 {
+            let middle = base + size / 2;
+            let ordering = against(middle)?;
+            if ordering.is_eq() {
+                return Ok(Ok(middle));
             }
+            base = select_unpredictable(ordering.is_gt(), middle, base);
+            size -= size / 2;
         }
-        Ok(Err(low))
+        if base > 0 || size == 0 {
+            return Ok(Err(base + size));
+        }
+        let ordering = against(0)?;
+        Ok(if ordering.is_eq() { Ok(0) } else { Err(usize::from(ordering.is_gt())) })
     }
 }
 
@@ -98,17 +120,47 @@ pub(crate) unsafe fn get<O: KeyOrder>(
     key: Word,
     order: &O,
 ) -> Result<Option<Word>, O::Error> {
-    // SAFETY: the caller's obligation. A key that was found has a slot.
-    unsafe {
-        if word::is_atom(key) {
-            return hints::get(root, key, order);
-        }
-        let (leaf, position) = descend(root, key, order, |_, _| ())?;
-        Ok(position.ok().map(|index| leaf.slot(index)))
-    }
+    let known = if word::is_atom(key) {
+        hints::follow(root, key).map(Some)
+    } else if word::is_small(key) {
+        small::get(root, key)
+    } else {
+        None
+    };
+    // SAFETY: the caller's obligation.
+    known.map_or_else(|| unsafe { get_by_order(root, key, order) }, Ok)
 }
 
-/// Goes down to the leaf where the key belongs, telling `pass` of each branch and the child taken.
+/// # Safety
+///
+/// The key is live.
+#[inline(never)]
+unsafe fn get_by_order<O: KeyOrder>(
+    root: Node,
+    key: Word,
+    order: &O,
+) -> Result<Option<Word>, O::Error> {
+    let mut hint = Hint::default();
+    // SAFETY: the caller's obligation.
+    let found = unsafe { by_order(root, key, order, |depth, _, index| hint.note(depth, index)) }?;
+    let Ok(index) = found.position else { return Ok(None) };
+    if word::is_atom(key) {
+        hint.note(found.depth, index);
+        hint.keep(root, key);
+    }
+    Ok(Some(found.leaf.slots()[index]))
+}
+
+/// The end of the way down.
+pub(crate) struct Place {
+    pub(crate) leaf: Node,
+    /// The number of branches above the leaf.
+    pub(crate) depth: usize,
+    pub(crate) position: Position,
+}
+
+/// Goes down to the leaf where the key belongs. `pass` is told the depth of each branch, the branch
+/// and the child taken; if it is told of a depth again, the last word counts.
 ///
 /// # Safety
 ///
@@ -118,107 +170,45 @@ pub(crate) unsafe fn descend<O: KeyOrder>(
     root: Node,
     key: Word,
     order: &O,
-    pass: impl FnMut(Node, usize),
-) -> Result<(Node, Position), O::Error> {
-    // SAFETY: the caller's obligation. Vector code runs only where the processor has it.
-    unsafe {
-        if !word::is_small(key) {
-            return descend_any(root, key, order, pass);
-        }
-        #[cfg(target_arch = "x86_64")]
-        if lanes::Avx2::is_available() {
-            return descend_avx2(root, key, order, pass);
-        }
-        descend_small::<lanes::Baseline, O>(root, key, order, pass)
+    mut pass: impl FnMut(usize, Node, usize),
+) -> Result<Place, O::Error> {
+    if word::is_small(key)
+        && let Some(place) = small::descend(root, key, &mut pass)
+    {
+        return Ok(place);
     }
+    // SAFETY: the caller's obligation.
+    unsafe { by_order(root, key, order, pass) }
 }
 
-#[inline(always)]
-fn walk<E>(
-    mut node: Node,
-    mut search: impl FnMut(Node) -> Result<Position, E>,
-    mut pass: impl FnMut(Node, usize),
-) -> Result<(Node, Position), E> {
-    loop {
-        let position = search(node)?;
-        if node.is_leaf() {
-            return Ok((node, position));
-        }
-        let index = position.unwrap_or_else(|after| after.saturating_sub(1));
-        pass(node, index);
-        // SAFETY: the node is a branch, and a search of its keys gives at most their number.
-        node = unsafe { node.child(index) };
-    }
-}
-
+/// [`descend`] for any key.
+///
 /// # Safety
 ///
 /// The key is live.
-#[inline(never)]
-unsafe fn descend_any<O: KeyOrder>(
-    root: Node,
+#[inline]
+unsafe fn by_order<O: KeyOrder>(
+    mut node: Node,
     key: Word,
     order: &O,
-    pass: impl FnMut(Node, usize),
-) -> Result<(Node, Position), O::Error> {
-    let probe = Probe::new(key, order);
-    let search = |node: Node| {
+    mut pass: impl FnMut(usize, Node, usize),
+) -> Result<Place, O::Error> {
+    // SAFETY: the caller's obligation.
+    let (probe, mut depth) = (unsafe { Probe::new(key, order) }, 0);
+    loop {
+        lanes::prefetch_slots(node);
         if !word::is_immediate(key) {
             // The cells of the keys arrive together instead of one miss after another.
-            node.keys().iter().for_each(|&key| lanes::prefetch(word::cell(key)));
-        } else if node.is_leaf()
-            && let Some(index) = node.keys().iter().position(|&other| other == key)
-        {
-            return Ok(Ok(index));
+            node.keys().iter().for_each(|&key| lanes::prefetch(word::boxed_cell(key)));
         }
         // SAFETY: the key and the node are live.
-        unsafe { probe.bisect(node.keys(), |&key| key) }
-    };
-    walk(root, search, pass)
-}
-
-/// # Safety
-///
-/// The key is a small integer, and the processor has AVX2.
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2")]
-unsafe fn descend_avx2<O: KeyOrder>(
-    root: Node,
-    key: Word,
-    order: &O,
-    pass: impl FnMut(Node, usize),
-) -> Result<(Node, Position), O::Error> {
-    // SAFETY: the caller's obligation.
-    unsafe { descend_small::<lanes::Avx2, O>(root, key, order, pass) }
-}
-
-/// # Safety
-///
-/// The key is a small integer, and the processor can run `L`.
-#[inline(always)]
-unsafe fn descend_small<L: Lanes, O: KeyOrder>(
-    root: Node,
-    key: Word,
-    order: &O,
-    pass: impl FnMut(Node, usize),
-) -> Result<(Node, Position), O::Error> {
-    walk(
-        root,
-        #[inline(always)]
-        |node| {
-            lanes::prefetch_slots(node);
-            let keys = node.keys();
-            // SAFETY: a node has a key, and at most all of them are counted. Between two small
-            // integers lie only others, so the words can be compared.
-            unsafe {
-                if !word::is_small(node.first_key() & keys.get_unchecked(keys.len() - 1)) {
-                    return Probe::new(key, order).bisect(keys, |&key| key);
-                }
-                let count = L::count_up_to(node, key);
-                let found = count > 0 && *keys.get_unchecked(count - 1) == key;
-                Ok(if found { Ok(count - 1) } else { Err(count) })
-            }
-        },
-        pass,
-    )
+        let position = unsafe { probe.bisect(node.keys(), |&key| key) }?;
+        if node.is_leaf() {
+            return Ok(Place { leaf: node, depth, position });
+        }
+        let index = position.unwrap_or_else(|after| after.saturating_sub(1));
+        pass(depth, node, index);
+        // SAFETY: the node is a branch, and a search of its keys gives at most their number.
+        (node, depth) = (unsafe { node.child(index) }, depth + 1);
+    }
 }

@@ -49,6 +49,12 @@ unsafe impl KeyOrder for Host {
         Ok(key(a).cmp(&key(b)))
     }
 
+    /// Only some boxed keys have one, and neighbours share it.
+    unsafe fn cell_prefix(&self, word: Word) -> Option<Word> {
+        let Key::Above(number @ 300..) = key(word) else { return None };
+        Some(number as Word / 8)
+    }
+
     fn atom_prefix(&self, atom: Word) -> u64 {
         let name = spelling(atom);
         u64::from_be_bytes(std::array::from_fn(|at| *name.as_bytes().get(at).unwrap_or(&0)))

@@ -18,7 +18,7 @@ fn every_size_builds_in_one_allocation() {
 #[test]
 fn sorted_input_takes_one_comparison_an_entry_and_no_scratch() {
     let host = Host::default();
-    let mut entries: Vec<_> = (0..1000).map(|n| [host.boxed(n), small(n)]).collect();
+    let mut entries: Vec<_> = (-1000..0).map(|n| [host.boxed(n), small(n)]).collect();
     // SAFETY: the host frees nothing.
     unsafe { Map::from_entries(&mut entries, &mut [], &host, &mut &host) }.unwrap();
     assert_eq!(host.comparisons.get(), 999);

@@ -70,7 +70,7 @@ impl<'h> Map<'h> {
 
     /// The value under `key`, which may be of any heap. It fails only if there is no memory to
     /// compare deep keys with.
-    #[inline]
+    #[inline(always)]
     pub fn get(self, key: Term<'_>) -> Result<Option<Term<'h>>> {
         // SAFETY: the invariant; a value of the map is a term of its heap.
         unsafe { Ok(self.tree().get(key.to_word(), &Keys)?.map(|value| Term::from_word(value))) }

@@ -36,7 +36,7 @@ impl<'h> Map<'h> {
     }
 
     /// [`update`](Self::update) for several `[key, value]` pairs. Each node is copied at most once.
-    #[inline]
+    #[inline(always)]
     pub fn update_many(self, heap: &Heap<'h>, entries: &[[Term<'h>; 2]]) -> Result<Map<'h>> {
         // SAFETY: as in `insert`; the tokens are the heap's.
         unsafe {

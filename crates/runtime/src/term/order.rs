@@ -3,7 +3,8 @@
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 
 use heap_blocks::WorkStack;
-use term_abi::{Word, word};
+use term_abi::layout::heap_binary;
+use term_abi::{Kind, Word, word};
 
 use crate::atoms::names;
 use crate::map::Cursor;
@@ -115,6 +116,26 @@ fn quickly(a: Term<'_>, b: Term<'_>) -> Option<Ordering> {
         Some(atoms(a, b))
     } else {
         Some(a.as_bits()?.cmp(&b.as_bits()?))
+    }
+}
+
+/// The order of two short bitstrings, a word at a time. Their padding is zero, so a prefix of the
+/// other compares no greater.
+#[inline(always)]
+fn heap_binaries(a: Term<'_>, b: Term<'_>) -> Option<Ordering> {
+    if !a.is(Kind::HeapBinary) || !b.is(Kind::HeapBinary) {
+        return None;
+    }
+    // SAFETY: both cells have these slots, which never change.
+    unsafe {
+        for (&a, &b) in
+            a.words_from(heap_binary::BYTES).iter().zip(b.words_from(heap_binary::BYTES))
+        {
+            if a != b {
+                return Some(if Word::from_be(a) < Word::from_be(b) { Less } else { Greater });
+            }
+        }
+        Some(a.read::<usize>(heap_binary::BITS).cmp(&b.read(heap_binary::BITS)))
     }
 }
 
@@ -265,15 +286,26 @@ pub(crate) struct Keys;
 unsafe impl map_tree::KeyOrder for Keys {
     type Error = Error;
 
-    #[inline]
     unsafe fn compare(&self, a: Word, b: Word) -> Result<Ordering> {
         // SAFETY: the caller passes terms that live through the call.
-        unsafe { Term::from_word(a).try_cmp(Term::from_word(b)) }
+        let (a, b) = unsafe { (Term::from_word(a), Term::from_word(b)) };
+        heap_binaries(a, b).map_or_else(|| a.try_cmp(b), Ok)
     }
 
     #[inline]
     fn atom_prefix(&self, atom: Word) -> u64 {
         // SAFETY: only `map-tree` calls this, with an atom of a term that it is working on.
         unsafe { names::prefix(word::atom_number(atom)) }
+    }
+
+    /// The first word of a short bitstring that is not empty.
+    #[inline(always)]
+    unsafe fn cell_prefix(&self, key: Word) -> Option<Word> {
+        // SAFETY: the caller passes a live term, and a heap binary with a bit has a word of bytes.
+        unsafe {
+            let key = Term::from_word(key);
+            let has_bytes = key.is(Kind::HeapBinary) && key.read::<usize>(heap_binary::BITS) > 0;
+            has_bytes.then(|| Word::from_be(key.read(heap_binary::BYTES)))
+        }
     }
 }

@@ -55,6 +55,26 @@ fn keys_match_exactly_and_values_compare_by_number() {
 }
 
 #[test]
+fn bitstring_keys_order_bit_by_bit_in_any_form() {
+    in_scope(|scope| {
+        let mut keys = Vec::new();
+        for (at, byte) in [(0, 0), (0, 1), (0, 255), (3, 128), (7, 1), (8, 128), (63, 1), (69, 1)] {
+            let mut bytes = [0; 70];
+            bytes[at] = byte;
+            for len in [0, 1, 8, 31, 32, 33, 63, 64, 65, 128, 511, 512, 513, 560] {
+                keys.push(scope.slice_bits(scope.binary(&bytes)?, 0, len)?);
+            }
+        }
+        let map = scope.map_from_iter(keys.iter().map(|key| (key, key)))?;
+        assert!(keys.iter().all(|&key| map.get(key) == Ok(Some(key))));
+        keys.sort_by_key(|key| key.as_bits());
+        keys.dedup_by_key(|key| key.as_bits());
+        assert!(map.iter().map(|(key, _)| key).eq(keys));
+        Ok(())
+    });
+}
+
+#[test]
 fn maps_as_keys_order_by_the_spelling_of_their_atoms() {
     in_scope(|scope| {
         let (zz, aa) = (scope.atom("zz")?, scope.atom("aa")?);
