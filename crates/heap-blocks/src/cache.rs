@@ -11,6 +11,7 @@ use crate::allocation::Allocation;
 const WORD: usize = size_of::<usize>();
 const MIN_BLOCK_BYTES: usize = 4096 * WORD;
 const MIN_BUFFER_BYTES: usize = 256;
+const MAX_BUFFER_BYTES: usize = 8 << 20;
 
 /// At most `N` allocations of `MAX_BYTES` in all, oldest first. Slots from `len` up are empty.
 struct Shelf<const N: usize, const MAX_BYTES: usize> {
@@ -55,7 +56,7 @@ impl<const N: usize, const MAX_BYTES: usize> Shelf<N, MAX_BYTES> {
 
 struct Caches {
     blocks: Shelf<8, { (16 << 20) * WORD }>,
-    buffers: Shelf<32, { 8 << 20 }>,
+    buffers: Shelf<32, MAX_BUFFER_BYTES>,
 }
 
 impl Caches {
@@ -98,7 +99,13 @@ pub(crate) fn take_buffer(bytes: usize) -> Option<Allocation> {
 
 pub(crate) fn put_buffer(buffer: Allocation) {
     if is_buffer_size(buffer.bytes()) {
-        with_caches(|caches| caches.buffers.put(buffer));
+        with_caches(|caches| {
+            // One that fills the shelf evicts nothing: a growing binary needs all the smaller
+            // sizes again, and their small pages cost more to fault in than its huge ones.
+            if buffer.bytes() < MAX_BUFFER_BYTES || caches.buffers.len == 0 {
+                caches.buffers.put(buffer);
+            }
+        });
     }
 }
 

@@ -15,6 +15,8 @@ pub struct Append<'a> {
     original: *mut Word,
     offset: usize,
     end: usize,
+    /// Read with the other slots, so that no load has to wait behind the allocation's store.
+    first_byte: Word,
     more: Bits<'a>,
 }
 
@@ -46,7 +48,8 @@ impl<'a> Append<'a> {
             }
             // Any other owner may be reading the partial last byte on another thread.
             let writable = end.is_multiple_of(8) || cell::owned(original).is_unique();
-            writable.then_some(Append { original, offset, end, more })
+            let first_byte = *original.add(refc::FIRST_BYTE);
+            writable.then_some(Append { original, offset, end, first_byte, more })
         }
     }
 
@@ -60,8 +63,7 @@ impl<'a> Append<'a> {
         let end = self.end + self.more.bit_len();
         // SAFETY: `plan` found room after the end of every view, `more` included.
         unsafe {
-            let first = *self.original.add(refc::FIRST_BYTE);
-            self.more.write(std::ptr::with_exposed_provenance_mut(first), self.end);
+            self.more.write(std::ptr::with_exposed_provenance_mut(self.first_byte), self.end);
             self.original.add(refc::APPEND_END).write(end);
             cell::write_sub_binary(cell, self.original, self.offset, end - self.offset)
         }

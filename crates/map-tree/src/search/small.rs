@@ -50,6 +50,9 @@ fn dispatch<T>(
     with_baseline(root, key, pass, end)
 }
 
+/// # Safety
+///
+/// The processor has AVX2.
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
 fn with_avx2<T>(

@@ -51,7 +51,9 @@ unsafe impl KeyOrder for Host {
 
     /// Only some boxed keys have one, and neighbours share it.
     unsafe fn cell_prefix(&self, word: Word) -> Option<Word> {
-        let Key::Above(number @ 300..) = key(word) else { return None };
+        let Key::Above(number @ 300..) = word::is_boxed(word).then(|| key(word))? else {
+            return None;
+        };
         Some(number as Word / 8)
     }
 

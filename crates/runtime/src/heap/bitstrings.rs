@@ -2,9 +2,11 @@
 
 use heap_blocks::Limit;
 use off_heap::{Bits, MAX_BYTES};
+use term_abi::{Kind, Word, layout::sub_binary, word};
 
 use crate::{Error, Heap, Result, Term};
 
+const SUB_BINARY: Word = word::header(Kind::SubBinary, sub_binary::WORDS - 1);
 const NOT_BITS: Error = Error::expected("a bitstring");
 
 #[inline]
@@ -60,8 +62,12 @@ impl<'h> Heap<'h> {
     /// [`append`](Self::append) for any number of bits.
     #[inline]
     pub fn append_bits(&self, bitstring: Term<'h>, bits: Bits<'_>) -> Result<Term<'h>> {
-        if !bitstring.is_bitstring() {
-            return Err(NOT_BITS);
+        // The last append gave a `sub_binary`, so one comparison mostly settles it.
+        if bitstring.header() != Some(SUB_BINARY) {
+            std::hint::cold_path();
+            if !bitstring.is_bitstring() {
+                return Err(NOT_BITS);
+            }
         }
         // SAFETY: the term is a bitstring of this heap, and so is the result.
         unsafe { Ok(Term::from_word(self.gc_mut().append(bitstring.to_word(), bits)?)) }

@@ -176,7 +176,7 @@ impl<'h> Term<'h> {
     }
 
     #[inline(always)]
-    fn header(self) -> Option<Word> {
+    pub(crate) fn header(self) -> Option<Word> {
         // SAFETY: a boxed word names a header.
         word::is_boxed(self.0).then(|| unsafe { *word::boxed_cell(self.0) })
     }
