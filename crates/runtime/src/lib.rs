@@ -35,6 +35,7 @@
 //! | Share them with no copy | [`Literal`], [`PersistentTerms`], [`Binary`], [`Resource`] |
 //! | Limit memory | [`RuntimeOptions`], [`ProcessOptions`] |
 //! | Generate native code | [`raw`] |
+//! | Have mutable objects and strings too | The features `slot-arena` and `byte-pool`, which re-export those crates |
 
 mod address;
 mod atoms;
@@ -55,11 +56,15 @@ mod resource;
 mod runtime;
 mod term;
 
+#[cfg(feature = "byte-pool")]
+pub use byte_pool;
 pub use heap_blocks::{Account, AllocError, ByteBuffer, Limit, cached_bytes, trim_caches};
 pub use heap_gc::{
     AreaKind, CollectionKind, CollectionStats, Corruption, HeapStats, Sharing, Stress, Trigger,
 };
 pub use off_heap::{BitBuilder, BitReader, Bits, Holding};
+#[cfg(feature = "slot-arena")]
+pub use slot_arena;
 pub use term_abi::{Kind, Shape};
 
 pub use crate::address::{Address, SendOptions};

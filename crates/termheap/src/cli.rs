@@ -92,6 +92,9 @@ pub(crate) struct RunArgs {
     /// Run the two processes of a send-* workload on 1 or 2 threads
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u8).range(1..=2))]
     pub(crate) threads: u8,
+    /// Where the strings of string-churn keep their bytes [default: compacting]
+    #[arg(long, value_name = "BACKEND")]
+    pub(crate) gc: Option<Gc>,
     /// Print the number of collections and their pauses on standard error
     #[arg(long)]
     pub(crate) stats: bool,
@@ -103,6 +106,12 @@ pub(crate) struct RunArgs {
     pub(crate) plot: Option<PathBuf>,
     #[command(flatten)]
     pub(crate) memory: MemoryArgs,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Gc {
+    Compacting,
+    System,
 }
 
 #[derive(Args)]
@@ -117,12 +126,12 @@ pub(crate) struct MemoryArgs {
     /// Limit each process's stack, in bytes [default: no limit]
     #[arg(long, value_name = "BYTES", value_parser = parse_size)]
     max_stack: Option<usize>,
-    /// Limit all heaps, stacks, binaries and messages together, in bytes [default: no limit]
+    /// Limit all heaps, stacks, binaries, messages and objects together, in bytes [default: no limit]
     #[arg(long, value_name = "BYTES", value_parser = parse_size)]
     max_memory: Option<usize>,
     /// Collect and verify the heap at every safepoint; very slow
     #[arg(long)]
-    stress_gc: bool,
+    pub(crate) stress_gc: bool,
 }
 
 impl MemoryArgs {

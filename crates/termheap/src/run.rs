@@ -3,14 +3,16 @@
 use std::io::{self, Write};
 
 use runtime::Runtime;
+use runtime::byte_pool::Backend;
+use runtime::slot_arena::Options;
 
-use crate::cli::RunArgs;
+use crate::cli::{Gc, RunArgs};
 use crate::failure::{Failure, Status};
 use crate::input::read_file;
 use crate::output::Output;
 use crate::record::{Recorder, summary, write_plot, write_trace};
 use crate::terminal::{input_name, progress};
-use crate::workloads::{Kind, Scale, WORKLOADS, Workload};
+use crate::workloads::{Kind, ObjectHost, Scale, WORKLOADS, Workload};
 
 pub(crate) fn run(args: &RunArgs) -> Result<(), Failure> {
     let mut stdout = Output::stdout();
@@ -43,20 +45,34 @@ fn measure(workload: &Workload, args: &RunArgs, stdout: &mut Output) -> Result<(
         .as_deref()
         .map_or(Ok(Vec::new()), read_file)
         .map_err(|failure| failure.about(&subject))?;
+    if args.gc.is_some() && !matches!(kind, Kind::Strings(_)) {
+        return Err(Failure::new(Status::Usage, "--gc is for string-churn").about(name));
+    }
     // A path that cannot be written should not cost a whole run.
     let trace = args.trace.as_deref().map(Output::create).transpose()?;
     let plot = args.plot.as_deref().map(Output::create).transpose()?;
 
     let (mut options, recorder) = (args.memory.options(), Recorder::start());
-    if args.stats || trace.is_some() || plot.is_some() {
+    let recording = args.stats || trace.is_some() || plot.is_some();
+    if recording {
         options = options.observer(recorder.observer());
     }
     let (runtime, scale) = (Runtime::new(options)?, Scale(args.scale));
+    let host = || ObjectHost {
+        options: Options::new().account(runtime.account()).stress(args.memory.stress_gc),
+        recorder: recording.then_some(&recorder),
+    };
+    let backend = match args.gc {
+        Some(Gc::Compacting) | None => Backend::Compacting,
+        Some(Gc::System) => Backend::System,
+    };
     let running = progress(name);
     let outcome = match kind {
         Kind::Alone(run) => run(&runtime, scale).map_err(Failure::from),
         Kind::Messages(run) => run(&runtime, scale, args.threads).map_err(Failure::from),
         Kind::OnFile(run) => run(&runtime, scale, &bytes),
+        Kind::Objects(run) => run(host(), scale).map_err(Failure::from),
+        Kind::Strings(run) => run(host(), scale, backend).map_err(Failure::from),
     };
     drop(running);
 

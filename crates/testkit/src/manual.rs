@@ -1,22 +1,20 @@
 //! Compiles and runs the Rust examples of the manual.
 
-#[doc = include_str!("../../../docs/collection.md")]
-struct Collection;
+macro_rules! pages {
+    ($($name:ident $path:literal)*) => {
+        $(#[doc = include_str!(concat!("../../../", $path))] struct $name;)*
+    };
+}
 
-#[doc = include_str!("../../../docs/literals.md")]
-struct Literals;
-
-#[doc = include_str!("../../../docs/words-and-cells.md")]
-struct WordsAndCells;
-
-#[doc = include_str!("../../../docs/maps-and-binaries.md")]
-struct MapsAndBinaries;
-
-#[doc = include_str!("../../../README.md")]
-struct Readme;
-
-#[doc = include_str!("../../../docs/guide.md")]
-struct Guide;
-
-#[doc = include_str!("../../../docs/formats.md")]
-struct Formats;
+pages! {
+    Readme "README.md"
+    Collection "docs/collection.md"
+    Formats "docs/formats.md"
+    GeneratedCode "docs/generated-code.md"
+    Guide "docs/guide.md"
+    Literals "docs/literals.md"
+    MapsAndBinaries "docs/maps-and-binaries.md"
+    MessagesAndLimits "docs/messages-and-limits.md"
+    MutableObjects "docs/mutable-objects.md"
+    WordsAndCells "docs/words-and-cells.md"
+}

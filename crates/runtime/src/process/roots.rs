@@ -139,6 +139,13 @@ impl<'h> Scope<'h> {
     }
 }
 
+/// An arena's object holds a term by a root, until a collection of the arena drops the object.
+#[cfg(feature = "slot-arena")]
+impl slot_arena::Trace for Root {
+    #[inline]
+    fn trace(&self, _: &mut slot_arena::Tracer<'_>) {}
+}
+
 impl fmt::Debug for Root {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Root({})", self.0.owner)

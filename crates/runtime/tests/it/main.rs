@@ -7,18 +7,17 @@ mod binaries;
 mod copies;
 mod generated;
 mod handles;
-mod handles;
 mod limits;
 mod literals;
-mod maps;
 mod maps;
 mod messages;
 #[cfg(not(termheap_slow))]
 mod misuse;
+#[cfg(feature = "byte-pool")]
+mod objects;
 mod owners;
 mod persistent;
 mod processes;
-mod survival;
 mod survival;
 mod terms;
 mod waiting;

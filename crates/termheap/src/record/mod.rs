@@ -6,27 +6,60 @@ mod trace;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
-use runtime::{CollectionKind, CollectionStats, Pid};
+use runtime::{CollectionKind, CollectionStats, Pid, slot_arena};
 
 pub(crate) use plot::write_plot;
 pub(crate) use trace::write_trace;
 
 /// One collection.
 pub(crate) struct Event {
-    /// The number in the pid of the process.
-    process: u64,
     /// When it ended, from the start of the recording.
     end: Duration,
-    stats: CollectionStats,
+    of: Collected,
+}
+
+enum Collected {
+    /// The number in the pid of the process, and its figures.
+    Process(u64, CollectionStats),
+    /// The heap of mutable objects, and the bytes that it is charged afterwards.
+    Objects(slot_arena::CollectionStats, usize),
+}
+
+const fn words(bytes: usize) -> usize {
+    bytes / size_of::<usize>()
 }
 
 impl Event {
+    fn process(&self) -> Option<u64> {
+        match self.of {
+            Collected::Process(process, _) => Some(process),
+            Collected::Objects(..) => None,
+        }
+    }
+
+    fn time(&self) -> Duration {
+        match self.of {
+            Collected::Process(_, stats) => stats.time,
+            Collected::Objects(stats, _) => stats.time,
+        }
+    }
+
+    fn live_words(&self) -> usize {
+        match self.of {
+            Collected::Process(_, stats) => stats.live_words,
+            Collected::Objects(stats, _) => words(stats.live_bytes),
+        }
+    }
+
     fn heap_words(&self) -> usize {
-        self.stats.block_words + self.stats.old_words
+        match self.of {
+            Collected::Process(_, stats) => stats.block_words + stats.old_words,
+            Collected::Objects(_, charged_bytes) => words(charged_bytes),
+        }
     }
 
     fn is_full(&self) -> bool {
-        self.stats.kind == CollectionKind::Full
+        !matches!(self.of, Collected::Process(_, stats) if stats.kind != CollectionKind::Full)
     }
 }
 
@@ -47,8 +80,15 @@ impl Recorder {
         let (start, sender) = (self.start, self.sender.clone());
         // Sending fails only once the recording is over.
         move |pid, &stats| {
-            _ = sender.send(Event { process: pid.number(), end: start.elapsed(), stats })
+            _ = sender
+                .send(Event { end: start.elapsed(), of: Collected::Process(pid.number(), stats) })
         }
+    }
+
+    /// Records a collection of the heap of mutable objects, which has just ended.
+    pub(crate) fn objects(&self, stats: slot_arena::CollectionStats, charged_bytes: usize) {
+        let of = Collected::Objects(stats, charged_bytes);
+        _ = self.sender.send(Event { end: self.start.elapsed(), of });
     }
 
     /// The length of the recording, and its collections in the order of their ends.
@@ -62,7 +102,7 @@ impl Recorder {
 
 /// The counts and pauses, as `key=number` pairs.
 pub(crate) fn summary(events: &[Event]) -> String {
-    let mut pauses: Vec<_> = events.iter().map(|event| event.stats.time).collect();
+    let mut pauses: Vec<_> = events.iter().map(Event::time).collect();
     pauses.sort_unstable();
     format!(
         "collections={} full={} peak_heap_words={} total_pause_us={:.1} longest_pause_us={:.1} p99_pause_us={:.1}",

@@ -47,7 +47,7 @@ fn draw(page: &Area<'_>, title: &str, length: f64, events: &[Event]) -> Drawn<()
 
     let sizes = [
         ("heap size", HEAP, steps(&totals(events, Event::heap_words), length)),
-        ("live words", LIVE, steps(&totals(events, |event| event.stats.live_words), length)),
+        ("live words", LIVE, steps(&totals(events, Event::live_words), length)),
     ];
     let mut chart = axes(&top, length, &sizes, ("", "words"), &count)?;
     for (name, colour, points) in sizes {
@@ -60,7 +60,7 @@ fn draw(page: &Area<'_>, title: &str, length: f64, events: &[Event]) -> Drawn<()
 
     let pauses_of = |full| {
         let chosen = events.iter().filter(|event| event.is_full() == full);
-        peaks(chosen.map(|event| (milliseconds(event.end), milliseconds(event.stats.time))), length)
+        peaks(chosen.map(|event| (milliseconds(event.end), milliseconds(event.time()))), length)
     };
     let pauses = [("minor", MINOR, pauses_of(false)), ("full", FULL, pauses_of(true))];
     let mut chart = axes(&bottom, length, &pauses, ("time, ms", "pause, ms"), &decimal)?;
@@ -123,7 +123,7 @@ fn totals(events: &[Event], words: impl Fn(&Event) -> usize) -> Points {
     let (mut latest, mut total) = (BTreeMap::new(), 0.0);
     let point = |event: &Event| {
         let words = words(event) as f64;
-        total += words - latest.insert(event.process, words).unwrap_or(0.0);
+        total += words - latest.insert(event.process(), words).unwrap_or(0.0);
         (milliseconds(event.end), total)
     };
     events.iter().map(point).collect()

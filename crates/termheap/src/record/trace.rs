@@ -3,11 +3,12 @@
 use std::io::{self, Write};
 use std::time::Duration;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{Event, microseconds};
+use super::{Collected, Event, microseconds};
 
-/// Each process is a thread of the trace. A collection is a slice on it, and sets the counters of its heap.
+/// Each process is a thread of the trace, and mutable objects are on the run's own. A collection is a slice on its
+/// thread, and sets the counters of its heap.
 pub(crate) fn write_trace(
     out: &mut dyn Write,
     title: &str,
@@ -17,35 +18,50 @@ pub(crate) fn write_trace(
     let name = json!({ "ph": "M", "name": "process_name", "pid": 0, "args": { "name": title } });
     let run = json!({ "ph": "X", "name": title, "cat": "run", "pid": 0, "tid": 0, "ts": 0, "dur": microseconds(length) });
     write!(out, "{{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n{name},\n{run}")?;
-    for event @ Event { process, end, stats } in events {
+    for event in events {
         let slice = json!({
             "ph": "X",
-            "name": format!("{:?}", stats.kind).to_lowercase(),
+            "name": if event.is_full() { "full" } else { "minor" },
             "cat": "collection",
             "pid": 0,
-            "tid": process + 1,
-            "ts": microseconds(end.saturating_sub(stats.time)),
-            "dur": microseconds(stats.time),
-            "args": {
-                "trigger": format!("{:?}", stats.trigger),
-                "words_before": stats.words_before,
-                "live_words": stats.live_words,
-                "promoted_words": stats.promoted_words,
-                "block_words": stats.block_words,
-                "old_words": stats.old_words,
-                "fragments_merged": stats.fragments_merged,
-                "stack_words": stats.stack_words,
-                "off_heap_words": stats.off_heap_words,
-            },
+            "tid": event.process().map_or(0, |process| process + 1),
+            "ts": microseconds(event.end.saturating_sub(event.time())),
+            "dur": microseconds(event.time()),
+            "args": figures(&event.of),
         });
+        let owner =
+            event.process().map_or("objects".into(), |process| format!("process {process}"));
         let counters = json!({
             "ph": "C",
-            "name": format!("words of process {process}"),
+            "name": format!("words of {owner}"),
             "pid": 0,
-            "ts": microseconds(*end),
-            "args": { "live": stats.live_words, "free": event.heap_words().saturating_sub(stats.live_words) },
+            "ts": microseconds(event.end),
+            "args": { "live": event.live_words(), "free": event.heap_words().saturating_sub(event.live_words()) },
         });
         write!(out, ",\n{slice},\n{counters}")?;
     }
     writeln!(out, "\n]}}")
+}
+
+fn figures(collected: &Collected) -> Value {
+    match collected {
+        Collected::Process(_, stats) => json!({
+            "trigger": format!("{:?}", stats.trigger),
+            "words_before": stats.words_before,
+            "live_words": stats.live_words,
+            "promoted_words": stats.promoted_words,
+            "block_words": stats.block_words,
+            "old_words": stats.old_words,
+            "fragments_merged": stats.fragments_merged,
+            "stack_words": stats.stack_words,
+            "off_heap_words": stats.off_heap_words,
+        }),
+        Collected::Objects(stats, charged_bytes) => json!({
+            "trigger": format!("{:?}", stats.trigger),
+            "freed_objects": stats.freed_objects,
+            "live_objects": stats.live_objects,
+            "live_bytes": stats.live_bytes,
+            "charged_bytes": charged_bytes,
+        }),
+    }
 }

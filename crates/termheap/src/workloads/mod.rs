@@ -1,5 +1,5 @@
-//! The workloads of `termheap run`. Each does the work of its namesake in `crates/bench/beam/workloads.erl`, through
-//! the safe API, and gives the same checksum.
+//! The workloads of `termheap run`. Each, but for those of `objects`, does the work of its namesake in
+//! `crates/bench/beam/workloads.erl`, through the safe API, and gives the same checksum.
 //!
 //! They are written as a compiler would write them. Wherever the Erlang loops or recurses there is a safepoint at each
 //! step, and the terms that cross it are in registers or on the process's stack. A function takes its terms in the
@@ -11,15 +11,18 @@ mod etf;
 mod lists;
 mod maps;
 mod messages;
+mod objects;
 mod peer;
 mod steps;
 mod trees;
 
 use std::time::{Duration, Instant};
 
+use runtime::byte_pool::Backend;
 use runtime::{Result, Runtime};
 
 use crate::failure::Failure;
+pub(crate) use objects::ObjectHost;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Workload {
@@ -35,6 +38,10 @@ pub(crate) enum Kind {
     Messages(fn(&Runtime, Scale, u8) -> Result<Outcome>),
     /// The bytes of a file.
     OnFile(fn(&Runtime, Scale, &[u8]) -> Result<Outcome, Failure>),
+    /// A heap of mutable objects, instead of a runtime.
+    Objects(fn(ObjectHost<'_>, Scale) -> Result<Outcome>),
+    /// The same, and the back end of its strings.
+    Strings(fn(ObjectHost<'_>, Scale, Backend) -> Result<Outcome>),
 }
 
 const fn workload(name: &'static str, kind: Kind) -> Workload {
@@ -58,6 +65,8 @@ pub(crate) const WORKLOADS: &[Workload] = &[
     workload("send-small-oneway", Kind::Messages(messages::one_way)),
     workload("send-large", Kind::Messages(messages::large)),
     workload("spawn", Kind::Alone(messages::spawn)),
+    workload("object-graph", Kind::Objects(objects::graph)),
+    workload("string-churn", Kind::Strings(objects::strings)),
     workload("etf-decode", Kind::OnFile(etf::decode)),
     workload("etf-encode", Kind::OnFile(etf::encode)),
 ];

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::objects;
 use crate::tool::Tool;
 
 /// What each workload must give at a scale under 1, worked out without a heap.
@@ -34,6 +35,8 @@ fn checksums(scale: f64) -> Vec<(&'static str, i64)> {
         ("send-small-oneway", up_to(size(3_000_000)) + size(3_000_000)),
         ("send-large", 3 * size(20_000)),
         ("spawn", up_to(size(100_000))),
+        ("object-graph", objects::graph_checksum(size(50_000), size(5_000_000))),
+        ("string-churn", objects::strings_checksum(size(10_000), size(5_000_000))),
     ]
 }
 
@@ -67,13 +70,21 @@ fn the_checksums_hold_on_two_threads() {
 }
 
 #[test]
+fn the_checksums_hold_on_both_back_ends() {
+    for gc in ["compacting", "system"] {
+        check("string-", 0.005, &format!("--gc {gc} --max-memory 64K"));
+        check("string-", 0.0005, &format!("--gc {gc} --stress-gc"));
+    }
+}
+
+#[test]
 fn the_checksums_hold_under_limits_that_leave_room() {
     check("", 0.002, "--max-heap 2M --max-stack 4K --max-memory 16M --min-heap-size 1K");
 }
 
 #[test]
 fn the_list_names_every_workload() {
-    let names: String = checksums(1.0).iter().map(|(name, _)| format!("{name}\n")).collect();
+    let names: String = checksums(0.001).iter().map(|(name, _)| format!("{name}\n")).collect();
     assert_eq!(Tool::new().run("run --list").text(), names + "etf-decode\netf-encode\n");
 }
 
@@ -97,6 +108,9 @@ fn exhaustion_exits_with_70_and_names_the_limit() {
         ("binary-append --max-heap 80K", "heap", "--max-heap"),
         ("list-churn --max-stack 600", "stack", "--max-stack"),
         ("spawn --max-memory 1M", "memory", "--max-memory"),
+        ("object-graph --max-memory 1M", "memory", "--max-memory"),
+        ("string-churn --max-memory 512K", "memory", "--max-memory"),
+        ("string-churn --gc system --max-memory 512K", "memory", "--max-memory"),
         ("send-large --threads 2 --max-heap 16K", "heap", "--max-heap"),
     ] {
         let message = tool.run(&format!("run {arguments}")).failure(70);
