@@ -1,0 +1,53 @@
+//! Checks the library and the tool against an installed OTP. The checks themselves are the Erlang
+//! modules beside this file, starting from `oracle.erl`.
+
+use anyhow::{Context, Result};
+use xshell::{Shell, cmd};
+
+use crate::otp::Otp;
+use crate::workspace;
+
+const SOURCES: &str = "xtask/src/oracle";
+const VECTORS: &str = "crates/term-codec/tests/it/etf_vectors.txt";
+const CHECKS: [&str; 7] = ["vectors", "terms", "printing", "order", "texts", "apps", "modules"];
+
+#[derive(clap::Args, Default)]
+pub(crate) struct Args {
+    /// The checks to run [default: all]
+    #[arg(value_parser = CHECKS)]
+    check: Vec<String>,
+    /// Have OTP write the vectors that the ordinary tests read, and check nothing
+    #[arg(long, conflicts_with = "check")]
+    write_vectors: bool,
+}
+
+pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
+    let (otp, target) = (Otp::find(sh)?, workspace::target_dir(sh)?);
+    let scratch = target.join("oracle");
+    sh.remove_path(&scratch)?;
+    sh.create_dir(&scratch)?;
+
+    let (erlc, erl) = (otp.program("erlc"), otp.program("erl"));
+    let mut modules = sh.read_dir(SOURCES)?;
+    modules.retain(|path| path.extension().is_some_and(|extension| extension == "erl"));
+    cmd!(sh, "{erlc} -Werror +warn_missing_spec_all -o {scratch} {modules...}").quiet().run()?;
+
+    let checks = if args.write_vectors {
+        vec!["write_vectors"]
+    } else {
+        // With `--workspace` the features are those of the tests, so their build is reused.
+        cmd!(sh, "cargo build --workspace --bin termheap --example compare").run()?;
+        let wanted = |check: &&str| args.check.is_empty() || args.check.iter().any(|c| c == check);
+        CHECKS.into_iter().filter(wanted).collect()
+    };
+    cmd!(sh, "{erl} -noshell -boot no_dot_erlang -pa {scratch} -run oracle main {checks...}")
+        .env("ORACLE_TERMHEAP", target.join("debug/termheap"))
+        .env("ORACLE_COMPARE", target.join("debug/examples/compare"))
+        .env("ORACLE_SCRATCH", &scratch)
+        .env("ORACLE_TEXTS", format!("{SOURCES}/texts.txt"))
+        .env("ORACLE_VECTORS", VECTORS)
+        .env("ERL_CRASH_DUMP_SECONDS", "0")
+        .quiet()
+        .run()
+        .context("Termheap and OTP disagree")
+}
