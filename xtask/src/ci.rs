@@ -14,6 +14,8 @@ const STEPS: &[(&str, Step)] = &[
     ("clippy", |sh| cargo(sh, "clippy --workspace --all-targets --all-features -- -D warnings")),
     ("test", |sh| cargo(sh, "test --workspace")),
     ("doc", doc),
+    ("header", |sh| crate::header::run(sh, &crate::header::Args { check: true })),
+    ("jit", |sh| cargo(sh, "run --release -p bench --features jit --bin jit -- check")),
     ("loom", crate::loom::run),
     ("reload", crate::reload::run),
     ("package", crate::package::run),

@@ -3,7 +3,9 @@
 mod bench;
 mod ci;
 mod cross;
+mod header;
 mod loom;
+mod oracle;
 mod otp;
 mod package;
 mod reload;
@@ -25,8 +27,12 @@ enum Task {
     Ci(ci::Args),
     /// Run the tests for i686, armv7, aarch64 and x86_64
     Cross(cross::Args),
+    /// Write the C header, or check that it is current
+    Header(header::Args),
     /// Check the lock-free code under every thread schedule
     Loom,
+    /// Check formats, printing and the order of terms against Erlang/OTP
+    Oracle(oracle::Args),
     /// Show which Erlang/OTP the other tasks use
     Otp,
     /// Use the crates from outside the checkout, from their packages and from git
@@ -43,7 +49,9 @@ fn run(task: Task) -> anyhow::Result<()> {
         Task::Bench(args) => bench::run(sh, &args),
         Task::Ci(args) => ci::run(sh, &args),
         Task::Cross(args) => cross::run(sh, &args),
+        Task::Header(args) => header::run(sh, &args),
         Task::Loom => loom::run(sh),
+        Task::Oracle(args) => oracle::run(sh, &args),
         Task::Otp => otp::run(sh),
         Task::Package => package::run(sh),
         Task::Reload => reload::run(sh),

@@ -73,6 +73,15 @@ impl Workload {
         }
         let mut rows =
             vec![Row { name: name.into(), ours: sides.ours(name, &[]), has_stats: true, rivals }];
+        if name == "binary-trees" {
+            let beam = Rival::new("BEAM +S 1", sides.beam(name, &["+S", "1"]), Some(self.target));
+            rows.push(Row {
+                name: format!("{name}, Cranelift"),
+                ours: sides.bench_binary("jit")?.map(|program| program.with([name])),
+                has_stats: false,
+                rivals: vec![beam],
+            });
+        }
         if name.starts_with("send-") {
             let beam = || vec![Rival::new("BEAM", sides.beam(name, &[]), None)];
             let threads = sides.ours(name, &["--threads", "2"]);

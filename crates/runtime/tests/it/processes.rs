@@ -214,7 +214,10 @@ fn a_panic_in_a_scope_leaves_the_process_whole() {
         let section = std::panic::AssertUnwindSafe(|| {
             process.enter(|scope| {
                 scope.stack().push([scope.term("x".repeat(100)).unwrap()], []).unwrap();
-                #[expect(clippy::forget_non_drop, reason = "it must stay harmless if it gains one")]
+                #[expect(
+                    clippy::forget_non_drop,
+                    reason = "it must stay harmless if it gains one"
+                )]
                 std::mem::forget(
                     scope.map_from_iter((0..50).map(|n| (n, n))).unwrap().builder(scope),
                 );

@@ -1,0 +1,68 @@
+//! Sending, and selective receive.
+
+use std::time::Duration;
+
+use runtime::raw;
+use term_abi::Word;
+
+use super::optional;
+use crate::context::{answer, in_scope, with_context};
+use crate::pointers::checked;
+use crate::status::wrong_type;
+use crate::{th_process, th_status};
+
+/// Sends a copy of `message` to a pid of the same runtime, whose process may be running on any thread.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn th_send(process: *mut th_process, pid: Word, message: Word) -> th_status {
+    in_scope(process, |scope| {
+        let pid = raw::term(scope, pid)?.as_pid().ok_or_else(|| wrong_type("a local pid"))?;
+        Ok(scope.send_to(pid, raw::term(scope, message)?)?)
+    })
+}
+
+/// Takes out the message at the mailbox's cursor, and rewinds. With no message there it gives `TH_NONE`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn th_receive(process: *mut th_process, out: *mut Word) -> th_status {
+    answer(process, out, |scope| Ok(optional(scope.mailbox().receive()?)))
+}
+
+/// The message at the cursor, or `TH_NONE`. One that does not fit the budget is an error, and stays queued.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn th_peek(process: *mut th_process, out: *mut Word) -> th_status {
+    answer(process, out, |scope| Ok(optional(scope.mailbox().peek()?)))
+}
+
+/// Moves the cursor past the message that `th_peek` gave.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn th_skip(process: *mut th_process) -> th_status {
+    in_scope(process, |scope| {
+        scope.mailbox().skip();
+        Ok(())
+    })
+}
+
+/// Moves the cursor to the oldest message, as after a timeout.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn th_rewind(process: *mut th_process) -> th_status {
+    in_scope(process, |scope| {
+        scope.mailbox().rewind();
+        Ok(())
+    })
+}
+
+/// A safepoint that blocks until there is a message at the cursor, and says whether one came in time.
+/// A timeout of 0 only looks, and a negative one waits for ever.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn th_wait(
+    process: *mut th_process,
+    timeout_ms: i64,
+    ready: *mut bool,
+) -> th_status {
+    with_context(process, |context| {
+        let (ready, process) = (checked(ready)?, context.at_safepoint()?);
+        // What stress mode finds is an error here, where resuming would panic.
+        raw::safepoint(raw::context(process))?;
+        ready.write(process.wait(u64::try_from(timeout_ms).ok().map(Duration::from_millis)));
+        Ok(())
+    })
+}

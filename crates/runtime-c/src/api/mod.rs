@@ -1,0 +1,39 @@
+//! The exported functions, a module a topic.
+//!
+//! Each is `unsafe` under the one contract in the crate's doc, and its unsafe operations only pass
+//! that contract on: they read and write the caller's pointers, and take its words as terms.
+
+#![expect(unsafe_op_in_unsafe_fn, clippy::missing_safety_doc, reason = "see above")]
+
+mod binaries;
+mod calls;
+mod collection;
+mod compound;
+mod etf;
+mod identifiers;
+mod lifecycle;
+mod literals;
+mod maps;
+mod messages;
+mod roots;
+mod scalars;
+mod terms;
+
+pub use binaries::*;
+pub use calls::*;
+pub use collection::*;
+pub use compound::*;
+pub use etf::*;
+pub use identifiers::*;
+pub use lifecycle::*;
+pub use literals::*;
+pub use maps::*;
+pub use messages::*;
+pub use roots::*;
+pub use scalars::*;
+pub use terms::*;
+
+/// The word of a term that may be absent.
+fn optional(term: Option<runtime::Term<'_>>) -> term_abi::Word {
+    term.map_or(0, runtime::Term::to_word)
+}

@@ -1,0 +1,145 @@
+// Roots, messages, shared terms and the caller's own memory.
+
+#include <pthread.h>
+
+#include "client.h"
+
+static th_term wrapped(th_process *p, th_term term) {
+    OK(th_make_tuple(p, &term, 1, &term));
+    return term;
+}
+
+static void roots(th_process *p, th_process *other) {
+    th_root root;
+    th_term term;
+    OK(th_root_create(p, TH_NIL, &root));
+    OK(th_root_set(p, root, wrapped(p, TH_SMALL(1))));
+    OK(th_dictionary_put(p, TH_ATOM_OK, wrapped(p, TH_SMALL(2)), &term));
+    CHECK(term == TH_NONE);
+    OK(th_request_collection(p, true));
+    OK(th_safepoint(p));
+    CHECK(stats_of(p).full_collections == 1);
+    OK(th_root_get(p, root, &term));
+    SHOWS(p, term, "{1}");
+    OK(th_dictionary_get(p, TH_ATOM_OK, &term));
+    SHOWS(p, term, "{2}");
+    CHECK(th_root_get(other, root, &term) == TH_WRONG_OWNER);
+    OK(th_root_release(p, root));
+    CHECK(th_root_release(p, root) == TH_WRONG_OWNER);
+    OK(th_dictionary_erase(p, TH_ATOM_OK, &term));
+    OK(th_hibernate(p));
+    CHECK(stats_of(p).used_words <= 1);
+}
+
+static void shared_terms(th_process *p, th_process *other) {
+    th_term term;
+    bool erased;
+    OK(th_make_literal(p, wrapped(p, TH_SMALL(3)), &term));
+    OK(th_collect(p));
+    SHOWS(other, term, "{3}");
+    OK(th_persistent_put(p, TH_ATOM_OK, wrapped(p, TH_SMALL(4))));
+    OK(th_persistent_get(other, TH_ATOM_OK, &term));
+    OK(th_persistent_erase(p, TH_ATOM_OK, &erased));
+    CHECK(erased);
+    SHOWS(other, term, "{4}");
+}
+
+// Answers one message, which is its sender's pid.
+static void *reply(void *process) {
+    th_term sender;
+    bool ready;
+    OK(th_wait(process, -1, &ready));
+    OK(th_receive(process, &sender));
+    for (int number = 1; number <= 2; number++) OK(th_send(process, sender, wrapped(process, TH_SMALL(number))));
+    return NULL;
+}
+
+static void messages(th_process *p, th_process *other) {
+    th_term self, peer, message;
+    bool ready;
+    pthread_t thread;
+    OK(th_process_pid(p, &self));
+    OK(th_process_pid(other, &peer));
+    OK(th_wait(p, 1, &ready));
+    CHECK(!ready && pthread_create(&thread, NULL, reply, other) == 0);
+    OK(th_send(p, peer, self));
+    OK(th_wait(p, -1, &ready));
+    OK(th_peek(p, &message));
+    SHOWS(p, message, "{1}");
+    OK(th_skip(p));
+    OK(th_wait(p, -1, &ready));
+    OK(th_receive(p, &message));
+    SHOWS(p, message, "{2}");
+    OK(th_peek(p, &message));
+    OK(th_skip(p));
+    OK(th_receive(p, &message));
+    CHECK(message == TH_NONE && stats_of(p).messages == 1);
+    OK(th_rewind(p));
+    OK(th_receive(p, &message));
+    SHOWS(p, message, "{1}");
+    CHECK(pthread_join(thread, NULL) == 0);
+}
+
+struct owned {
+    th_process *process;
+    int released;
+    th_status reentry;
+};
+
+static void release(void *data) {
+    struct owned *owned = data;
+    owned->released++;
+    owned->reentry = th_process_destroy(owned->process);
+}
+
+static void foreign_memory(th_process *p, th_process *other) {
+    static const uint8_t large[4096];
+    struct owned owned = {.process = p};
+    th_term term, peer;
+    const uint8_t *bytes;
+    size_t len;
+    void *data;
+    OK(th_adopt_binary(p, large, sizeof large, &owned, release, &term));
+    OK(th_get_binary(p, term, &bytes, &len));
+    CHECK(bytes == large && stats_of(p).off_heap_bytes >= sizeof large && owned.released == 0);
+    OK(th_collect(p));
+    CHECK(owned.released == 1 && owned.reentry == TH_BUSY);
+
+    owned.process = other;
+    OK(th_make_resource(p, &owned, 100, release, &term));
+    OK(th_process_pid(other, &peer));
+    OK(th_send(p, peer, term));
+    OK(th_collect(p));
+    OK(th_receive(other, &term));
+    OK(th_get_resource(other, term, &data));
+    CHECK(data == &owned && owned.released == 1);
+    OK(th_collect(other));
+    CHECK(owned.released == 2);
+}
+
+static void refused_memory_stays_the_callers(th_runtime *runtime) {
+    static const uint8_t large[1 << 16];
+    struct owned owned = {0};
+    th_process *p;
+    th_term term;
+    OK(th_process_spawn_with(runtime, &(th_process_options){.max_heap_bytes = 8192}, &p));
+    CHECK(th_adopt_binary(p, large, sizeof large, &owned, release, &term) == TH_LIMIT_EXCEEDED);
+    CHECK(th_make_resource(p, &owned, sizeof large, release, &term) == TH_LIMIT_EXCEEDED);
+    OK(th_process_destroy(p));
+    CHECK(owned.released == 0);
+}
+
+void test_processes(th_runtime *runtime) {
+    void (*tests[])(th_process *, th_process *) = {shared_terms, roots, messages, foreign_memory};
+    for (size_t index = 0; index < COUNT(tests); index++) {
+        size_t before, after;
+        OK(th_runtime_memory(runtime, &before));
+        th_process *p = spawn(runtime), *other = spawn(runtime);
+        tests[index](p, other);
+        OK(th_process_destroy(p));
+        OK(th_process_destroy(other));
+        OK(th_runtime_memory(runtime, &after));
+        CHECK(after == before || tests[index] == shared_terms);
+    }
+    refused_memory_stays_the_callers(runtime);
+}

@@ -1,0 +1,43 @@
+//! Prints the C header, for `cargo xtask header`.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use anyhow::{Result, anyhow};
+use term_abi::layout::external;
+use term_abi::{Kind, word};
+
+fn main() -> Result<()> {
+    let crates = Path::new(env!("CARGO_MANIFEST_DIR")).join("../crates");
+    let config = cbindgen::Config::from_file(crates.join("runtime-c/cbindgen.toml"));
+    let mut config = config.map_err(|error| anyhow!(error))?;
+    config.after_includes.get_or_insert_default().push_str(&numbers()?);
+    let sources = ["term-abi/src/frame.rs", "runtime-c/src/lib.rs"].map(|file| crates.join(file));
+    let builder = cbindgen::Builder::new().with_config(config);
+    sources.iter().fold(builder, cbindgen::Builder::with_src).generate()?.write(std::io::stdout());
+    Ok(())
+}
+
+/// The numbers of `term-abi`, many of which are expressions that cbindgen cannot evaluate.
+fn numbers() -> Result<String> {
+    macro_rules! named {
+        ($prefix:literal, $module:ident: $($name:ident)*) => {
+            [$((concat!($prefix, stringify!($name)).to_owned(), $module::$name as usize)),*]
+        };
+    }
+    let words = named!("", word:
+        TAG_MASK TAG_LIST TAG_BOXED TAG_SMALL TAG_PID TAG_PORT TAG_ATOM
+        NUMBER_SHIFT ATOM_SHIFT KIND_SHIFT COUNT_SHIFT
+        NIL EMPTY_TUPLE
+    );
+    let atoms = named!("ATOM_", word: FALSE TRUE UNDEFINED OK ERROR);
+    let externals = named!("EXTERNAL_", external: PID PORT REFERENCE);
+    let kinds = Kind::ALL
+        .iter()
+        .map(|&kind| (format!("KIND_{}", kind.name().to_uppercase()), kind as usize));
+    let mut text = String::new();
+    for (name, value) in words.into_iter().chain(atoms).chain(kinds).chain(externals) {
+        write!(text, "\n#define TH_{name} ((th_term){value:#x})")?;
+    }
+    Ok(text)
+}
