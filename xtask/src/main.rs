@@ -3,6 +3,7 @@
 mod bench;
 mod ci;
 mod cross;
+mod fuzz;
 mod header;
 mod loom;
 mod oracle;
@@ -27,6 +28,8 @@ enum Task {
     Ci(ci::Args),
     /// Run the tests for i686, armv7, aarch64 and x86_64
     Cross(cross::Args),
+    /// Run the fuzz targets under the address sanitizer
+    Fuzz(fuzz::Args),
     /// Write the C header, or check that it is current
     Header(header::Args),
     /// Check the lock-free code under every thread schedule
@@ -49,6 +52,7 @@ fn run(task: Task) -> anyhow::Result<()> {
         Task::Bench(args) => bench::run(sh, &args),
         Task::Ci(args) => ci::run(sh, &args),
         Task::Cross(args) => cross::run(sh, &args),
+        Task::Fuzz(args) => fuzz::run(sh, &args),
         Task::Header(args) => header::run(sh, &args),
         Task::Loom => loom::run(sh),
         Task::Oracle(args) => oracle::run(sh, &args),

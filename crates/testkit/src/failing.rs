@@ -68,6 +68,14 @@ pub fn retained_bytes<R>(operation: impl FnOnce() -> R) -> (R, isize) {
     (result, HELD.get().wrapping_sub(before))
 }
 
+/// Runs `operation` with its allocation number `nth`, from 0, refused. Also says whether it made that many.
+pub(crate) fn refusing<R>(nth: u64, operation: impl FnOnce() -> R) -> (R, bool) {
+    REFUSE_AT.set(ASKED.get().saturating_add(nth));
+    let (result, asked) = count_allocations(operation);
+    REFUSE_AT.set(u64::MAX);
+    (result, asked > nth)
+}
+
 /// Refuses the first allocation of `operation`, then the second, and so on, until it runs with none refused.
 ///
 /// Each run gets a new state from `setup`. Then `check` gets the state, the result, and whether an allocation was
@@ -82,11 +90,9 @@ pub fn fail_each_allocation<S, R>(
     let mut nth = 0;
     loop {
         let mut state = setup();
-        REFUSE_AT.set(ASKED.get() + nth);
-        let (result, asked) = count_allocations(|| operation(&mut state));
-        REFUSE_AT.set(u64::MAX);
-        check(state, result, asked > nth);
-        if asked <= nth {
+        let (result, refused) = refusing(nth, || operation(&mut state));
+        check(state, result, refused);
+        if !refused {
             return nth;
         }
         nth += 1;

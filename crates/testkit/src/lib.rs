@@ -3,6 +3,8 @@
 mod failing;
 #[cfg(doctest)]
 mod manual;
+#[cfg(feature = "model")]
+pub mod model;
 mod property;
 
 pub use failing::{FailingAllocator, count_allocations, fail_each_allocation, retained_bytes};

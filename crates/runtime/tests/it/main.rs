@@ -13,6 +13,7 @@ mod maps;
 mod messages;
 #[cfg(not(termheap_slow))]
 mod misuse;
+mod model;
 #[cfg(feature = "byte-pool")]
 mod objects;
 mod owners;
