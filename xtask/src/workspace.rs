@@ -44,16 +44,26 @@ pub(crate) fn packages_with_test(sh: &Shell, name: &str) -> Result<Vec<String>> 
     select(sh, |package| items(&package["targets"]).any(is_it))
 }
 
+/// The names of the packages that users can depend on.
+pub(crate) fn published_libraries(sh: &Shell) -> Result<Vec<String>> {
+    let is_library = |target: &Value| target["kind"][0] == "lib";
+    names(sh, |package| package["publish"].is_null() && items(&package["targets"]).any(is_library))
+}
+
 /// The caller's `RUSTFLAGS`, and then `more`.
 pub(crate) fn rustflags(sh: &Shell, more: &str) -> String {
     format!("{} {more}", sh.var("RUSTFLAGS").unwrap_or_default())
 }
 
 fn select(sh: &Shell, wanted: impl Fn(&Value) -> bool) -> Result<Vec<String>> {
+    Ok(names(sh, wanted)?.iter().map(|name| package_option(name)).collect())
+}
+
+fn names(sh: &Shell, wanted: impl Fn(&Value) -> bool) -> Result<Vec<String>> {
     let metadata = metadata(sh)?;
     let packages = items(&metadata["packages"]).filter(|package| wanted(package));
     let names = packages.filter_map(|package| package["name"].as_str());
-    Ok(names.map(package_option).collect())
+    Ok(names.map(str::to_owned).collect())
 }
 
 fn package_option(name: &str) -> String {

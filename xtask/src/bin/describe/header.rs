@@ -1,4 +1,4 @@
-//! Prints the C header, for `cargo xtask header`.
+//! The C header, from cbindgen and the numbers of `term-abi`.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow};
 use term_abi::layout::external;
 use term_abi::{Kind, word};
 
-fn main() -> Result<()> {
+pub(crate) fn print() -> Result<()> {
     let crates = Path::new(env!("CARGO_MANIFEST_DIR")).join("../crates");
     let config = cbindgen::Config::from_file(crates.join("runtime-c/cbindgen.toml"));
     let mut config = config.map_err(|error| anyhow!(error))?;
