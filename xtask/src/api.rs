@@ -21,13 +21,18 @@ pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
     let packages = libraries.iter().map(|name| format!("--package={name}"));
     let directory = workspace::target_dir(sh)?.join("api");
     // In a directory of its own, because `RUSTC_BOOTSTRAP` makes some dependencies build again.
-    cmd!(sh, "cargo doc --quiet {packages...} --lib --all-features --no-deps --target-dir {directory}")
-        .env("RUSTC_BOOTSTRAP", "1")
-        .env("RUSTDOCFLAGS", "-Zunstable-options --output-format json")
-        .run()?;
+    cmd!(
+        sh,
+        "cargo doc --quiet {packages...} --lib --all-features --no-deps --target-dir {directory}"
+    )
+    .env("RUSTC_BOOTSTRAP", "1")
+    .env("RUSTDOCFLAGS", "-Zunstable-options --output-format json")
+    .run()?;
     for name in &libraries {
         let json = directory.join(format!("doc/{}.json", name.replace('-', "_")));
-        let now = cmd!(sh, "cargo run --quiet -p xtask --features describe --bin describe -- api {json}").read()?;
+        let now =
+            cmd!(sh, "cargo run --quiet -p xtask --features describe --bin describe -- api {json}")
+                .read()?;
         let path = format!("{LISTS}/{name}.txt");
         let promised = if sh.path_exists(&path) { sh.read_file(&path)? } else { String::new() };
         let (lost, added) = (missing(&promised, &now), missing(&now, &promised));

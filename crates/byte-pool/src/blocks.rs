@@ -112,9 +112,14 @@ impl Blocks {
         let wanted = self.promised.unwrap_or(self.capacity() / 2).max(self.least_bytes);
         let account = self.charge.account();
         let bytes = account.free_bytes().map_or(wanted, |free| wanted.min(free / 4)).max(size);
-        let mut charge = Charge::new(account, bytes)?;
+        let obtain = |bytes| {
+            Ok::<_, AllocError>((Charge::new(account, bytes)?, ByteBuffer::with_capacity(bytes)?))
+        };
+        let least = size.max(self.least_bytes);
+        let (mut charge, block) = obtain(bytes)
+            .or_else(|error| if least < bytes { obtain(least) } else { Err(error) })?;
         self.blocks.try_reserve(1)?;
-        self.blocks.push(ByteBuffer::with_capacity(bytes)?);
+        self.blocks.push(block);
         self.charge.absorb(&mut charge);
         self.promised = None;
         Ok(())

@@ -23,6 +23,13 @@ pub enum Error {
     Constant,
 }
 
+impl Error {
+    /// Whether the cause is a lack of memory, which a collection may cure.
+    pub fn is_memory(&self) -> bool {
+        matches!(*self, Error::Alloc(error) if slot_arena::Error::Alloc(error).is_memory())
+    }
+}
+
 impl From<slot_arena::Error> for Error {
     #[inline]
     fn from(error: slot_arena::Error) -> Error {

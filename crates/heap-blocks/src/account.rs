@@ -1,6 +1,6 @@
 //! A count of bytes in use, shared between threads, with an optional limit.
 //!
-//! Only [`Account::force_charge`] takes the count over the limit. The count orders no other
+//! Only [`Ledger::force_charge`] takes the count over the limit. The count orders no other
 //! memory, so all its operations are relaxed.
 
 #[cfg(loom)]
@@ -47,10 +47,29 @@ impl Account {
     pub fn free_bytes(&self) -> Option<usize> {
         self.0.limit.map(|limit| limit.saturating_sub(self.used_bytes()))
     }
+}
 
-    /// Adds `bytes` unless that passes the limit. A [`Charge`] also releases them when dropped.
+/// Changes to an [`Account`] that the caller must balance, for memory that has no room for a
+/// [`Charge`]. Releasing what was never charged makes the account's figures and its limit wrong.
+pub trait Ledger: sealed::Sealed {
+    /// Adds `bytes` unless that passes the limit.
+    fn charge(&self, bytes: usize) -> Result<(), AllocError>;
+
+    /// Adds `bytes` whatever the limit.
+    fn force_charge(&self, bytes: usize);
+
+    /// Takes off `bytes` that were charged earlier.
+    fn release(&self, bytes: usize);
+}
+
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for super::Account {}
+}
+
+impl Ledger for Account {
     #[inline]
-    pub fn charge(&self, bytes: usize) -> Result<(), AllocError> {
+    fn charge(&self, bytes: usize) -> Result<(), AllocError> {
         let Some(limit) = self.0.limit.filter(|_| bytes > 0) else {
             self.force_charge(bytes);
             return Ok(());
@@ -62,15 +81,13 @@ impl Account {
         }
     }
 
-    /// Adds `bytes` whatever the limit.
     #[inline]
-    pub fn force_charge(&self, bytes: usize) {
+    fn force_charge(&self, bytes: usize) {
         self.0.used.fetch_add(bytes, Relaxed);
     }
 
-    /// Takes off `bytes` that were charged earlier.
     #[inline]
-    pub fn release(&self, bytes: usize) {
+    fn release(&self, bytes: usize) {
         self.0.used.fetch_sub(bytes, Relaxed);
     }
 }

@@ -29,7 +29,7 @@ mod error;
 mod shared;
 mod work_stack;
 
-pub use account::{Account, Charge};
+pub use account::{Account, Charge, Ledger};
 pub use block::Block;
 pub use buffer::ByteBuffer;
 pub use cache::{cached_bytes, trim_caches};

@@ -80,7 +80,10 @@ impl Heap {
             let so_far = fragments.own_capacity();
             let size = sizing::fragment(words, self.min_heap, so_far);
             let size = self.free_words().map_or(size, |free| size.min(free).max(words));
-            let area = self.charged_area(size)?;
+            let area = match self.charged_area(size) {
+                Err(error) if sizing::may_fit_without(size - words, error) => self.charged_area(words),
+                outcome => outcome,
+            }?;
             self.fragments_mut()?.own.push(area);
         }
         self.newest_fragment().ok_or(AllocError::OutOfMemory)

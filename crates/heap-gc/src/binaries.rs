@@ -2,10 +2,10 @@
 
 use heap_blocks::{Account, AllocError, Limit};
 use off_heap::{Append, Bits, Buffer, Chain, MAX_BYTES, cell};
-use term_abi::Word;
+use term_abi::{Word, word};
 use term_abi::layout::{refc_binary, sub_binary};
 
-use crate::Heap;
+use crate::{Heap, sizing};
 
 impl Heap {
     /// Fills `words` new words with cells, and lists those that own buffers. A failure leaves the
@@ -102,7 +102,7 @@ impl Heap {
         }
     }
 
-    /// A handle reference to `buffer`.
+    /// A handle reference to `buffer`, which [`Buffer::from_value`] made. Any other has the number 0.
     pub fn handle(&mut self, buffer: &Buffer) -> Result<Word, AllocError> {
         // SAFETY: `write_handle` writes one whole owning cell.
         unsafe {
@@ -166,8 +166,9 @@ impl Heap {
             return self.bitstring(parts);
         }
         let (bytes, full_requested) = (bits.div_ceil(8), self.full_requested);
-        match self.joined(parts, Append::capacity_for(bytes)) {
-            Err(AllocError::LimitExceeded { .. }) => {
+        let capacity = Append::capacity_for(bytes);
+        match self.joined(parts, capacity) {
+            Err(error) if sizing::may_fit_without((capacity - bytes) / word::BYTES, error) => {
                 // Doing without spare room is no reason to sweep.
                 self.full_requested = full_requested;
                 self.refresh_wanted();

@@ -55,7 +55,7 @@ mod verify;
 pub use allocate::Reservation;
 pub use area::AreaKind;
 pub use collect::Sweep;
-pub use copy::{DEFAULT_MAX_COPY_WORDS, Plan, Sharing, Source, relocate};
+pub use copy::{DEFAULT_MAX_COPY_WORDS, Plan, Sharing, Source};
 pub use error::{Corruption, HeapError};
 pub use heap::Heap;
 pub use host::{Host, Roots};

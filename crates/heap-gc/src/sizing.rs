@@ -2,6 +2,8 @@
 //!
 //! All sizes are in words, and the arithmetic saturates.
 
+use heap_blocks::AllocError;
+
 pub(crate) const DEFAULT_MIN_HEAP_WORDS: usize = 233;
 pub(crate) const MIN_OFF_HEAP_WORDS: usize = 46_422;
 /// A smaller young block is not worth shrinking.
@@ -53,6 +55,12 @@ fn with_headroom(words: usize) -> usize {
 
 pub(crate) fn fragment(request: usize, min_heap: usize, own_fragments: usize) -> usize {
     request.max(min_heap.min(DEFAULT_MIN_HEAP_WORDS)).max(own_fragments)
+}
+
+/// Whether a refused request is worth repeating without its `spare` words. A limit is exact, and
+/// another thread may have moved it, but a host that lacks a few words lacks the rest too.
+pub(crate) fn may_fit_without(spare: usize, error: AllocError) -> bool {
+    error != AllocError::OutOfMemory || spare >= 1 << 16
 }
 
 pub(crate) fn old_area(mature: usize) -> usize {

@@ -53,7 +53,7 @@ pub struct CollectionStats {
     /// The number of fragments that it merged.
     pub fragments_merged: usize,
     /// The capacity of the stack.
-    pub stack_words: usize,
+    pub stack_capacity_words: usize,
     /// The size, in words, of the buffers held after it.
     pub off_heap_words: usize,
     /// How long it took.

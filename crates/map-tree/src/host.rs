@@ -26,7 +26,11 @@ pub unsafe trait KeyOrder {
     unsafe fn compare(&self, a: Word, b: Word) -> Result<Ordering, Self::Error>;
 
     /// The first 8 bytes of the atom's spelling, padded with zeros, as a big-endian number.
-    fn atom_prefix(&self, atom: Word) -> u64;
+    ///
+    /// # Safety
+    ///
+    /// The atom is [live](crate#live-words).
+    unsafe fn atom_prefix(&self, atom: Word) -> u64;
 
     /// A number that is quick to get and orders one family of boxed keys, such as the first bytes of
     /// a binary. `None`, the default, leaves the key to [`compare`](Self::compare).

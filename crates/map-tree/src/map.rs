@@ -46,6 +46,10 @@ impl Map {
         unsafe {
             if word::has_kind(*cell, Kind::Map) {
                 Form::Flat(Flat::new(cell))
+            } else if Stub::new(cell).count() == 0 {
+                // A dead cell may still name a consumed stub, and a heap walk may read that cell.
+                std::hint::cold_path();
+                Form::Flat(Flat(&[]))
             } else {
                 Form::Tree(Stub::new(cell))
             }
@@ -153,7 +157,7 @@ impl Map {
     /// # Safety
     ///
     /// The map and the key are [live](crate#live-words).
-    pub unsafe fn rank<O: KeyOrder>(
+    pub unsafe fn position<O: KeyOrder>(
         self,
         key: Word,
         order: &O,

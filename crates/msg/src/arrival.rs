@@ -7,7 +7,7 @@ use std::alloc::{Layout, alloc, dealloc};
 use std::ptr::{NonNull, null_mut};
 use std::{mem, slice};
 
-use heap_blocks::{Account, AllocError};
+use heap_blocks::{Account, AllocError, Ledger};
 use heap_gc::{Heap, Host, Plan};
 use off_heap::Chain;
 use term_abi::{Word, word};

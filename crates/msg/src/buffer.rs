@@ -5,7 +5,7 @@ use heap_gc::{Heap, Host, Parcel, Plan};
 use term_abi::Word;
 
 /// From this size a receiver takes over a message's block instead of copying it.
-pub const ADOPT_FROM_WORDS: usize = 512;
+pub(crate) const ADOPT_FROM_WORDS: usize = 512;
 
 /// One immutable term, in a block of exactly its size that is never collected. Clones share it.
 ///

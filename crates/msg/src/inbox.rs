@@ -9,13 +9,14 @@
 
 #[cfg(loom)]
 use loom::sync::{Condvar, Mutex, MutexGuard, atomic::AtomicPtr, atomic::AtomicU32};
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::PoisonError;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 #[cfg(not(loom))]
 use std::sync::{Condvar, Mutex, MutexGuard, atomic::AtomicPtr, atomic::AtomicU32};
 use std::task::{Poll, Waker};
 use std::time::{Duration, Instant};
-use std::{mem, ptr};
+use std::{fmt, mem, ptr, thread};
 
 use hashbrown::HashMap;
 use heap_blocks::{Account, AllocError, Limit, try_box};
@@ -41,7 +42,15 @@ fn arrival_in(newest: *mut Node) -> *mut Node {
     if newest.addr() > ENDED.addr() { newest } else { EMPTY }
 }
 
-#[derive(Debug)]
+/// Wakes every task, even if some wakers panic. The first panic then goes on.
+fn wake_all(wakers: impl Iterator<Item = Waker>) {
+    let wake = |waker: Waker| panic::catch_unwind(AssertUnwindSafe(|| waker.wake())).err();
+    let first_panic = wakers.filter_map(wake).reduce(|first, _| first);
+    if let Some(payload) = first_panic.filter(|_| !thread::panicking()) {
+        panic::resume_unwind(payload);
+    }
+}
+
 pub(crate) struct Inbox {
     /// A mark, or an arrival that links to the one before it.
     newest: AtomicPtr<Node>,
@@ -64,6 +73,13 @@ struct Sleepers {
 struct Watchers {
     wakers: HashMap<u64, Waker>,
     last_key: u64,
+}
+
+/// A derived one would run the caller's writer under the lock.
+impl fmt::Debug for Inbox {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Inbox").field("closed", &self.is_closed()).finish_non_exhaustive()
+    }
 }
 
 impl Inbox {
@@ -111,6 +127,9 @@ impl Inbox {
     /// Queues an arrival and wakes the receiver. A closed inbox gives it back.
     #[inline]
     pub(crate) fn push(&self, mut arrival: Arrival) -> Result<(), Arrival> {
+        // The swap below also succeeds if the newest arrival was freed and another took its address,
+        // so the receiver follows each link by its address alone.
+        arrival.as_ptr().expose_provenance();
         let mut newest = self.newest.load(Relaxed);
         while newest != CLOSED && newest != ENDED {
             arrival.set_next(arrival_in(newest));
@@ -207,9 +226,9 @@ impl Inbox {
                 self.0.newest.store(ENDED, Release);
                 let sleepers = mem::take(&mut *guard);
                 drop(guard);
-                if let Some(watchers) = sleepers.watchers {
-                    watchers.wakers.into_values().for_each(Waker::wake);
-                }
+                let watchers =
+                    sleepers.watchers.into_iter().flat_map(|all| all.wakers.into_values());
+                wake_all(watchers.chain(sleepers.receiver));
             }
         }
         // SAFETY: the swap takes the arrivals over.

@@ -38,5 +38,6 @@ mod queue;
 mod received;
 
 pub use address::{Address, Delivery, Ended, SendError};
-pub use buffer::{ADOPT_FROM_WORDS, MessageBuffer};
+use buffer::ADOPT_FROM_WORDS;
+pub use buffer::MessageBuffer;
 pub use mailbox::Mailbox;

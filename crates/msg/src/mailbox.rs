@@ -7,10 +7,11 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use crossbeam_utils::Backoff;
-use heap_blocks::{Account, AllocError, Limit, Shared};
+use heap_blocks::{Account, AllocError, Ledger, Limit, Shared};
 use heap_gc::{Heap, Host, Roots, Source};
 use term_abi::Word;
 
+use crate::arrival::Arrival;
 use crate::inbox::Inbox;
 use crate::queue::Queue;
 use crate::received::Received;
@@ -132,6 +133,22 @@ impl Mailbox {
     #[inline]
     pub fn remove(&mut self) -> Option<Word> {
         self.received.remove().inspect(|_| self.address.0.count_out())
+    }
+
+    /// Takes out the oldest message that is not in the heap yet, which is the one that
+    /// [`peek`](Self::peek) last failed on. The caller drops it once it has let go of the mailbox,
+    /// because that can run host code.
+    pub fn discard(&mut self) -> Option<impl Sized + use<>> {
+        struct Discarded(Option<Arrival>, Account);
+        impl Drop for Discarded {
+            fn drop(&mut self) {
+                self.0.take().map(|arrival| arrival.free(&self.1));
+            }
+        }
+        self.has_arrivals().then(|| {
+            self.address.0.count_out();
+            Discarded(self.pending.pop(), self.address.account().clone())
+        })
     }
 
     /// Moves the cursor to the oldest message.

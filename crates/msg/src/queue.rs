@@ -4,7 +4,7 @@
 //! newest to the oldest.
 
 use std::mem;
-use std::ptr::null_mut;
+use std::ptr::{null_mut, with_exposed_provenance_mut};
 
 use heap_blocks::Account;
 
@@ -49,7 +49,7 @@ impl Queue {
             let Some(mut last) = Arrival::from_ptr(newest) else { return };
             let (mut rest, mut first) = (newest, null_mut());
             while let Some(mut arrival) = Arrival::from_ptr(rest) {
-                rest = arrival.set_next(first);
+                rest = with_exposed_provenance_mut(arrival.set_next(first).addr());
                 first = arrival.as_ptr();
                 self.len += 1;
             }

@@ -4,7 +4,7 @@
 
 use std::collections::VecDeque;
 
-use heap_blocks::{Account, AllocError, try_box};
+use heap_blocks::{Account, AllocError, Ledger, try_box};
 use term_abi::{Word, word};
 
 /// It is one word until the first message. Dropping it leaks its charge; [`free`](Self::free) it.

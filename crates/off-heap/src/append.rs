@@ -22,10 +22,10 @@ pub struct Append<'a> {
 
 impl<'a> Append<'a> {
     /// The capacity to give an append's result of `bytes` bytes when it needs a new buffer: the
-    /// next power of two above it, and at least 256.
+    /// next power of two above it, from 256 up to [`MAX_BYTES`].
     pub fn capacity_for(bytes: usize) -> usize {
         let doubled = bytes.saturating_add(1).checked_next_power_of_two();
-        doubled.filter(|&doubled| doubled <= MAX_BYTES).unwrap_or(bytes).max(256)
+        doubled.unwrap_or(MAX_BYTES).clamp(256, MAX_BYTES).max(bytes)
     }
 
     /// Plans to add `more` to `bitstring` in place. `None` means that it must be copied.

@@ -36,6 +36,7 @@ pub(crate) struct Header {
 
 enum Content {
     Bytes { _memory: ByteBuffer },
+    Vec { _memory: Vec<u8> },
     Owner { _owner: HostBox },
     Handle { value: HostBox, number: u64, registry: Registry },
 }
@@ -63,6 +64,15 @@ impl Slot {
         try_box(MaybeUninit::uninit()).map(Slot)
     }
 
+    fn charged(
+        account: &Account,
+        len: usize,
+        capacity: usize,
+    ) -> Result<(Slot, Charge), AllocError> {
+        Limit::BinaryBytes.check(len, MAX_BYTES)?;
+        Ok((Slot::new()?, Charge::new(account, capacity)?))
+    }
+
     fn fill(self, first_byte: *const u8, len: usize, charge: Charge, content: Content) -> Buffer {
         let (owners, next) = (AtomicUsize::new(1), AtomicPtr::default());
         let header = Box::write(self.0, Header { owners, first_byte, len, charge, content, next });
@@ -81,8 +91,7 @@ impl Buffer {
         bytes: ByteBuffer,
         account: &Account,
     ) -> Result<Buffer, (AllocError, ByteBuffer)> {
-        let charge = charge_binary(account, bytes.capacity());
-        match charge.and_then(|charge| Ok((Slot::new()?, charge))) {
+        match Slot::charged(account, bytes.len(), bytes.capacity()) {
             Ok((slot, charge)) => Ok(slot.fill(
                 bytes.as_raw(),
                 bytes.len(),
@@ -95,19 +104,16 @@ impl Buffer {
 
     /// Takes over `bytes` with no copy, charging their capacity. A failure gives them back.
     pub fn from_vec(bytes: Vec<u8>, account: &Account) -> Result<Buffer, (AllocError, Vec<u8>)> {
-        let capacity = bytes.capacity();
-        Buffer::wrap(bytes, capacity, account)
+        match Slot::charged(account, bytes.len(), bytes.capacity()) {
+            Ok((slot, charge)) => {
+                Ok(slot.fill(bytes.as_ptr(), bytes.len(), charge, Content::Vec { _memory: bytes }))
+            }
+            Err(error) => Err((error, bytes)),
+        }
     }
 
     /// Boxes `owner`, asks it for its bytes once, and charges their length. A failure gives it back.
     pub fn from_owner<T>(owner: T, account: &Account) -> Result<Buffer, (AllocError, T)>
-    where
-        T: AsRef<[u8]> + Send + Sync + 'static,
-    {
-        Buffer::wrap(owner, 0, account)
-    }
-
-    fn wrap<T>(owner: T, capacity: usize, account: &Account) -> Result<Buffer, (AllocError, T)>
     where
         T: AsRef<[u8]> + Send + Sync + 'static,
     {
@@ -120,7 +126,7 @@ impl Buffer {
         // SAFETY: the owner is alive, and nothing else touches it until it is dropped, so this
         // borrow lasts as long as the buffer.
         let bytes = T::as_ref(unsafe { owner.as_ref() });
-        match charge_binary(account, bytes.len().max(capacity)) {
+        match charge_binary(account, bytes.len()) {
             Ok(charge) => {
                 Ok(slot.fill(bytes.as_ptr(), bytes.len(), charge, Content::Owner { _owner: boxed }))
             }
@@ -273,6 +279,11 @@ impl Header {
             }
             drop(Box::from_raw(header.as_ptr()));
         }
+    }
+
+    /// Whether freeing it runs no host code.
+    pub(crate) fn is_plain(&self) -> bool {
+        matches!(self.content, Content::Bytes { .. } | Content::Vec { .. })
     }
 
     #[inline]

@@ -52,7 +52,7 @@ impl Chain {
     }
 
     /// Moves all the cells of `other` here.
-    pub fn take_all(&mut self, other: &mut Chain) {
+    pub(crate) fn take_all(&mut self, other: &mut Chain) {
         while let Some(cell) = other.pop() {
             // SAFETY: it has just left its chain.
             unsafe { self.push(cell) };

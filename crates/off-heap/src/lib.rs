@@ -15,9 +15,9 @@
 //! let (mut list, mut chain) = (OffHeapList::new(), Chain::new());
 //! // SAFETY: `heap` has room for both cells and outlives the list's use of them.
 //! unsafe {
-//!     let (first, second) = (heap.as_mut_ptr(), heap.as_mut_ptr().add(WORDS));
+//!     let first = heap.as_mut_ptr();
 //!     cell::write_binary(first, buffer.clone(), 0, 8000, &mut chain);
-//!     let tail = cell::write_binary(second, buffer, 800, 7200, &mut chain);
+//!     let tail = cell::write_binary(first.add(WORDS), buffer, 800, 7200, &mut chain);
 //!     list.attach(&mut chain, |_bytes| Ok(()))?;
 //!     assert_eq!(cell::bits(tail).as_bytes(), Some(&[7; 900][..]));
 //!     assert_eq!(list.held_bytes(), 1000);

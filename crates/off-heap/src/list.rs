@@ -95,6 +95,15 @@ impl Lists {
         Ok(())
     }
 
+    /// Moves to a smaller table if most of this one is empty, and there is memory for that.
+    fn shrink(&mut self) {
+        let (mut smaller, len) = (HashMap::new(), self.cells_of.len());
+        if self.cells_of.capacity() > 8 * len.max(16) && smaller.try_reserve(2 * len).is_ok() {
+            smaller.extend(self.cells_of.drain());
+            self.cells_of = smaller;
+        }
+    }
+
     fn uncount(&mut self, (address, bytes): (usize, usize)) {
         if let Entry::Occupied(mut cells) = self.cells_of.entry(address) {
             *cells.get_mut() -= 1;
@@ -181,6 +190,8 @@ impl OffHeapList {
         }
         if full && lists.cells_of.is_empty() {
             self.0 = None;
+        } else if full {
+            lists.shrink();
         }
         released
     }

@@ -3,6 +3,7 @@
 //! Invariant: every entry's header is allocated, because a header takes its entry out, under the
 //! lock, before it is freed. So there are no dead entries to prune.
 
+use std::fmt;
 use std::ptr::NonNull;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -12,14 +13,13 @@ use heap_blocks::{AllocError, Shared};
 use crate::Buffer;
 use crate::buffer::Header;
 
-#[derive(Debug)]
 struct Entry(NonNull<Header>);
 
 // SAFETY: an entry is used only to make a `Buffer`, which is `Send`.
 unsafe impl Send for Entry {}
 
 /// A weak table from the numbers of live handles to their buffers. Clones share the table.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Registry(Shared<Mutex<HashMap<u64, Entry>>>);
 
 /// The locked table, with room for one more entry.
@@ -54,6 +54,14 @@ impl Registry {
 
     fn lock(&self) -> MutexGuard<'_, HashMap<u64, Entry>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl fmt::Debug for Registry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // The caller's writer must not run under the lock.
+        let handles = self.lock().len();
+        write!(f, "Registry({handles} handles)")
     }
 }
 

@@ -48,11 +48,18 @@ impl Released {
     #[inline(never)]
     fn free_all(&mut self) {
         if DRAINING.replace(true) {
-            // A value's `Drop` is running further up this stack: leave ours to its loop.
+            // A value's `Drop` is running further up this stack: leave ours to its loop, but for
+            // plain bytes, which run no host code and could pile up meanwhile.
             let mut queue = Released(QUEUE.get());
             while let Some(header) = self.pop() {
                 // SAFETY: it just came off this list.
-                unsafe { queue.push(header) };
+                unsafe {
+                    if header.as_ref().is_plain() {
+                        Header::free(header)
+                    } else {
+                        queue.push(header)
+                    }
+                }
             }
             return QUEUE.set(mem::replace(&mut queue.0, null_mut()));
         }

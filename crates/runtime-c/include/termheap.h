@@ -93,6 +93,12 @@ typedef uintptr_t th_term;
 // Stress mode with the two kinds in turn.
 #define TH_STRESS_ALTERNATING 3
 
+// A flag of `th_send_with`: a cell that the message reaches twice is copied once.
+#define TH_SEND_KEEP_SHARING 1
+
+// A flag of `th_send_with`: the message is queued even in a full mailbox.
+#define TH_SEND_SIGNAL 2
+
 // What a call came to. `th_error_message` has the details of an error.
 enum th_status
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -259,22 +265,28 @@ typedef struct th_process_options {
   uint32_t fullsweep_after;
   // One of `TH_STRESS_*`: collects and verifies at every safepoint.
   uint32_t stress;
+  // For later settings. It must be 0.
+  size_t reserved[8];
 } th_process_options;
 
 // The settings of a runtime. A field that is 0 has its default.
 typedef struct th_runtime_options {
   // What `th_process_spawn` uses.
   struct th_process_options process;
-  // The limit of `th_runtime_memory`.
+  // The limit of `th_runtime_memory_bytes`.
   size_t max_memory_bytes;
   // The largest message.
   size_t max_message_words;
   // The most atoms.
   size_t max_atoms;
+  // The most fun and record definitions.
+  size_t max_definitions;
   // The node that encoded pids, ports and references name, as a C string in UTF-8.
   const char *node_name;
   // The creation of that node, if it is named.
   uint32_t node_creation;
+  // For later settings. It must be 0.
+  size_t reserved[8];
 } th_runtime_options;
 
 // The first field of a process's context. Every field is one word, or an array of words.
@@ -322,6 +334,8 @@ typedef struct th_stats {
   size_t stack_words;
   // The messages that it has not removed.
   size_t messages;
+  // For later figures.
+  size_t reserved[8];
 } th_stats;
 
 // Where a module's code finds its constants. It starts as zeros, and only the library writes it.
@@ -348,7 +362,8 @@ th_status th_make_binary(struct th_process *process, const uint8_t *bytes, size_
 th_status th_make_bitstring(struct th_process *process, const uint8_t *bytes, size_t bits, th_term *out);
 
 // A binary of your own bytes, with no copy if there are over 64. They must stay as they are until
-// `release`, which may be null, is called with `data`. After an error they are still yours.
+// `release`, which may be null, is called with `data`, which can be as this call ends. After an error
+// they are still yours.
 th_status th_adopt_binary(struct th_process *process,
                           const uint8_t *bytes,
                           size_t len,
@@ -383,13 +398,13 @@ th_status th_get_bitstring(struct th_process *process,
                            size_t *bits);
 
 // A safepoint that the first `live` registers survive, and then `th_push_frame`.
-th_status th_enter(struct th_process *process, size_t live, uint16_t term_slots, uint16_t raw_slots);
+th_status th_enter_function(struct th_process *process, size_t live, uint16_t term_slots, uint16_t raw_slots);
 
-// Pops the newest frame, and then does `th_enter`.
+// Pops the newest frame, and then does `th_enter_function`.
 th_status th_tail_call(struct th_process *process, size_t live, uint16_t term_slots, uint16_t raw_slots);
 
 // Pops the newest frame, and leaves the first `live` registers live. Nothing moves.
-th_status th_return(struct th_process *process, size_t live);
+th_status th_leave_function(struct th_process *process, size_t live);
 
 // A safepoint that the first `live` registers survive.
 th_status th_loop_head(struct th_process *process, size_t live);
@@ -412,7 +427,7 @@ th_status th_unwind(struct th_process *process, size_t depth);
 th_status th_allocate(struct th_process *process, size_t words, th_term **out);
 
 // Takes `words` zeroed words, which other calls leave alone. Until `th_commit` or `th_rollback`,
-// whatever may collect returns `TH_UNSAFE_POINT`.
+// whatever may collect returns `TH_UNSAFE_POINT`, and nothing outside the reservation may point into it.
 th_status th_reserve(struct th_process *process, size_t words, th_term **out);
 
 // Keeps the cells of a reservation. Words that are still 0 are filler.
@@ -472,11 +487,13 @@ th_status th_make_list(struct th_process *process,
 th_status th_get_cons(struct th_process *process, th_term term, th_term *head, th_term *tail);
 
 // Defines a closure's code, for as long as the runtime lives. `host` is yours, to find the code by.
-// The definition is the word that a closure's cell holds, and is the address of `host`.
+// The definition is the word that a closure's cell holds, and is the address of `host`. Every closure of
+// it has exactly `captured` values, a decoded one too.
 th_status th_define_fun(struct th_process *process,
                         th_term module,
                         th_term name,
                         uint8_t arity,
+                        uint32_t captured,
                         uint64_t host,
                         size_t *definition);
 
@@ -573,7 +590,7 @@ th_status th_runtime_create(uint32_t abi_version,
 th_status th_runtime_destroy(struct th_runtime *runtime);
 
 // The bytes of all heaps, stacks, buffers, roots, messages, literals and persistent terms.
-th_status th_runtime_memory(struct th_runtime *runtime, size_t *bytes);
+th_status th_runtime_memory_bytes(struct th_runtime *runtime, size_t *bytes);
 
 // Makes a process with the runtime's settings.
 th_status th_process_spawn(struct th_runtime *runtime, struct th_process **out);
@@ -623,7 +640,7 @@ th_status th_persistent_erase(struct th_process *process, th_term key, bool *era
 th_status th_make_map(struct th_process *process, const th_term *entries, size_t count, th_term *out);
 
 // The number of entries.
-th_status th_map_size(struct th_process *process, th_term map, size_t *out);
+th_status th_map_len(struct th_process *process, th_term map, size_t *out);
 
 // The value under `key`, or `TH_NONE`.
 th_status th_map_get(struct th_process *process, th_term map, th_term key, th_term *out);
@@ -635,16 +652,20 @@ th_status th_map_entry(struct th_process *process, th_term map, size_t index, th
 th_status th_map_merge(struct th_process *process, th_term map, th_term other, th_term *out);
 
 // `Map#{Key => Value}`.
-th_status th_map_put(struct th_process *process, th_term map, th_term key, th_term value, th_term *out);
+th_status th_map_insert(struct th_process *process, th_term map, th_term key, th_term value, th_term *out);
 
-// `th_map_put` that consumes `map`, unless it fails. Nothing may read that map again, nor any term or
+// `th_map_insert` that consumes `map`, unless it fails. Nothing may read that map again, nor any term or
 // root that reaches it. A run of these between two collections copies each node at most once.
-th_status th_map_put_owned(struct th_process *process, th_term map, th_term key, th_term value, th_term *out);
+th_status th_map_insert_owned(struct th_process *process,
+                              th_term map,
+                              th_term key,
+                              th_term value,
+                              th_term *out);
 
 // `Map#{Key := Value}`, or `TH_NO_SUCH_KEY`.
 th_status th_map_update(struct th_process *process, th_term map, th_term key, th_term value, th_term *out);
 
-// `th_map_update` that consumes `map`, as `th_map_put_owned` does.
+// `th_map_update` that consumes `map`, as `th_map_insert_owned` does.
 th_status th_map_update_owned(struct th_process *process,
                               th_term map,
                               th_term key,
@@ -654,11 +675,18 @@ th_status th_map_update_owned(struct th_process *process,
 // The map without `key`, or the same map if it has no such key.
 th_status th_map_remove(struct th_process *process, th_term map, th_term key, th_term *out);
 
-// `th_map_remove` that consumes `map`, unless it fails or gives that same map.
+// `th_map_remove` that consumes `map`, unless it fails or the key is absent. The result may be the same
+// word either way.
 th_status th_map_remove_owned(struct th_process *process, th_term map, th_term key, th_term *out);
 
 // Sends a copy of `message` to a pid of the same runtime, whose process may be running on any thread.
 th_status th_send(struct th_process *process, th_term pid, th_term message);
+
+// `th_send` with any of the flags `TH_SEND_*`.
+th_status th_send_with(struct th_process *process, th_term pid, th_term message, uint32_t flags);
+
+// Throws away, unread, the message that `th_peek` or `th_receive` failed on, and says whether there was one.
+th_status th_discard(struct th_process *process, bool *discarded);
 
 // Takes out the message at the mailbox's cursor, and rewinds. With no message there it gives `TH_NONE`.
 th_status th_receive(struct th_process *process, th_term *out);

@@ -41,6 +41,8 @@ pub struct FunOrigin {
     pub old_index: u32,
     /// A hash of the module's code.
     pub uniq: [u8; 16],
+    /// How many values it captures.
+    pub captured: u32,
 }
 
 /// What funs compare by.
@@ -82,8 +84,12 @@ struct FunKey {
     name: Word,
     arity: u8,
     host: u64,
+    captured: u32,
     code: Option<Code>,
 }
+
+/// This many fields count as one more definition, so that the limit on those bounds their memory.
+const FIELDS_PER_DEFINITION: usize = 32;
 
 struct RecordKey(Shared<RecordEntry>);
 
@@ -99,8 +105,10 @@ struct Tables {
     /// The latest definition of each identity.
     by_identity: HashMap<Identity, usize>,
     records: HashSet<RecordKey>,
-    /// The kind of cell that may name each address, and its number of values if that is fixed.
-    by_address: HashMap<usize, (Kind, Option<usize>)>,
+    /// The kind of cell that may name each address, and its number of values.
+    by_address: HashMap<usize, (Kind, usize)>,
+    /// Of all the records together.
+    fields: usize,
 }
 
 fn address_of<T>(entry: &Shared<T>) -> usize {
@@ -114,29 +122,31 @@ impl Definitions {
     }
 
     pub(crate) fn suits(&self, kind: Kind, address: usize, values: usize) -> bool {
-        let found = locked(self.tables.read()).by_address.get(&address).copied();
-        found.is_some_and(|(its, count)| its == kind && count.is_none_or(|count| count == values))
+        locked(self.tables.read()).by_address.get(&address) == Some(&(kind, values))
     }
 }
 
 impl Tables {
-    fn make_room(&mut self, runtime: &Runtime) -> Result<()> {
+    fn make_room(&mut self, runtime: &Runtime, fields: usize) -> Result<()> {
         let most = runtime.0.options.max_definitions.min(u32::MAX as usize);
-        Limit::Definitions.check(self.by_address.len() + 1, most)?;
+        let weight = self.by_address.len() + 1 + (self.fields + fields) / FIELDS_PER_DEFINITION;
+        Limit::Definitions.check(weight, most)?;
         self.by_address.try_reserve(1).map_err(no_room)
     }
 }
 
 impl Runtime {
-    /// Defines a closure's code. `host` is yours, to find the code by.
+    /// Defines a closure's code. `host` is yours, to find the code by. Every closure of it has
+    /// exactly `captured` values, a decoded one too.
     pub fn define_fun(
         &self,
         module: Atom,
         name: Atom,
         arity: u8,
+        captured: u32,
         host: u64,
     ) -> Result<FunDefinition> {
-        self.define(module, name, arity, host, None)
+        self.define(module, name, arity, captured, host, None)
     }
 
     /// Defines a closure's code with the identity that it has in encoded terms.
@@ -148,7 +158,7 @@ impl Runtime {
         host: u64,
         origin: FunOrigin,
     ) -> Result<FunDefinition> {
-        self.define(module, name, arity, host, Some(Code::Closure(origin)))
+        self.define(module, name, arity, origin.captured, host, Some(Code::Closure(origin)))
     }
 
     /// Defines `fun module:name/arity`, which captures nothing. `host` plays no part in comparing.
@@ -159,7 +169,7 @@ impl Runtime {
         arity: u8,
         host: u64,
     ) -> Result<FunDefinition> {
-        self.define(module, name, arity, host, Some(Code::Export(self.atom_word(name)?)))
+        self.define(module, name, arity, 0, host, Some(Code::Export(self.atom_word(name)?)))
     }
 
     /// The latest definition of a closure with this identity.
@@ -188,25 +198,27 @@ impl Runtime {
         module: Atom,
         name: Atom,
         arity: u8,
+        captured: u32,
         host: u64,
         code: Option<Code>,
     ) -> Result<FunDefinition> {
         let (module, name, runtime) = (self.atom_word(module)?, self.atom_word(name)?, self.0.id);
-        let key = FunKey { module, name, arity, host, code };
+        let key = FunKey { module, name, arity, host, captured, code };
         let mut tables = locked(self.0.definitions.tables.write());
         if let Some(entry) = tables.funs.get(&key) {
-            return Ok(FunDefinition { runtime, address: address_of(entry) });
+            let (identity, address) = (entry.identity, address_of(entry));
+            tables.by_identity.get_mut(&identity).into_iter().for_each(|latest| *latest = address);
+            return Ok(FunDefinition { runtime, address });
         }
-        tables.make_room(self)?;
+        tables.make_room(self, 0)?;
         tables.funs.try_reserve(1).map_err(no_room)?;
         tables.by_identity.try_reserve(1).map_err(no_room)?;
         let (index, uniq) = (tables.funs.len() as u32, self.0.definitions.uniq);
-        let numbered = FunOrigin { index, old_uniq: 0, old_index: index, uniq };
+        let numbered = FunOrigin { index, old_uniq: 0, old_index: index, uniq, captured };
         let identity = Identity { module, code: code.unwrap_or(Code::Closure(numbered)), arity };
         let entry = Shared::new(FunEntry { host, runtime, name, identity })?;
         let address = address_of(&entry);
-        let captured = matches!(code, Some(Code::Export(_))).then_some(0);
-        tables.by_address.insert(address, (Kind::FunClosure, captured));
+        tables.by_address.insert(address, (Kind::FunClosure, captured as usize));
         tables.by_identity.insert(identity, address);
         tables.funs.insert(key, entry);
         Ok(FunDefinition { runtime, address })
@@ -229,9 +241,10 @@ impl Runtime {
             if !fields.iter().all(|field| seen.insert(field)) {
                 return Err(Error::DuplicateField);
             }
-            tables.make_room(self)?;
+            tables.make_room(self, fields.len())?;
             tables.records.try_reserve(1).map_err(no_room)?;
-            tables.by_address.insert(address, (Kind::NativeRecord, Some(fields.len())));
+            tables.by_address.insert(address, (Kind::NativeRecord, fields.len()));
+            tables.fields += fields.len();
             tables.records.insert(key);
         }
         Ok(RecordDefinition { runtime: self.0.id, address })

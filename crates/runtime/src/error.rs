@@ -45,7 +45,7 @@ pub enum Error {
         /// What would have done, such as "a tuple".
         expected: &'static str,
     },
-    /// An iterator did not have the length that it claimed, or a record another number of fields.
+    /// An iterator did not have the length that it claimed, or a record or closure that of its definition.
     #[error("expected exactly {expected} items")]
     WrongLength {
         /// The length that was claimed or required.

@@ -58,7 +58,7 @@ mod term;
 
 #[cfg(feature = "byte-pool")]
 pub use byte_pool;
-pub use heap_blocks::{Account, AllocError, ByteBuffer, Limit, cached_bytes, trim_caches};
+pub use heap_blocks::{Account, AllocError, ByteBuffer, Charge, Limit, cached_bytes, trim_caches};
 pub use heap_gc::{
     AreaKind, CollectionKind, CollectionStats, Corruption, HeapStats, Sharing, Stress, Trigger,
 };
@@ -81,7 +81,7 @@ pub use crate::message::MessageBuffer;
 pub use crate::options::{ProcessOptions, RuntimeOptions};
 pub use crate::persistent::PersistentTerms;
 pub use crate::process::{
-    Cell, Dictionary, Frame, Mailbox, Process, ProcessStats, Registers, Root, Scope, Stack,
+    Dictionary, Frame, HeapCell, Mailbox, Process, ProcessStats, Registers, Root, Scope, Stack,
     StackMark,
 };
 pub use crate::resource::{Atomics, Resource};

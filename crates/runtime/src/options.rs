@@ -110,7 +110,7 @@ impl RuntimeOptions {
         RuntimeOptions { max_atoms, ..self }
     }
 
-    /// The most fun and record definitions: 2^20 by default.
+    /// The most fun and record definitions: 2^20 by default. Every 32 fields count as one more.
     pub fn max_definitions(self, max_definitions: usize) -> Self {
         RuntimeOptions { max_definitions, ..self }
     }

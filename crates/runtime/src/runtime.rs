@@ -106,7 +106,8 @@ impl Runtime {
         self.0.account.used_bytes()
     }
 
-    /// The account behind [`memory_bytes`](Self::memory_bytes), to charge other memory to.
+    /// The account behind [`memory_bytes`](Self::memory_bytes), to [`Charge`](crate::Charge) other
+    /// memory to.
     pub fn account(&self) -> &Account {
         &self.0.account
     }

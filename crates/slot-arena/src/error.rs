@@ -1,6 +1,6 @@
 //! What a heap can refuse. Making one of these allocates nothing.
 
-use heap_blocks::AllocError;
+use heap_blocks::{AllocError, Limit};
 
 /// Why an operation failed. No object has changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -15,4 +15,16 @@ pub enum Error {
     /// One object was asked for twice, mutably.
     #[error("both handles name the same object")]
     SameObject,
+}
+
+impl Error {
+    /// Whether the cause is a lack of memory, which a collection may cure.
+    pub fn is_memory(&self) -> bool {
+        matches!(
+            self,
+            Error::Alloc(
+                AllocError::OutOfMemory | AllocError::LimitExceeded { limit: Limit::Memory, .. }
+            )
+        )
+    }
 }

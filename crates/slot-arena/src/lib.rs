@@ -51,7 +51,7 @@ mod trace_std;
 pub use error::Error;
 pub use handle::{Handle, Weak};
 pub use heap::Heap;
-pub use heap_blocks::{Account, AllocError, Limit};
+pub use heap_blocks::{Account, AllocError, Charge, Limit};
 pub use options::Options;
 pub use stats::{ArenaStats, CollectionStats, HeapStats, Trigger};
 pub use stores::{Admits, Local, Sendable};

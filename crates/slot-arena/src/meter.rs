@@ -59,9 +59,10 @@ impl Meter {
         (self.bytes >= self.due_at).then_some(self.trigger)
     }
 
-    /// Makes a collection due. The first reason stands.
+    /// Makes a collection due. The first reason stands, but a routine one yields to a request.
     pub(crate) fn request(&mut self, trigger: Trigger) {
-        if self.due().is_none() {
+        let routine = |due| matches!(due, Trigger::Bytes | Trigger::Slots);
+        if self.due().is_none_or(|due| routine(due) && trigger == Trigger::Requested) {
             (self.due_at, self.trigger) = (0, trigger);
         }
     }
@@ -109,8 +110,8 @@ impl Meter {
 
     fn add_charge(&mut self, bytes: usize) -> Result<(), AllocError> {
         let total = self.charge.bytes().saturating_add(bytes);
-        let limited = self.charge.account().limit_bytes().is_some();
-        if total > MAX_OWNED_BYTES && !limited {
+        let limit = self.charge.account().limit_bytes().unwrap_or(usize::MAX);
+        if total > MAX_OWNED_BYTES && total <= limit {
             return Err(AllocError::OutOfMemory);
         }
         self.heed_limit();

@@ -93,3 +93,15 @@ fn each_refused_allocation_changes_no_string() {
         assert!(fail_each_allocation(setup, operation, check) > 0);
     }
 }
+
+#[test]
+fn a_refusal_compacts_even_if_a_routine_collection_was_due() {
+    let mut pool = limited(Backend::Compacting, 1_000_000);
+    pool.string(vec![0; 700_000]).unwrap();
+    while !pool.wants_collection() {
+        pool.alloc(0u64).unwrap();
+    }
+    assert!(pool.alloc(vec![0u8; 500_000]).unwrap_err().is_memory());
+    pool.safepoint(&());
+    assert!(pool.alloc(vec![0u8; 500_000]).is_ok());
+}

@@ -1,6 +1,6 @@
 //! The account and its charges, on one thread.
 
-use heap_blocks::{Account, Charge, Limit};
+use heap_blocks::{Account, Charge, Ledger, Limit};
 
 #[test]
 fn the_limit_itself_may_be_reached() {

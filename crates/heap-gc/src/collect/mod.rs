@@ -84,7 +84,7 @@ impl Heap {
             block_words: self.young.capacity,
             old_words: self.old.capacity,
             fragments_merged,
-            stack_words: roots.stack_capacity_words(),
+            stack_capacity_words: roots.stack_capacity_words(),
             off_heap_words: self.off_heap_words(),
             time,
         };

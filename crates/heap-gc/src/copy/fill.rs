@@ -119,7 +119,7 @@ pub(super) unsafe fn shared(
 /// `area` and `root` are what a [`Plan`](crate::Plan) filled, or a relocation of that. `to` has
 /// room for as many words, which stay there while `chain` lists them.
 #[inline]
-pub unsafe fn relocate(area: &[Word], root: Word, to: *mut Word, chain: &mut Chain) -> Word {
+pub(super) unsafe fn relocate(area: &[Word], root: Word, to: *mut Word, chain: &mut Chain) -> Word {
     let span = Span::of(area);
     let distance = to.expose_provenance().wrapping_sub(span.start);
     let shift = |term: Word| {

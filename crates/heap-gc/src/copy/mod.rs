@@ -8,7 +8,7 @@ use heap_blocks::{Account, AllocError, Limit};
 use off_heap::Chain;
 use term_abi::{Word, word};
 
-pub use fill::relocate;
+use fill::relocate;
 pub(crate) use measure::each_cell;
 
 use crate::{Heap, Host};
@@ -178,7 +178,7 @@ impl Heap {
     /// Copies a filled [`Plan`] here in one linear pass, and returns the copy of `root`.
     ///
     /// # Safety
-    /// As for [`relocate`]; the area's literals are this heap's too.
+    /// `area` and `root` are what a [`Plan`] filled, and the area's literals are this heap's too.
     #[inline]
     pub unsafe fn copy_area(&mut self, area: &[Word], root: Word) -> Result<Word, AllocError> {
         if area.is_empty() {

@@ -185,3 +185,22 @@ fn a_drop_that_panics_leaves_the_heap_whole() {
     assert!(catch_unwind(AssertUnwindSafe(|| drop(rig))).is_err());
     assert_eq!(account.used_bytes(), 0);
 }
+
+#[test]
+fn a_minor_collection_never_visits_a_million_old_binaries() {
+    let (mut rig, count) = (Rig::new(), if cfg!(termheap_slow) { 5000 } else { 1_000_000 });
+    let buffer = off_heap::Buffer::from_vec(vec![0; 100], rig.account()).unwrap();
+    rig.roots.push(term_abi::word::NIL);
+    for _ in 0..count {
+        // SAFETY: the view is the whole buffer.
+        let binary = unsafe { rig.share(&buffer, 0, 800) }.unwrap();
+        rig.roots[0] = rig.cons(binary, rig.roots[0]);
+    }
+    rig.minor();
+    assert_eq!(rig.minor().promoted_words, 11 * count);
+    // A sweep that visited them would reverse their chain.
+    let cells = |rig: &Rig| rig.areas().next().map(|(_, words)| words.to_vec());
+    let before = cells(&rig);
+    assert_eq!(rig.minor().promoted_words, 0);
+    assert!(cells(&rig) == before);
+}

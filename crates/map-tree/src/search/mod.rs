@@ -29,9 +29,11 @@ impl<'a, O: KeyOrder> Probe<'a, O> {
     /// The key is live.
     #[inline(always)]
     pub(crate) unsafe fn new(key: Word, order: &'a O) -> Self {
-        let prefix = if word::is_atom(key) { order.atom_prefix(key) } else { 0 };
         // SAFETY: the caller's obligation.
-        Probe { key, prefix, cell_prefix: unsafe { order.cell_prefix(key) }, order }
+        unsafe {
+            let prefix = if word::is_atom(key) { order.atom_prefix(key) } else { 0 };
+            Probe { key, prefix, cell_prefix: order.cell_prefix(key), order }
+        }
     }
 
     /// How the key compares with `other`. The host is asked only when the words cannot tell.
@@ -53,7 +55,8 @@ impl<'a, O: KeyOrder> Probe<'a, O> {
             return Ok((self.key as isize).cmp(&(other as isize)));
         }
         if word::is_atom(self.key) && word::is_atom(other) {
-            let ordering = self.prefix.cmp(&self.order.atom_prefix(other));
+            // SAFETY: the caller's obligation.
+            let ordering = self.prefix.cmp(&unsafe { self.order.atom_prefix(other) });
             if ordering.is_ne() {
                 return Ok(ordering);
             }

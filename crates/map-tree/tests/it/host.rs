@@ -57,7 +57,7 @@ unsafe impl KeyOrder for Host {
         Some(number as Word / 8)
     }
 
-    fn atom_prefix(&self, atom: Word) -> u64 {
+    unsafe fn atom_prefix(&self, atom: Word) -> u64 {
         let name = spelling(atom);
         u64::from_be_bytes(std::array::from_fn(|at| *name.as_bytes().get(at).unwrap_or(&0)))
     }

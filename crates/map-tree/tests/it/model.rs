@@ -158,7 +158,7 @@ fn building_and_reading_match_the_model() {
             // The second round finds atoms by their hints.
             for word in (0..700).chain(0..700).step_by(2).map(|n| host.key(family, n)) {
                 let rank = sorted.binary_search_by_key(&&key(word), |(key, _)| key);
-                assert_eq!(map.rank(word, &host), Ok(rank));
+                assert_eq!(map.position(word, &host), Ok(rank));
                 assert_eq!(map.get(word, &host), Ok(rank.ok().map(|at| sorted[at].1)));
             }
             for at in (0..=sorted.len()).chain([usize::MAX]) {

@@ -85,7 +85,7 @@ fn exhaustion_gives_the_bytes_back() {
             assert_eq!(result.err(), refused.then(|| (AllocError::OutOfMemory, vec![3; 100])));
         },
     );
-    assert_eq!((refused, account.used_bytes()), (2, 0));
+    assert_eq!((refused, account.used_bytes()), (1, 0));
 }
 
 #[test]

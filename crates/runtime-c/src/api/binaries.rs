@@ -52,7 +52,8 @@ pub unsafe extern "C" fn th_make_bitstring(
 }
 
 /// A binary of your own bytes, with no copy if there are over 64. They must stay as they are until
-/// `release`, which may be null, is called with `data`. After an error they are still yours.
+/// `release`, which may be null, is called with `data`, which can be as this call ends. After an error
+/// they are still yours.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn th_adopt_binary(
     process: *mut th_process,
@@ -62,12 +63,10 @@ pub unsafe extern "C" fn th_adopt_binary(
     release: th_release,
     out: *mut Word,
 ) -> th_status {
-    answer(process, out, |scope| {
-        hand_over(data, release, |_owner| {
-            let binary =
-                scope.runtime().binary_from_owner(Adopted { bytes: items(bytes, len)?, _owner })?;
-            Ok(scope.term(binary)?.to_word())
-        })
+    hand_over(process, (data, release), out, |scope, _owner| {
+        let binary =
+            scope.runtime().binary_from_owner(Adopted { bytes: items(bytes, len)?, _owner })?;
+        Ok(scope.term(binary)?.to_word())
     })
 }
 

@@ -8,7 +8,7 @@ use crate::{th_process, th_status};
 
 /// A safepoint that the first `live` registers survive, and then `th_push_frame`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn th_enter(
+pub unsafe extern "C" fn th_enter_function(
     process: *mut th_process,
     live: usize,
     term_slots: u16,
@@ -20,7 +20,7 @@ pub unsafe extern "C" fn th_enter(
     })
 }
 
-/// Pops the newest frame, and then does `th_enter`.
+/// Pops the newest frame, and then does `th_enter_function`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn th_tail_call(
     process: *mut th_process,
@@ -34,7 +34,7 @@ pub unsafe extern "C" fn th_tail_call(
 
 /// Pops the newest frame, and leaves the first `live` registers live. Nothing moves.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn th_return(process: *mut th_process, live: usize) -> th_status {
+pub unsafe extern "C" fn th_leave_function(process: *mut th_process, live: usize) -> th_status {
     with_context(process, |it| Ok(raw::leave_function(raw::context(&mut it.process), live)?))
 }
 

@@ -24,7 +24,7 @@ pub unsafe extern "C" fn th_allocate(
 }
 
 /// Takes `words` zeroed words, which other calls leave alone. Until `th_commit` or `th_rollback`,
-/// whatever may collect returns `TH_UNSAFE_POINT`.
+/// whatever may collect returns `TH_UNSAFE_POINT`, and nothing outside the reservation may point into it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn th_reserve(
     process: *mut th_process,

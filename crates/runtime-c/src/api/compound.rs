@@ -1,7 +1,10 @@
 //! Tuples, lists, funs and native records. An array that is read out stays until the next safepoint.
 
+use std::ops::Deref;
+use std::ptr;
+
 use runtime::{Atom, Scope, Term, View, raw};
-use term_abi::Word;
+use term_abi::{FrameState, REGISTERS, Word};
 
 use crate::context::{answer, in_scope};
 use crate::pointers::{checked, items};
@@ -50,12 +53,37 @@ pub struct th_record {
     pub exported: bool,
 }
 
+/// An array of terms. One in the registers is copied out, since allocating borrows the frame state.
+pub(super) enum Terms<'h> {
+    InPlace(&'h [Term<'h>]),
+    Copied([Term<'h>; REGISTERS], usize),
+}
+
+impl<'h> Deref for Terms<'h> {
+    type Target = [Term<'h>];
+
+    fn deref(&self) -> &[Term<'h>] {
+        match self {
+            Terms::InPlace(terms) => terms,
+            Terms::Copied(terms, count) => &terms[..*count],
+        }
+    }
+}
+
 pub(super) unsafe fn terms<'h>(
     scope: &Scope<'h>,
     words: *const Word,
     count: usize,
-) -> Result<&'h [Term<'h>]> {
-    Ok(raw::terms(scope, items(words, count)?)?)
+) -> Result<Terms<'h>> {
+    let (words, mut copy) = (items(words, count)?, [Term::NIL; REGISTERS]);
+    let offset = words.as_ptr().addr().wrapping_sub(ptr::from_ref(scope).addr());
+    if offset >= size_of::<FrameState>() || count > REGISTERS {
+        return Ok(Terms::InPlace(raw::terms(scope, words)?));
+    }
+    for (copy, &word) in copy.iter_mut().zip(words) {
+        *copy = raw::term(scope, word)?;
+    }
+    Ok(Terms::Copied(copy, count))
 }
 
 unsafe fn atom(scope: &Scope<'_>, word: Word) -> Result<Atom> {
@@ -70,7 +98,7 @@ pub unsafe extern "C" fn th_make_tuple(
     count: usize,
     out: *mut Word,
 ) -> th_status {
-    answer(process, out, |scope| Ok(scope.tuple(terms(scope, elements, count)?)?.to_word()))
+    answer(process, out, |scope| Ok(scope.tuple(&terms(scope, elements, count)?)?.to_word()))
 }
 
 /// The elements of a tuple, in place until the next safepoint.
@@ -125,7 +153,9 @@ pub unsafe extern "C" fn th_make_list(
     out: *mut Word,
 ) -> th_status {
     answer(process, out, |scope| {
-        Ok(scope.list_with_tail(terms(scope, elements, count)?, raw::term(scope, tail)?)?.to_word())
+        Ok(scope
+            .list_with_tail(&terms(scope, elements, count)?, raw::term(scope, tail)?)?
+            .to_word())
     })
 }
 
@@ -149,13 +179,15 @@ pub unsafe extern "C" fn th_get_cons(
 }
 
 /// Defines a closure's code, for as long as the runtime lives. `host` is yours, to find the code by.
-/// The definition is the word that a closure's cell holds, and is the address of `host`.
+/// The definition is the word that a closure's cell holds, and is the address of `host`. Every closure of
+/// it has exactly `captured` values, a decoded one too.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn th_define_fun(
     process: *mut th_process,
     module: Word,
     name: Word,
     arity: u8,
+    captured: u32,
     host: u64,
     definition: *mut usize,
 ) -> th_status {
@@ -164,6 +196,7 @@ pub unsafe extern "C" fn th_define_fun(
             atom(scope, module)?,
             atom(scope, name)?,
             arity,
+            captured,
             host,
         )?))
     })
@@ -199,7 +232,7 @@ pub unsafe extern "C" fn th_make_fun(
     out: *mut Word,
 ) -> th_status {
     answer(process, out, |scope| {
-        Ok(raw::fun(scope, definition, terms(scope, captured, count)?)?.to_word())
+        Ok(raw::fun(scope, definition, &terms(scope, captured, count)?)?.to_word())
     })
 }
 
@@ -259,7 +292,7 @@ pub unsafe extern "C" fn th_make_record(
     out: *mut Word,
 ) -> th_status {
     answer(process, out, |scope| {
-        Ok(raw::record(scope, definition, terms(scope, values, count)?)?.to_word())
+        Ok(raw::record(scope, definition, &terms(scope, values, count)?)?.to_word())
     })
 }
 

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use heap_blocks::Shared;
-use runtime::{ExternalId, View, raw};
+use runtime::{ExternalId, Scope, View, raw};
 use term_abi::Word;
 use term_abi::layout::external;
 
@@ -58,14 +58,20 @@ impl Drop for Handed {
     }
 }
 
-/// Builds a term that owns `data`. After an error the data is still the caller's.
-pub(super) fn hand_over(
-    data: *mut c_void,
-    release: th_release,
-    build: impl FnOnce(Foreign) -> Result<Word>,
-) -> Result<Word> {
-    let foreign = Foreign(Shared::new(Handed { data, release, accepted: false.into() })?);
-    build(foreign.clone()).inspect(|_| foreign.0.accepted.store(true, Relaxed))
+/// [`answer`] with a term that owns `data`. After an error the data is still the caller's.
+pub(super) unsafe fn hand_over(
+    process: *mut th_process,
+    (data, release): (*mut c_void, th_release),
+    out: *mut Word,
+    build: impl FnOnce(&Scope<'_>, Foreign) -> Result<Word>,
+) -> th_status {
+    // A short binary keeps no owner, and `out` may lie in what `release` frees.
+    let mut kept = None;
+    answer(process, out, |scope| {
+        let foreign =
+            kept.insert(Foreign(Shared::new(Handed { data, release, accepted: false.into() })?));
+        build(scope, foreign.clone()).inspect(|_| foreign.0.accepted.store(true, Relaxed))
+    })
 }
 
 /// A reference that equals no other.
@@ -97,10 +103,8 @@ pub unsafe extern "C" fn th_make_resource(
     release: th_release,
     out: *mut Word,
 ) -> th_status {
-    answer(process, out, |scope| {
-        hand_over(data, release, |foreign| {
-            Ok(scope.term(scope.runtime().resource(foreign, bytes)?)?.to_word())
-        })
+    hand_over(process, (data, release), out, |scope, foreign| {
+        Ok(scope.term(scope.runtime().resource(foreign, bytes)?)?.to_word())
     })
 }
 

@@ -8,7 +8,7 @@ use term_abi::{ABI_VERSION, FrameState, Word, word};
 use crate::context::{add_process, add_runtime, answer, find_runtime};
 use crate::context::{remove_process, remove_runtime, with_context};
 use crate::pointers::{Buffer, c_string, checked};
-use crate::status::{Result, failure, guard, with_message};
+use crate::status::{Result, ensure, failure, guard, with_message};
 use crate::th_status::{self, TH_ABI_MISMATCH, TH_BAD_ARGUMENT};
 use crate::{th_process, th_runtime};
 
@@ -35,6 +35,8 @@ pub struct th_process_options {
     pub fullsweep_after: u32,
     /// One of `TH_STRESS_*`: collects and verifies at every safepoint.
     pub stress: u32,
+    /// For later settings. It must be 0.
+    pub reserved: [usize; 8],
 }
 
 /// The settings of a runtime. A field that is 0 has its default.
@@ -43,16 +45,20 @@ pub struct th_process_options {
 pub struct th_runtime_options {
     /// What `th_process_spawn` uses.
     pub process: th_process_options,
-    /// The limit of `th_runtime_memory`.
+    /// The limit of `th_runtime_memory_bytes`.
     pub max_memory_bytes: usize,
     /// The largest message.
     pub max_message_words: usize,
     /// The most atoms.
     pub max_atoms: usize,
+    /// The most fun and record definitions.
+    pub max_definitions: usize,
     /// The node that encoded pids, ports and references name, as a C string in UTF-8.
     pub node_name: *const c_char,
     /// The creation of that node, if it is named.
     pub node_creation: u32,
+    /// For later settings. It must be 0.
+    pub reserved: [usize; 8],
 }
 
 /// The state and history of a process.
@@ -73,13 +79,20 @@ pub struct th_stats {
     pub stack_words: usize,
     /// The messages that it has not removed.
     pub messages: usize,
+    /// For later figures.
+    pub reserved: [usize; 8],
 }
 
 fn given<T: Default + PartialEq>(value: T) -> Option<T> {
     (value != T::default()).then_some(value)
 }
 
+fn unused(reserved: [usize; 8]) -> Result<()> {
+    ensure(reserved == [0; _], TH_BAD_ARGUMENT, "a setting is not one that this library has")
+}
+
 fn process_options(options: th_process_options) -> Result<ProcessOptions> {
+    unused(options.reserved)?;
     let stress = match options.stress {
         0 => None,
         TH_STRESS_MINOR => Some(Stress::Minor),
@@ -125,10 +138,12 @@ pub unsafe extern "C" fn th_runtime_create(
             return Err(failure(TH_ABI_MISMATCH, cause));
         }
         let (options, out) = (checked(options)?.read(), checked(out)?);
+        unused(options.reserved)?;
         let mut all = RuntimeOptions::default()
             .process(process_options(options.process)?)
             .max_memory_bytes(given(options.max_memory_bytes));
         all = given(options.max_atoms).into_iter().fold(all, RuntimeOptions::max_atoms);
+        all = given(options.max_definitions).into_iter().fold(all, RuntimeOptions::max_definitions);
         all = given(options.max_message_words)
             .into_iter()
             .fold(all, RuntimeOptions::max_message_words);
@@ -150,7 +165,7 @@ pub unsafe extern "C" fn th_runtime_destroy(runtime: *mut th_runtime) -> th_stat
 
 /// The bytes of all heaps, stacks, buffers, roots, messages, literals and persistent terms.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn th_runtime_memory(
+pub unsafe extern "C" fn th_runtime_memory_bytes(
     runtime: *mut th_runtime,
     bytes: *mut usize,
 ) -> th_status {
@@ -226,6 +241,7 @@ pub unsafe extern "C" fn th_process_stats(
             charged_bytes: stats.heap.charged_bytes,
             stack_words: stats.stack_words,
             messages: stats.messages,
+            reserved: [0; _],
         })
     })
 }

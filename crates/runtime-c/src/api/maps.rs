@@ -44,7 +44,7 @@ pub unsafe extern "C" fn th_make_map(
 
 /// The number of entries.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn th_map_size(
+pub unsafe extern "C" fn th_map_len(
     process: *mut th_process,
     map: Word,
     out: *mut usize,
@@ -96,7 +96,7 @@ pub unsafe extern "C" fn th_map_merge(
 
 /// `Map#{Key => Value}`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn th_map_put(
+pub unsafe extern "C" fn th_map_insert(
     process: *mut th_process,
     map: Word,
     key: Word,
@@ -106,10 +106,10 @@ pub unsafe extern "C" fn th_map_put(
     change(process, map, [key, value], out, |scope, map, it| map.insert(scope, it[0], it[1]))
 }
 
-/// `th_map_put` that consumes `map`, unless it fails. Nothing may read that map again, nor any term or
+/// `th_map_insert` that consumes `map`, unless it fails. Nothing may read that map again, nor any term or
 /// root that reaches it. A run of these between two collections copies each node at most once.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn th_map_put_owned(
+pub unsafe extern "C" fn th_map_insert_owned(
     process: *mut th_process,
     map: Word,
     key: Word,
@@ -133,7 +133,7 @@ pub unsafe extern "C" fn th_map_update(
     change(process, map, [key, value], out, |scope, map, it| map.update(scope, it[0], it[1]))
 }
 
-/// `th_map_update` that consumes `map`, as `th_map_put_owned` does.
+/// `th_map_update` that consumes `map`, as `th_map_insert_owned` does.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn th_map_update_owned(
     process: *mut th_process,
@@ -158,7 +158,8 @@ pub unsafe extern "C" fn th_map_remove(
     change(process, map, [key], out, |scope, map, it| map.remove(scope, it[0]))
 }
 
-/// `th_map_remove` that consumes `map`, unless it fails or gives that same map.
+/// `th_map_remove` that consumes `map`, unless it fails or the key is absent. The result may be the same
+/// word either way.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn th_map_remove_owned(
     process: *mut th_process,

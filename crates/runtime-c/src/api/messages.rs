@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use runtime::raw;
+use runtime::{Error, SendOptions, Sharing, raw};
 use term_abi::Word;
 
 use super::optional;
 use crate::context::{answer, in_scope, with_context};
 use crate::pointers::checked;
-use crate::status::wrong_type;
+use crate::status::{ensure, wrong_type};
+use crate::th_status::TH_BAD_ARGUMENT;
 use crate::{th_process, th_status};
 
 /// Sends a copy of `message` to a pid of the same runtime, whose process may be running on any thread.
@@ -18,6 +19,41 @@ pub unsafe extern "C" fn th_send(process: *mut th_process, pid: Word, message: W
         let pid = raw::term(scope, pid)?.as_pid().ok_or_else(|| wrong_type("a local pid"))?;
         Ok(scope.send_to(pid, raw::term(scope, message)?)?)
     })
+}
+
+/// A flag of `th_send_with`: a cell that the message reaches twice is copied once.
+pub const TH_SEND_KEEP_SHARING: u32 = 1;
+/// A flag of `th_send_with`: the message is queued even in a full mailbox.
+pub const TH_SEND_SIGNAL: u32 = 2;
+
+/// `th_send` with any of the flags `TH_SEND_*`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn th_send_with(
+    process: *mut th_process,
+    pid: Word,
+    message: Word,
+    flags: u32,
+) -> th_status {
+    in_scope(process, |scope| {
+        ensure(
+            flags & !(TH_SEND_KEEP_SHARING | TH_SEND_SIGNAL) == 0,
+            TH_BAD_ARGUMENT,
+            "there is no such flag",
+        )?;
+        let sharing =
+            if flags & TH_SEND_KEEP_SHARING == 0 { Sharing::Flatten } else { Sharing::Keep };
+        let options = SendOptions::default().sharing(sharing);
+        let options = if flags & TH_SEND_SIGNAL == 0 { options } else { options.signal() };
+        let address =
+            scope.runtime().address(raw::term(scope, pid)?.to()?).ok_or(Error::ProcessEnded)?;
+        Ok(scope.send_with(&address, raw::term(scope, message)?, options).map(drop)?)
+    })
+}
+
+/// Throws away, unread, the message that `th_peek` or `th_receive` failed on, and says whether there was one.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn th_discard(process: *mut th_process, discarded: *mut bool) -> th_status {
+    answer(process, discarded, |scope| Ok(scope.mailbox().discard()))
 }
 
 /// Takes out the message at the mailbox's cursor, and rewinds. With no message there it gives `TH_NONE`.

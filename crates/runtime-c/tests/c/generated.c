@@ -35,7 +35,7 @@ static th_status allocate(context c, size_t words, th_term **cell) {
 
 static th_status enter(context c, size_t live, uint16_t terms) {
     if (c->collection_wanted || c->stack_top - c->stack_limit < 1 + terms)
-        return th_enter(PROCESS(c), live, terms, 0);
+        return th_enter_function(PROCESS(c), live, terms, 0);
     c->stack_top -= 1 + terms;
     c->stack_top[0] = TH_DESCRIPTOR(terms, 0);
     for (int slot = 0; slot < terms; slot++) SLOT(c, slot) = TH_NIL;
@@ -109,7 +109,7 @@ static th_term guarded(context c) {
         TRY(th_cut(PROCESS(c), depth));
         result = c->failure, c->failure = TH_NONE;
     }
-    TRY(th_return(PROCESS(c), 0));
+    TRY(th_leave_function(PROCESS(c), 0));
     return result;
 }
 
@@ -122,7 +122,7 @@ static void allocation_and_safepoints(th_process *p) {
     CHECK(stats.minor_collections + stats.full_collections >= (stress ? 200 : 1));
 
     size_t definition;
-    OK(th_define_fun(p, atom(p, "m"), atom(p, "f"), 0, 1234, &definition));
+    OK(th_define_fun(p, atom(p, "m"), atom(p, "f"), 0, 1, 1234, &definition));
     CHECK(*(const uint64_t *)definition == 1234);
     c->x[0] = TH_NIL;
     double sum = 0;
@@ -141,7 +141,7 @@ static void allocation_and_safepoints(th_process *p) {
     c->x[0] = pair(c, TH_SMALL(1), TH_NIL);
     OK(th_tail_call(p, 1, 0, 1));
     CHECK(c->stack_base - c->stack_top == 2 && c->stack_top[0] == TH_DESCRIPTOR(0, 1));
-    OK(th_return(p, 1));
+    OK(th_leave_function(p, 1));
     SHOWS(p, c->x[0], "{1,[]}");
     OK(th_verify(p));
 }

@@ -31,7 +31,7 @@ static void bad_arguments(th_runtime *runtime, th_process *p) {
     CHECK(th_make_float(p, NAN, &term) == TH_BAD_ARGUMENT);
     CHECK(th_make_atom(p, "\xff", 1, &term) == TH_BAD_ARGUMENT);
     CHECK(th_allocate(p, 0, &cell) == TH_BAD_ARGUMENT);
-    CHECK(th_return(p, 0) == TH_BAD_ARGUMENT);
+    CHECK(th_leave_function(p, 0) == TH_BAD_ARGUMENT);
     CHECK(th_loop_head(p, TH_REGISTERS + 1) == TH_BAD_ARGUMENT);
     CHECK(th_map_get(p, TH_NIL, TH_NIL, &term) == TH_WRONG_TYPE && error_mentions("a map"));
     CHECK(term == TH_NONE && stats_of(p).used_words == 0);
@@ -63,7 +63,7 @@ static void nothing_may_move(th_process *p) {
     th_stats before = stats_of(p);
     OK(th_request_collection(p, false));
     th_status refused[] = {th_safepoint(p),      th_collect(p),           th_hibernate(p),      th_loop_head(p, 0),
-                           th_enter(p, 0, 1, 0), th_tail_call(p, 0, 1, 0), th_wait(p, 0, &ready)};
+                           th_enter_function(p, 0, 1, 0), th_tail_call(p, 0, 1, 0), th_wait(p, 0, &ready)};
     for (size_t index = 0; index < COUNT(refused); index++) CHECK(refused[index] == TH_UNSAFE_POINT);
     th_stats after = stats_of(p);
     CHECK(after.used_words == before.used_words && after.stack_words == before.stack_words);

@@ -54,6 +54,31 @@ static void *reply(void *process) {
     return NULL;
 }
 
+static void flags(th_process *p, th_process *other) {
+    (void)other;
+    th_term self, pair[2], message;
+    const th_term *elements;
+    size_t count;
+    bool discarded;
+    OK(th_process_pid(p, &self));
+    pair[0] = pair[1] = wrapped(p, TH_NIL);
+    OK(th_make_tuple(p, pair, 2, &message));
+    CHECK(th_send_with(p, self, message, 4) == TH_BAD_ARGUMENT);
+    OK(th_send_with(p, self, message, TH_SEND_SIGNAL));
+    OK(th_send_with(p, self, message, TH_SEND_KEEP_SHARING));
+    OK(th_discard(p, &discarded));
+    OK(th_receive(p, &message));
+    OK(th_get_tuple(p, message, &elements, &count));
+    CHECK(discarded && elements[0] == elements[1]);
+
+    // The registers themselves can be the array.
+    th_frame_state *c = frame_of(p);
+    c->x[0] = TH_SMALL(1);
+    c->x[1] = TH_SMALL(2);
+    OK(th_make_tuple(p, c->x, 2, &message));
+    SHOWS(p, message, "{1,2}");
+}
+
 static void messages(th_process *p, th_process *other) {
     th_term self, peer, message;
     bool ready;
@@ -130,15 +155,15 @@ static void refused_memory_stays_the_callers(th_runtime *runtime) {
 }
 
 void test_processes(th_runtime *runtime) {
-    void (*tests[])(th_process *, th_process *) = {shared_terms, roots, messages, foreign_memory};
+    void (*tests[])(th_process *, th_process *) = {shared_terms, roots, flags, messages, foreign_memory};
     for (size_t index = 0; index < COUNT(tests); index++) {
         size_t before, after;
-        OK(th_runtime_memory(runtime, &before));
+        OK(th_runtime_memory_bytes(runtime, &before));
         th_process *p = spawn(runtime), *other = spawn(runtime);
         tests[index](p, other);
         OK(th_process_destroy(p));
         OK(th_process_destroy(other));
-        OK(th_runtime_memory(runtime, &after));
+        OK(th_runtime_memory_bytes(runtime, &after));
         CHECK(after == before || tests[index] == shared_terms);
     }
     refused_memory_stays_the_callers(runtime);

@@ -109,7 +109,7 @@ static void identifiers(th_process *p) {
 static void maps(th_process *p) {
     th_term entries[] = {TH_SMALL(2), TH_NIL, TH_SMALL(1), TH_NIL, TH_SMALL(2), TH_ATOM_OK}, small, map, key, value;
     OK(th_make_map(p, entries, 3, &small));
-    OK(th_map_put(p, small, TH_SMALL(3), TH_NIL, &map));
+    OK(th_map_insert(p, small, TH_SMALL(3), TH_NIL, &map));
     OK(th_map_update(p, map, TH_SMALL(1), TH_ATOM_TRUE, &map));
     OK(th_map_remove(p, map, TH_SMALL(2), &map));
     SHOWS(p, map, "#{1 => true,3 => []}");
@@ -121,7 +121,7 @@ static void maps(th_process *p) {
     *owned = map;
     for (int number = 1; number <= 100; number++) {
         OK(th_loop_head(p, 1));
-        OK(th_map_put_owned(p, *owned, TH_SMALL(number), TH_SMALL(-number), owned));
+        OK(th_map_insert_owned(p, *owned, TH_SMALL(number), TH_SMALL(-number), owned));
     }
     OK(th_map_update_owned(p, *owned, TH_SMALL(100), TH_NIL, owned));
     size_t words = stats_of(p).used_words, size;
@@ -129,7 +129,7 @@ static void maps(th_process *p) {
     CHECK(stats_of(p).used_words == words);
     OK(th_map_remove_owned(p, *owned, TH_SMALL(1), owned));
     OK(th_collect(p));
-    OK(th_map_size(p, *owned, &size));
+    OK(th_map_len(p, *owned, &size));
     OK(th_map_entry(p, *owned, 98, &key, &value));
     CHECK(size == 99 && key == TH_SMALL(100) && value == TH_ATOM_OK);
     CHECK(th_map_entry(p, *owned, 99, &key, &value) == TH_BAD_ARGUMENT);

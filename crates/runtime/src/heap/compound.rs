@@ -74,15 +74,19 @@ impl<'h> Heap<'h> {
         }
     }
 
-    /// A closure over `captured`, or an export, which captures nothing.
+    /// A closure over as many values as its definition says, or an export, which captures none.
     #[inline]
     pub fn fun(&self, definition: FunDefinition, captured: &[Term<'h>]) -> Result<Term<'h>> {
         self.check_owner(definition.runtime)?;
-        // SAFETY: the runtime owns the entry. A closure is its definition and any values.
+        // SAFETY: the runtime owns the entry. A closure is its definition and that many values.
         unsafe {
             let entry = &*ptr::with_exposed_provenance::<FunEntry>(definition.address);
-            if matches!(entry.identity.code, Code::Export(_)) && !captured.is_empty() {
-                return Err(Error::WrongLength { expected: 0 });
+            let expected = match entry.identity.code {
+                Code::Closure(origin) => origin.captured as usize,
+                Code::Export(_) => 0,
+            };
+            if captured.len() != expected {
+                return Err(Error::WrongLength { expected });
             }
             self.boxed(Kind::FunClosure, [definition.address], captured)
         }

@@ -34,7 +34,20 @@ impl Runtime {
             .ops()
             .any(|op| matches!(op, Op::Map(_) | Op::ExportFun { .. } | Op::Record { .. }))
         {
-            let options = RuntimeOptions { observer: None, ..self.0.options.clone() };
+            let &RuntimeOptions {
+                max_memory_bytes,
+                max_message_words,
+                max_atoms,
+                max_definitions,
+                ..
+            } = &self.0.options;
+            let options = RuntimeOptions {
+                max_memory_bytes,
+                max_message_words,
+                max_atoms,
+                max_definitions,
+                ..Default::default()
+            };
             build(&Runtime::new(options)?, &reader)?;
         }
         let literals = build(self, &reader)?;

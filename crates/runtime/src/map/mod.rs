@@ -79,7 +79,7 @@ impl<'h> Map<'h> {
     /// The position of `key` in key order, or else the position that it would get.
     pub fn position(self, key: Term<'_>) -> Result<Result<usize, usize>> {
         // SAFETY: the invariant.
-        unsafe { self.tree().rank(key.to_word(), &Keys) }
+        unsafe { self.tree().position(key.to_word(), &Keys) }
     }
 
     /// The key and value at a position in key order.

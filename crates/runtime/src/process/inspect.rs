@@ -1,12 +1,9 @@
-//! Figures, the cell walk and the verifier.
+//! Figures and the cell walk.
 
-use hashbrown::HashSet;
 use term_abi::layout::tree_map;
 use term_abi::{Kind, Shape, Word, walk, word};
 
-use crate::error::no_room;
-use crate::term::order::Keys;
-use crate::{AreaKind, Corruption, Error, HeapStats, Holding, Process, Result, Scope, Term};
+use crate::{AreaKind, HeapStats, Holding, Process, Result, Scope, Term};
 
 /// The state and history of one process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +22,7 @@ pub struct ProcessStats {
 /// One cell of a heap, dead or alive. See [`Process::for_each_cell`].
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub struct Cell<'c> {
+pub struct HeapCell<'c> {
     /// The area that it is in.
     pub area: AreaKind,
     /// The index of its first word in that area.
@@ -67,7 +64,7 @@ impl Process {
     /// Calls `visit` for every cell, dead or alive, and stops at its first error.
     pub fn for_each_cell<E>(
         &mut self,
-        mut visit: impl for<'c> FnMut(Cell<'c>) -> Result<(), E>,
+        mut visit: impl for<'c> FnMut(HeapCell<'c>) -> Result<(), E>,
     ) -> Result<(), E> {
         // SAFETY: the process is borrowed mutably, and the visitor gets no way to change it.
         for (area, all) in unsafe { self.scope().gc() }.areas() {
@@ -80,32 +77,9 @@ impl Process {
                 };
                 // SAFETY: a dead cell is as well formed as a live one until the next collection.
                 let term = term.map(|word| unsafe { Term::from_word(word) });
-                visit(Cell { area, index: cell.index, shape: cell.shape, words, term })?;
+                visit(HeapCell { area, index: cell.index, shape: cell.shape, words, term })?;
             }
         }
         Ok(())
-    }
-
-    /// Checks every cell, root, map and charge. Only `unsafe` code can make it find a fault.
-    pub fn verify(&mut self) -> Result<()> {
-        self.roots().verify()?;
-        self.verify_maps()
-    }
-
-    /// The cells are known to be well formed.
-    pub(super) fn verify_maps(&mut self) -> Result<()> {
-        let mut seen = HashSet::new();
-        self.for_each_cell(|cell| {
-            let Some(map) = cell.term.filter(|term| term.as_map().is_some()) else { return Ok(()) };
-            let mut room = Ok(());
-            let mut first_visit = |node| {
-                room = room.and_then(|()| seen.try_reserve(1).map_err(no_room));
-                room.is_ok() && seen.insert(node)
-            };
-            // SAFETY: the term is a map whose slots name well-formed cells.
-            let verdict = unsafe { map_tree::verify(map.to_word(), &Keys, &mut first_visit) }?;
-            room?;
-            verdict.map_err(|cause| Error::CorruptHeap(Corruption::new(cause, map.to_word())))
-        })
     }
 }

@@ -14,7 +14,8 @@ use crate::{Error, Heap, IntoTerm, Pid, Process, Result, Scope, SendOptions, Ter
 pub struct Mailbox<'h>(&'h Scope<'h>);
 
 impl<'h> Mailbox<'h> {
-    /// The message at the cursor. One that does not fit the budget is an error, and stays queued.
+    /// The message at the cursor. One that does not fit the budget is an error, and stays queued
+    /// until it fits or is [discarded](Self::discard).
     #[inline]
     pub fn peek(self) -> Result<Option<Term<'h>>> {
         // SAFETY: the mailbox is this heap's and has senders of its runtime only.
@@ -33,6 +34,14 @@ impl<'h> Mailbox<'h> {
     pub fn remove(self) -> Option<Term<'h>> {
         // SAFETY: a message that has been peeked at is a term of the heap.
         unsafe { self.0.mailbox_mut().remove().map(|word| Term::from_word(word)) }
+    }
+
+    /// Throws away, unread, the message that [`peek`](Self::peek) failed on, so that one too large
+    /// for the budget need not block those behind it. Says whether there was one.
+    pub fn discard(self) -> bool {
+        // SAFETY: the borrow ends before the message is dropped.
+        let discarded = unsafe { self.0.mailbox_mut() }.discard();
+        discarded.is_some()
     }
 
     /// Moves the cursor to the oldest message, as after a timeout.

@@ -12,6 +12,7 @@ mod roots;
 mod scope;
 mod stack;
 mod stack_memory;
+mod verify;
 
 use std::fmt;
 use std::mem::ManuallyDrop;
@@ -20,7 +21,7 @@ use std::ptr::NonNull;
 pub use dictionary::Dictionary;
 use heap_blocks::try_box;
 use heap_gc::{HeapOptions, Stress, Sweep};
-pub use inspect::{Cell, ProcessStats};
+pub use inspect::{HeapCell, ProcessStats};
 pub use mailbox::Mailbox;
 pub use registers::Registers;
 pub use roots::Root;

@@ -82,7 +82,7 @@ pub unsafe fn term<'h>(heap: &Heap<'h>, word: Word) -> Result<Term<'h>> {
 /// [`term`] for each of `words`, in place.
 ///
 /// # Safety
-/// As for [`term`].
+/// As for [`term`]. The words do not lie in the `FrameState`, which allocating borrows.
 #[inline]
 pub unsafe fn terms<'w, 'h>(heap: &Heap<'h>, words: &'w [Word]) -> Result<&'w [Term<'h>]> {
     if ADMITS {

@@ -63,7 +63,8 @@ pub unsafe fn update_owned<'h>(
     }
 }
 
-/// [`Map::remove`] that consumes `map`, unless it fails or returns that same map.
+/// [`Map::remove`] that consumes `map`, unless it fails or the key is absent. The result may be the
+/// same word either way.
 ///
 /// # Safety
 /// As for [`insert_owned`].

@@ -10,6 +10,9 @@ use term_abi::{Word, word};
 use crate::Term;
 
 /// An integer of any size.
+///
+/// Printing one that fits neither `i128` nor `u128` uses `num-bigint`, which aborts if the host has
+/// no memory.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Integer<'h>(pub(crate) Term<'h>);
 
@@ -128,9 +131,10 @@ impl<'h> From<Integer<'h>> for Term<'h> {
 
 impl fmt::Display for Integer<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.to_i64() {
-            Some(value) => value.fmt(f),
-            None => self.to_big().fmt(f),
+        match (self.to_i128(), self.to_u128()) {
+            (Some(value), _) => value.fmt(f),
+            (_, Some(value)) => value.fmt(f),
+            _ => self.to_big().fmt(f),
         }
     }
 }

@@ -210,10 +210,8 @@ fn funs(a: Fun<'_>, b: Fun<'_>) -> Ordering {
     let code = match (a.origin(), b.origin()) {
         (Some(left), Some(right)) => {
             // OTP looks no further than this. The rest keeps different closures apart.
-            let key = |of: FunOrigin, len| (of.index, of.old_uniq.cast_signed(), len);
-            key(left, a.captured().len())
-                .cmp(&key(right, b.captured().len()))
-                .then(left.cmp(&right))
+            let key = |of: FunOrigin| (of.index, of.old_uniq.cast_signed(), of.captured);
+            key(left).cmp(&key(right)).then(left.cmp(&right))
         }
         (None, None) => atoms(a.name(), b.name()),
         (Some(_), None) => return Less,
@@ -293,8 +291,8 @@ unsafe impl map_tree::KeyOrder for Keys {
     }
 
     #[inline]
-    fn atom_prefix(&self, atom: Word) -> u64 {
-        // SAFETY: only `map-tree` calls this, with an atom of a term that it is working on.
+    unsafe fn atom_prefix(&self, atom: Word) -> u64 {
+        // SAFETY: the caller passes a live atom.
         unsafe { names::prefix(word::atom_number(atom)) }
     }
 

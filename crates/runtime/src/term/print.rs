@@ -20,12 +20,14 @@ enum Pending<'h> {
 
 struct Printer<'h, 'a, W> {
     out: &'a mut W,
+    /// A larger integer prints as `...`, since even its first digit takes converting all of it.
+    max_integer_bits: usize,
     pending: WorkStack<Pending<'h>, 16>,
 }
 
 impl<'h, W: Write> Printer<'h, '_, W> {
-    fn print(out: &mut W, term: Term<'h>) -> fmt::Result {
-        let mut printer = Printer { out, pending: WorkStack::new() };
+    fn print(out: &mut W, term: Term<'h>, max_integer_bits: usize) -> fmt::Result {
+        let mut printer = Printer { out, max_integer_bits, pending: WorkStack::new() };
         printer.open("", term)?;
         while let Some(pending) = printer.pending.pop() {
             printer.resume(pending)?;
@@ -71,6 +73,9 @@ impl<'h, W: Write> Printer<'h, '_, W> {
         let out = &mut *self.out;
         out.write_str(before)?;
         match term.view() {
+            View::Integer(integer) if integer.magnitude_bits() > self.max_integer_bits => {
+                out.write_str("...")
+            }
             View::Integer(integer) => write!(out, "{integer}"),
             View::Float(value) => spelling::float(out, value),
             View::Atom(name) => spelling::atom(out, name),
@@ -149,11 +154,12 @@ impl<W: Write> Write for Bounded<W> {
 
 impl<'h> Term<'h> {
     /// Prints at most `characters` of the term, and then `...` if it has more. The rest of the term
-    /// is not visited.
+    /// is not visited, and an integer of over a thousand digits that cannot fit is just `...`.
     pub fn abbreviated(self, characters: usize) -> impl fmt::Display + use<'h> {
         fmt::from_fn(move |f| {
             let mut bounded = Bounded { out: f, left: characters, cut: false };
-            let outcome = Printer::print(&mut bounded, self);
+            let outcome =
+                Printer::print(&mut bounded, self, characters.saturating_mul(4).max(4096));
             if bounded.cut { bounded.out.write_str("...") } else { outcome }
         })
     }
@@ -161,7 +167,7 @@ impl<'h> Term<'h> {
 
 impl fmt::Display for Term<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Printer::print(f, *self)
+        Printer::print(f, *self, usize::MAX)
     }
 }
 

@@ -204,7 +204,7 @@ fn a_nearly_full_block_gives_way_to_the_newest_fragment() {
 fn floats_closures_and_records_are_built_from_words() {
     in_every_mode(|runtime| {
         let (module, name) = (runtime.atom("m")?, runtime.atom("f")?);
-        let code = raw::fun_word(runtime.define_fun(module, name, 0, 77)?);
+        let code = raw::fun_word(runtime.define_fun(module, name, 0, 1, 77)?);
         let shape = raw::record_word(runtime.define_record(module, name, false, &[name])?);
         let mut machine = Machine::new(runtime.spawn()?);
         let mut float = vec![word::header(Kind::Float, Width::HOST.words_for(8))];

@@ -4,6 +4,7 @@ mod actors;
 mod support;
 
 mod binaries;
+mod callbacks;
 mod copies;
 mod generated;
 mod handles;
@@ -19,6 +20,7 @@ mod objects;
 mod owners;
 mod persistent;
 mod processes;
+mod settings;
 mod survival;
 mod terms;
 mod waiting;

@@ -10,7 +10,7 @@ fn a_handle_of_another_runtime_is_refused_also_after_it_has_ended() -> Result<()
     let (mut process, mut stranger) = (ours.spawn()?, theirs.spawn()?);
     let (atom, port, pid) = (theirs.atom("only theirs")?, theirs.new_port()?, stranger.pid());
     let (fun, record) =
-        (theirs.define_fun(atom, atom, 0, 0)?, theirs.define_record(atom, atom, true, &[])?);
+        (theirs.define_fun(atom, atom, 0, 0, 0)?, theirs.define_record(atom, atom, true, &[])?);
     let (literal, root) = stranger.enter(|scope| (scope.literal([1.5]), scope.root([1.5])));
     let (literal, root) = (literal?, root?);
     let held = (theirs.binary_from_vec(vec![0; 100])?, theirs.atomics(1)?);
@@ -126,4 +126,49 @@ fn a_raw_word_is_admitted_only_if_it_is_a_term_of_the_heap() {
             Ok(())
         })
     });
+}
+
+#[test]
+fn a_root_is_refused_by_every_other_process_of_its_runtime() {
+    with_runtime(Default::default(), |runtime| {
+        let (mut owner, mut other) = (runtime.spawn()?, runtime.spawn()?);
+        let root = owner.enter(|scope| scope.root([1.5]))?;
+        other.enter(|scope| assert_eq!(scope.get(&root), Err(Error::WrongOwner)));
+        drop(owner);
+        for mut process in [other, runtime.spawn()?] {
+            process.enter(|scope| assert_eq!(scope.get(&root), Err(Error::WrongOwner)));
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn the_fields_of_records_count_towards_the_limit_on_definitions() {
+    with_runtime(RuntimeOptions::default().max_definitions(5), |runtime| {
+        let names =
+            (0..100).map(|number| runtime.atom(&number.to_string())).collect::<Result<Vec<_>>>()?;
+        runtime.define_record(names[0], names[0], true, &names)?;
+        let refusal = Error::LimitExceeded { limit: Limit::Definitions, asked: 8, allowed: 5 };
+        assert_eq!(runtime.define_record(names[0], names[1], true, &names), Err(refusal));
+        Ok(())
+    });
+}
+
+#[test]
+fn a_definition_that_is_made_again_is_the_latest() {
+    with_runtime(Default::default(), |runtime| {
+        let name = runtime.atom("f")?;
+        let [first, _, again] =
+            [1, 2, 1].map(|host| runtime.define_export(name, name, 0, host).ok());
+        assert!(first == again && runtime.existing_export(name, name, 0) == again);
+        Ok(())
+    });
+}
+
+#[test]
+fn the_default_limits_are_those_of_the_manual() {
+    let words = if size_of::<usize>() == 8 { 134_217_728 } else { 16_777_216 };
+    let expected =
+        format!("max_message_words: {words}, max_atoms: 1048576, max_definitions: 1048576");
+    assert!(format!("{:?}", RuntimeOptions::default()).contains(&expected));
 }

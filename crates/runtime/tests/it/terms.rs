@@ -121,7 +121,7 @@ fn ascending<'h>(
 ) -> Result<Vec<Term<'h>>> {
     let (runtime, atom) = (scope.runtime(), |name| scope.atom(name));
     let [zz, aa] = [runtime.atom("zz")?, runtime.atom("aa")?];
-    let closure = runtime.define_fun(aa, zz, 1, 7)?;
+    let closure = runtime.define_fun(aa, zz, 1, 1, 7)?;
     let record = runtime.define_record(aa, zz, true, &[zz, aa])?;
     let external = |id| scope.external(atom("far@away")?, 9, id);
     let map = |entries: [(u8, f64); 2]| scope.term(scope.map_from_iter(entries));
@@ -284,13 +284,14 @@ fn funs_and_records_keep_their_definitions() {
     in_scope(|scope| {
         let runtime = scope.runtime();
         let (module, name) = (runtime.atom("m")?, runtime.atom("f")?);
-        let definition = runtime.define_fun(module, name, 2, 99)?;
-        assert_eq!(runtime.define_fun(module, name, 2, 99)?, definition);
+        let definition = runtime.define_fun(module, name, 2, 1, 99)?;
+        assert_eq!(runtime.define_fun(module, name, 2, 1, 99)?, definition);
         let View::Fun(fun) = scope.fun(definition, &[Term::OK])?.view() else { panic!("no fun") };
         assert_eq!((fun.host(), fun.arity(), fun.captured()), (99, 2, &[Term::OK][..]));
         assert!(fun.module() == module && fun.name() == name && fun.definition() == definition);
         assert_eq!(runtime.existing_fun(module, 2, fun.origin().unwrap()), Some(definition));
         let export = runtime.define_export(module, name, 2, 0)?;
+        assert_eq!(scope.fun(definition, &[]), Err(Error::WrongLength { expected: 1 }));
         assert_eq!(scope.fun(export, &[Term::OK]), Err(Error::WrongLength { expected: 0 }));
 
         assert_eq!(
@@ -304,5 +305,40 @@ fn funs_and_records_keep_their_definitions() {
         let View::Record(record) = changed.view() else { panic!("no record") };
         assert_eq!((record.get(scope.term(module)?), record.definition()), (Some(Term::NIL), pair));
         Ok(())
+    });
+}
+
+#[test]
+fn a_bounded_print_does_not_convert_a_huge_integer() {
+    with_runtime(Default::default(), |runtime| {
+        runtime.spawn()?.enter(|scope| {
+            let (huge, mut text) =
+                (scope.integer_from_bytes(false, &[7; 500_000])?, String::with_capacity(100));
+            let term = scope.term((u128::MAX, huge, i128::MIN))?;
+            let print = || std::fmt::write(&mut text, format_args!("{}", term.abbreviated(50)));
+            assert_eq!(testkit::count_allocations(print), (Ok(()), 0));
+            assert_eq!(text, "{340282366920938463463374607431768211455,...,-1701...");
+            Ok(())
+        })
+    });
+}
+
+#[test]
+#[cfg(feature = "num-bigint")]
+fn big_integers_convert_both_ways() {
+    with_runtime(Default::default(), |runtime| {
+        runtime.spawn()?.enter(|scope| {
+            for text in [
+                "0",
+                "-5",
+                "18446744073709551616",
+                "-1606938044258990275541962092341162602522202993782792835301376",
+            ] {
+                let big: num_bigint::BigInt = text.parse().unwrap();
+                let term = scope.term(&big)?;
+                assert_eq!((term.to_string().as_str(), term.to()), (text, Ok(big)));
+            }
+            Ok(())
+        })
     });
 }

@@ -67,7 +67,8 @@ fn what_an_object_owns_counts_against_the_limit() {
 fn a_reserved_allocation_survives_others_taking_the_rest() {
     let mut heap = limited(100_000);
     heap.reserve::<Vec<u8>>(50_000).unwrap();
-    heap.account().charge(heap.account().free_bytes().unwrap()).unwrap();
+    let _rest =
+        slot_arena::Charge::new(heap.account(), heap.account().free_bytes().unwrap()).unwrap();
     assert!(heap.alloc(vec![0u8; 50_000]).is_ok());
 }
 
@@ -103,4 +104,9 @@ fn a_collection_allocates_nothing() {
     let wide: Vec<_> = (0..10_000).map(|_| chain(&mut heap, 2)).collect();
     let (stats, allocations) = count_allocations(|| heap.collect(&wide[100..]));
     assert_eq!((stats.freed_objects, allocations), (200, 0));
+}
+
+#[test]
+fn a_claim_of_all_memory_is_refused_under_the_largest_limit_too() {
+    assert!(limited(usize::MAX).charge(usize::MAX).unwrap_err().is_memory());
 }

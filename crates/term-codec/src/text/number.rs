@@ -14,9 +14,9 @@ fn values(digits: &str) -> impl DoubleEndedIterator<Item = u8> + Clone {
     digits.chars().filter_map(|c| c.to_digit(36)).map(|value| value as u8)
 }
 
-fn narrow(digits: &str, base: u32) -> Option<u64> {
+fn narrow(digits: &str, base: u32) -> Option<u128> {
     values(digits)
-        .try_fold(0u64, |sum, digit| sum.checked_mul(base.into())?.checked_add(digit.into()))
+        .try_fold(0u128, |sum, digit| sum.checked_mul(base.into())?.checked_add(digit.into()))
 }
 
 /// Joins short runs of digits in pairs, which takes less than the quadratic time of one long run.
@@ -117,7 +117,7 @@ impl<'a, 'h> Scanner<'a, 'h> {
                 _ => scale += 1.0,
             }
         }
-        let exponent = narrow(exponent, 10).unwrap_or(u64::MAX) as f64;
+        let exponent = narrow(exponent, 10).unwrap_or(u128::MAX) as f64;
         scale += if negative { -exponent } else { exponent } - values(fraction).count() as f64;
         Ok(if mantissa == 0 { 0.0 } else { mantissa as f64 * f64::from(base).powf(scale) })
     }

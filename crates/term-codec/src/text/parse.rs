@@ -131,6 +131,10 @@ impl<'a, 'h> Parser<'a, 'h> {
     }
 
     fn wait(&mut self, open: Open, start: usize) -> Result<Option<Value<'h>>, Fault> {
+        // Each open term and each value will take a word or more, so the heap's limits bound both stacks.
+        if self.open.len() == self.open.capacity() || self.values.len() == self.values.capacity() {
+            self.scanner.heap.check_room(self.open.len() + self.values.len()).map_err(at(start))?;
+        }
         push(&mut self.open, (open, start), start).map(|()| None)
     }
 

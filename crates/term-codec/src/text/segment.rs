@@ -192,6 +192,9 @@ impl<'a, 'h> Segments<'a, 'h> {
 
 fn as_float(number: Term<'_>) -> Option<f64> {
     let Some(integer) = number.as_integer() else { return number.as_float() };
+    if let Some(narrow) = integer.to_i128() {
+        return Some(narrow as f64);
+    }
     let fits = integer.magnitude_bits() <= f64::MAX_EXP as usize;
     fits.then(|| integer.to_string().parse().ok()).flatten().filter(|float: &f64| float.is_finite())
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use hashbrown::HashSet;
 use runtime::{Term, View};
 
 /// Why a term cannot be written as text.
@@ -22,7 +23,17 @@ pub enum WriteError {
 /// `Display` prints those too, for people.
 pub fn display<'h>(term: Term<'h>) -> Result<impl fmt::Display + use<'h>, WriteError> {
     let (mut pending, mut next) = (Vec::new(), Some(term));
+    let (mut steps, mut seen) = (0, HashSet::new());
     while let Some(term) = next {
+        // Sharing can make a small term exponentially long, so a long walk starts to skip what it has seen.
+        steps += 1u64;
+        if steps > 1 << 20 {
+            seen.try_reserve(1).map_err(|_| WriteError::OutOfMemory)?;
+            if !seen.insert(term.to_word()) {
+                next = pending.pop();
+                continue;
+            }
+        }
         let mut room = |terms| pending.try_reserve(terms).map_err(|_| WriteError::OutOfMemory);
         match term.view() {
             View::Cons(head, tail) => room(2).map(|()| pending.extend([tail, head]))?,

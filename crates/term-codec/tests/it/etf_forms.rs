@@ -181,7 +181,7 @@ fn the_hosts_funs_come_back_with_their_definitions() {
     process().enter(|scope| {
         let runtime = scope.runtime();
         let (module, name) = (runtime.atom("m").unwrap(), runtime.atom("f").unwrap());
-        let closure = runtime.define_fun(module, name, 1, 77).unwrap();
+        let closure = runtime.define_fun(module, name, 1, 1, 77).unwrap();
         let export = runtime.define_export(module, name, 1, 88).unwrap();
         let inner = scope.fun(closure, &[scope.fun(export, &[]).unwrap()]).unwrap();
         let outer = scope.fun(closure, &[inner]).unwrap();
@@ -233,4 +233,19 @@ fn the_atom_caches_tell_names_and_runtimes_apart() {
             assert_eq!(decoder.decode(scope, &bytes), Ok(list));
         });
     }
+}
+
+#[test]
+fn input_cannot_give_the_hosts_closure_another_number_of_values() {
+    process().enter(|scope| {
+        let name = scope.runtime().atom("f").unwrap();
+        let closure = scope.runtime().define_fun(name, name, 0, 1, 77).unwrap();
+        let mut bytes = etf::encode(scope, scope.fun(closure, &[Term::NIL]).unwrap()).unwrap();
+        assert_eq!((std::mem::take(&mut bytes[30]), bytes.pop()), (1, Some(106)));
+        let refusal = Decoder::new().existing_atoms_only(true).decode(scope, &bytes).unwrap_err();
+        assert_eq!(refusal.cause(), Cause::NewDefinition);
+        assert!(
+            matches!(etf::decode(scope, &bytes).unwrap().view(), View::Fun(fun) if fun.host() == 0)
+        );
+    });
 }

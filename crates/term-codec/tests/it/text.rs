@@ -186,3 +186,26 @@ fn every_failed_allocation_is_an_error() {
     );
     assert!(refusals > 5);
 }
+
+#[test]
+fn a_term_of_exponential_length_is_checked_quickly() {
+    process().enter(|scope| {
+        let double = |leaf| (0..64).fold(leaf, |below, _| scope.tuple(&[below, below]).unwrap());
+        let (plain, pid) = (double(runtime::Term::NIL), scope.term(scope.pid()).unwrap());
+        assert!(text::display(plain).is_ok());
+        assert!(text::display(scope.tuple(&[pid, plain]).unwrap()).is_err());
+    });
+}
+
+#[test]
+fn open_brackets_and_bit_syntax_stop_at_their_limits() {
+    let mut process = process();
+    process.set_max_heap_bytes(80_000);
+    process.enter(|scope| {
+        let error = text::parse(scope, &"[".repeat(1_000_000)).unwrap_err();
+        assert!(error.exhaustion().is_some() && error.column() < 50_000, "{error}");
+        let read =
+            |most| Reader::new(b"<<0:800>>.").unwrap().max_binary_bytes(most).read(scope).is_ok();
+        assert!(read(100) && !read(99));
+    });
+}

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::io::{self, Write};
 use std::path::Path;
 
-use runtime::Cell;
+use runtime::HeapCell;
 use serde_json::{Value, json};
 
 use super::{Inspection, Tally};
@@ -104,6 +104,6 @@ pub(super) fn json(
     writeln!(out, "}}")
 }
 
-fn preview(cell: &Cell<'_>) -> Option<String> {
+fn preview(cell: &HeapCell<'_>) -> Option<String> {
     cell.term.map(|term| term.abbreviated(PREVIEW_CHARACTERS).to_string())
 }

@@ -53,7 +53,7 @@ fn figures(collected: &Collected) -> Value {
             "block_words": stats.block_words,
             "old_words": stats.old_words,
             "fragments_merged": stats.fragments_merged,
-            "stack_words": stats.stack_words,
+            "stack_capacity_words": stats.stack_capacity_words,
             "off_heap_words": stats.off_heap_words,
         }),
         Collected::Objects(stats, charged_bytes) => json!({

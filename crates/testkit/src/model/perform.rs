@@ -128,7 +128,7 @@ impl<'h> Slots<'_, 'h> {
                 heap.tuple_from_iter(slots.iter().map(|&slot| self.get(slot)))
             }
             Expression::Cons(head, tail) => heap.cons(self.get(head)?, self.get(tail)?),
-            Expression::Closure(slot) => heap.fun(closure(heap)?, &[self.get(slot)?]),
+            Expression::Closure(slot) => heap.fun(closure(heap, 1)?, &[self.get(slot)?]),
             Expression::Child(slot, at) => Ok(match self.get(slot)?.view() {
                 View::Fun(fun) => fun.captured()[at],
                 View::Tuple(elements) => elements[at],

@@ -5,7 +5,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use runtime::{
-    Bits, ExternalId, FunDefinition, Heap, IntoTerm, RecordDefinition, Result, Term, View,
+    Bits, ExternalId, FunDefinition, FunOrigin, Heap, IntoTerm, RecordDefinition, Result, Term,
+    View,
 };
 
 use super::Value;
@@ -17,9 +18,11 @@ const FIRST_REFERENCE: u64 = 1 << 62;
 /// The resource of a [`Value::Handle`]. The count of its `Arc` says how many are alive.
 pub(super) struct Tracked(pub(super) u32, #[expect(dead_code)] pub(super) Arc<()>);
 
-pub(super) fn closure(heap: &Heap<'_>) -> Result<FunDefinition> {
+pub(super) fn closure(heap: &Heap<'_>, captured: usize) -> Result<FunDefinition> {
     let runtime = heap.runtime();
-    runtime.define_fun(runtime.atom("m")?, runtime.atom("closure")?, 1, 7)
+    let origin =
+        FunOrigin { index: 0, old_uniq: 0, old_index: 0, uniq: [0; _], captured: captured as u32 };
+    runtime.define_fun_with_origin(runtime.atom("m")?, runtime.atom("closure")?, 1, 7, origin)
 }
 
 pub(super) fn record(heap: &Heap<'_>) -> Result<RecordDefinition> {
@@ -45,8 +48,8 @@ impl<'h> IntoTerm<'h> for &Value {
                 heap.reference_from_number(FIRST_REFERENCE + u64::from(*number))
             }
             Value::Closure(captured) => {
-                let captured = heap.tuple_from_iter(&*captured.1)?;
-                heap.fun(closure(heap)?, captured.as_tuple().unwrap_or_default())
+                let captured = heap.tuple_from_iter(&*captured.1)?.as_tuple().unwrap_or_default();
+                heap.fun(closure(heap, captured.len())?, captured)
             }
             Value::Export(arity) => heap.fun(
                 runtime.define_export(runtime.atom("m")?, runtime.atom("f")?, *arity, 0)?,

@@ -6,7 +6,8 @@ mod header;
 use anyhow::{Result, bail};
 
 /// Traits that the compiler implements and stable code cannot name.
-const UNSTABLE: [&str; 3] = ["marker::Freeze", "marker::UnsafeUnpin", "marker::StructuralPartialEq"];
+const UNSTABLE: [&str; 3] =
+    ["marker::Freeze", "marker::UnsafeUnpin", "marker::StructuralPartialEq"];
 
 fn main() -> Result<()> {
     match &std::env::args().skip(1).collect::<Vec<_>>()[..] {

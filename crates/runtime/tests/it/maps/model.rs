@@ -26,7 +26,7 @@ impl Keys {
     fn new(runtime: &Runtime) -> Result<Keys> {
         let name = runtime.atom("name")?;
         Ok(Keys {
-            fun: runtime.define_fun(name, name, 0, 0)?,
+            fun: runtime.define_fun(name, name, 0, 1, 0)?,
             record: runtime.define_record(name, name, true, &[name])?,
             ports: (0..EACH).map(|_| runtime.new_port()).collect::<Result<_>>()?,
         })

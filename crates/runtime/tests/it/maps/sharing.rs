@@ -133,3 +133,47 @@ fn a_parked_builder_resumes_only_in_its_own_process() {
         Ok(())
     });
 }
+
+#[test]
+fn dead_cells_that_name_a_consumed_map_still_print_and_verify() {
+    for consumed in [1..2, 0..2] {
+        crate::support::with_runtime(Default::default(), |runtime| {
+            let mut process = runtime.spawn()?;
+            process.enter(|scope| -> runtime::Result<()> {
+                let keys =
+                    [40, 41].map(|len| scope.map_from_iter((0..len).map(|n| (n, n))).unwrap());
+                scope.map_from_iter(keys.into_iter().zip(0..2))?;
+                // SAFETY: only the map above names the keys, and it is dead.
+                let consume = |&key| unsafe {
+                    runtime::raw::update_owned(scope, key, 0u8.into(), 1u8.into())
+                };
+                keys[consumed]
+                    .iter()
+                    .map(consume)
+                    .try_for_each(|map| scope.registers().set(0, map?.into()))
+            })?;
+            let mut printed = String::new();
+            process.for_each_cell(|cell| -> runtime::Result<()> {
+                printed.extend(cell.term.map(|term| term.to_string()));
+                Ok(())
+            })?;
+            assert!(printed.contains("#{} => 1}"));
+            process.verify()
+        });
+    }
+}
+
+#[test]
+fn the_verifier_finds_a_live_map_whose_keys_are_out_of_order() {
+    crate::support::with_runtime(Default::default(), |runtime| {
+        let mut process = runtime.spawn()?;
+        let map = process.enter(|scope| -> runtime::Result<usize> {
+            let map = scope.term(scope.map_from_iter([(1, 0), (2, 0)]))?;
+            scope.registers().set(0, scope.term([(map,)])?).map(|()| map.to_word())
+        })?;
+        // SAFETY: that is the first key of a cell which has not moved, and nothing searches the map.
+        unsafe { term_abi::word::cell(map).add(1).write(term_abi::word::small(3)) };
+        assert!(matches!(process.verify(), Err(runtime::Error::CorruptHeap(_))));
+        Ok(())
+    });
+}

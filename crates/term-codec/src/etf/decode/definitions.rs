@@ -39,8 +39,10 @@ impl Context<'_, '_> {
         let (old_index, old_uniq) = (input.integer()?, input.integer()?);
         skip_creator(input)?;
         input.require(captured)?;
-        let (runtime, origin) =
-            (self.heap.runtime(), FunOrigin { index, old_uniq, old_index, uniq });
+        let (runtime, origin) = (
+            self.heap.runtime(),
+            FunOrigin { index, old_uniq, old_index, uniq, captured: captured as u32 },
+        );
         let definition = self.or_define(runtime.existing_fun(module, arity, origin), || {
             runtime.define_fun_with_origin(module, runtime.atom("undefined")?, arity, 0, origin)
         })?;

@@ -47,7 +47,8 @@ impl Encoder {
     /// Compresses each term that gets smaller by it. The levels are zlib's: 0, the default, is off,
     /// 6 is usual, and 9 or more is the most.
     ///
-    /// The compressor takes about 300 KB, by allocations that abort if they fail.
+    /// The compressor takes about 300 KB, by allocations that abort if they fail, and up to 256 KB of
+    /// the thread's stack.
     #[must_use]
     pub fn compression(mut self, level: u8) -> Encoder {
         self.level = level.min(9);
