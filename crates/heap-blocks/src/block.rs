@@ -10,7 +10,8 @@ const WORD: usize = size_of::<usize>();
 /// Uninitialised words at a fixed address.
 ///
 /// A dropped block of 4,096 words or more stays with the thread for reuse. A thread keeps at most
-/// 8 blocks and 16M words, and frees the oldest to admit another.
+/// 8 blocks and 16M words, and frees the oldest to admit another. A large request that finds none frees
+/// as much in smaller ones.
 #[derive(Debug)]
 pub struct Block(Allocation);
 

@@ -7,9 +7,11 @@ use std::cell::RefCell;
 use std::mem;
 
 use crate::allocation::Allocation;
+use crate::small;
 
 const WORD: usize = size_of::<usize>();
 const MIN_BLOCK_BYTES: usize = 4096 * WORD;
+const LARGE_BLOCK_BYTES: usize = 4 << 20;
 const MIN_BUFFER_BYTES: usize = 256;
 const MAX_BUFFER_BYTES: usize = 8 << 20;
 
@@ -31,6 +33,16 @@ impl<const N: usize, const MAX_BYTES: usize> Shelf<N, MAX_BYTES> {
         let fitting = sizes.filter(|(_, bytes)| (least..=most).contains(bytes));
         let (index, _) = fitting.min_by_key(|&(_, bytes)| bytes)?;
         Some(self.remove(index))
+    }
+
+    /// Frees allocations of under `bytes`, oldest first, until they come to as many.
+    fn make_way(&mut self, bytes: usize) {
+        let mut freed = 0;
+        while freed < bytes
+            && let Some(index) = self.slots[..self.len].iter().position(|slot| slot.bytes() < bytes)
+        {
+            freed += self.remove(index).bytes();
+        }
     }
 
     fn put(&mut self, allocation: Allocation) {
@@ -79,7 +91,15 @@ fn with_caches<R>(f: impl FnOnce(&mut Caches) -> R) -> Option<R> {
 #[inline]
 pub(crate) fn take_block(bytes: usize) -> Option<Allocation> {
     let most = bytes.saturating_mul(2);
-    (most >= MIN_BLOCK_BYTES).then(|| with_caches(|caches| caches.blocks.take(bytes, most))?)?
+    let take = |caches: &mut Caches| {
+        let block = caches.blocks.take(bytes, most);
+        // A heap that is growing has no more use for the blocks that it grew out of.
+        if block.is_none() && bytes >= LARGE_BLOCK_BYTES {
+            caches.blocks.make_way(bytes);
+        }
+        block
+    };
+    (most >= MIN_BLOCK_BYTES).then(|| with_caches(take)?)?
 }
 
 #[inline]
@@ -112,9 +132,11 @@ pub(crate) fn put_buffer(buffer: Allocation) {
 /// The bytes of freed blocks and buffers that this thread keeps for reuse.
 pub fn cached_bytes() -> usize {
     with_caches(|caches| caches.blocks.bytes + caches.buffers.bytes).unwrap_or(0)
+        + small::cached_bytes()
 }
 
 /// Frees the blocks and buffers that this thread keeps for reuse. Its end does the same.
 pub fn trim_caches() {
     with_caches(|caches| *caches = Caches::new());
+    small::trim();
 }

@@ -27,6 +27,7 @@ mod buffer;
 mod cache;
 mod error;
 mod shared;
+pub mod small;
 mod work_stack;
 
 pub use account::{Account, Charge, Ledger};

@@ -69,7 +69,8 @@ impl Heap {
     fn area_with_room(&mut self, words: usize) -> Result<&mut Area, AllocError> {
         if self.young.capacity == 0 {
             let cap = self.free_words().map_or(usize::MAX, |free| sizing::budget_cap(words, free));
-            self.young = self.charged_area(self.min_heap.min(cap).max(words))?;
+            let size = self.first_block.map_or(self.min_heap, |words| words.get().into());
+            self.young = self.charged_area(size.min(cap).max(words))?;
         }
         if self.young.free() >= words {
             return Ok(&mut self.young);
@@ -81,7 +82,9 @@ impl Heap {
             let size = sizing::fragment(words, self.min_heap, so_far);
             let size = self.free_words().map_or(size, |free| size.min(free).max(words));
             let area = match self.charged_area(size) {
-                Err(error) if sizing::may_fit_without(size - words, error) => self.charged_area(words),
+                Err(error) if sizing::may_fit_without(size - words, error) => {
+                    self.charged_area(words)
+                }
                 outcome => outcome,
             }?;
             self.fragments_mut()?.own.push(area);

@@ -2,8 +2,8 @@
 
 use heap_blocks::{Account, AllocError, Limit};
 use off_heap::{Append, Bits, Buffer, Chain, MAX_BYTES, cell};
-use term_abi::{Word, word};
 use term_abi::layout::{refc_binary, sub_binary};
+use term_abi::{Word, word};
 
 use crate::{Heap, sizing};
 

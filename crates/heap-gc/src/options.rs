@@ -1,5 +1,7 @@
 //! How a heap is sized, limited and checked.
 
+use std::num::NonZeroU16;
+
 /// A mode for finding rooting bugs, in release builds too.
 ///
 /// Every safepoint collects. The heap is verified before and after, freed memory is overwritten,
@@ -21,6 +23,8 @@ pub enum Stress {
 pub struct HeapOptions {
     /// The least size of the young block, rounded up to a heap size. The default is 233.
     pub min_heap_words: usize,
+    /// A size for the first block in place of the minimum, for a heap that may well stay tiny.
+    pub first_block_words: Option<NonZeroU16>,
     /// The most bytes for the block, old area, fragments and the buffers held. None by default.
     pub max_heap_bytes: Option<usize>,
     /// Sweeps fully after this many minor collections in a row. Never, by default.
@@ -33,6 +37,7 @@ impl Default for HeapOptions {
     fn default() -> HeapOptions {
         HeapOptions {
             min_heap_words: crate::sizing::DEFAULT_MIN_HEAP_WORDS,
+            first_block_words: None,
             max_heap_bytes: None,
             fullsweep_after: None,
             stress: None,

@@ -24,7 +24,7 @@
 //!     unsafe fn compare(&self, a: Word, b: Word) -> Result<Ordering, Infallible> {
 //!         Ok((a as isize).cmp(&(b as isize)))
 //!     }
-//!     fn atom_prefix(&self, _: Word) -> u64 { 0 }
+//!     unsafe fn atom_prefix(&self, _: Word) -> u64 { 0 }
 //! }
 //!
 //! struct Arena(Vec<Vec<Word>>);

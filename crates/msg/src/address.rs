@@ -49,7 +49,7 @@ impl Address {
     ///
     /// # Safety
     /// `term` is a term of the source heap, whose host is the receiver's too.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn send<H: Host>(
         &self,
         source: &Source<'_, H>,
@@ -62,7 +62,7 @@ impl Address {
 
     /// # Safety
     /// The plan's term has not changed since it was sized, and its host is the receiver's too.
-    #[inline]
+    #[inline(always)]
     pub(crate) unsafe fn send_plan<H: Host>(
         &self,
         plan: Plan<'_, H>,

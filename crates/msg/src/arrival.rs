@@ -7,7 +7,7 @@ use std::alloc::{Layout, alloc, dealloc};
 use std::ptr::{NonNull, null_mut};
 use std::{mem, slice};
 
-use heap_blocks::{Account, AllocError, Ledger};
+use heap_blocks::{Account, AllocError, Ledger, small};
 use heap_gc::{Heap, Host, Plan};
 use off_heap::Chain;
 use term_abi::{Word, word};
@@ -32,12 +32,15 @@ enum Body {
 #[must_use]
 pub(crate) struct Arrival(NonNull<Node>);
 
+/// The most words that fit behind a node in a small block.
+const SMALL_WORDS: usize = small::WORDS - size_of::<Node>() / word::BYTES;
+
 #[inline]
 fn layout(words: usize) -> Layout {
     // SAFETY: the size is a few thousand bytes at most, and the alignment is a type's.
     unsafe {
         Layout::from_size_align_unchecked(
-            size_of::<Node>() + words * word::BYTES,
+            size_of::<Node>() + words.max(SMALL_WORDS) * word::BYTES,
             align_of::<Node>(),
         )
     }
@@ -45,12 +48,17 @@ fn layout(words: usize) -> Layout {
 
 impl Arrival {
     /// A node with room for `words` behind it, which holds `[]` so far.
-    #[inline]
+    #[inline(always)]
     fn allocate(words: usize, account: &Account) -> Result<Arrival, AllocError> {
         let layout = layout(words);
         account.charge(layout.size())?;
-        // SAFETY: the size is not zero.
-        let Some(node) = NonNull::new(unsafe { alloc(layout) }.cast::<Node>()) else {
+        let node = if words <= SMALL_WORDS {
+            small::allocate().ok().map(NonNull::cast)
+        } else {
+            // SAFETY: the size is not zero.
+            NonNull::new(unsafe { alloc(layout) }.cast::<Node>())
+        };
+        let Some(node) = node else {
             account.release(layout.size());
             return Err(AllocError::OutOfMemory);
         };
@@ -64,15 +72,14 @@ impl Arrival {
     ///
     /// # Safety
     /// The plan's term has not changed since it was sized.
-    #[inline]
+    #[inline(always)]
     pub(crate) unsafe fn of_plan<H: Host>(
         plan: Plan<'_, H>,
         account: &Account,
     ) -> Result<Arrival, AllocError> {
         if plan.words() >= ADOPT_FROM_WORDS {
             // SAFETY: the caller's promise.
-            let buffer = unsafe { MessageBuffer::new(plan, account) }?;
-            return Arrival::of_buffer(buffer, account).map_err(|(error, _)| error);
+            return unsafe { Arrival::of_large_plan(plan, account) };
         }
         let mut arrival = Arrival::allocate(plan.words(), account)?;
         let mut chain = Chain::new();
@@ -80,6 +87,18 @@ impl Arrival {
         let root = unsafe { plan.fill(arrival.behind(), &mut chain) };
         arrival.node().body = Body::Behind { root, chain };
         Ok(arrival)
+    }
+
+    /// # Safety
+    /// As for [`of_plan`](Self::of_plan).
+    #[inline(never)]
+    unsafe fn of_large_plan<H: Host>(
+        plan: Plan<'_, H>,
+        account: &Account,
+    ) -> Result<Arrival, AllocError> {
+        // SAFETY: the caller's promise.
+        let buffer = unsafe { MessageBuffer::new(plan, account) }?;
+        Arrival::of_buffer(buffer, account).map_err(|(error, _)| error)
     }
 
     pub(crate) fn of_buffer(
@@ -127,7 +146,7 @@ impl Arrival {
     ///
     /// # Safety
     /// The heap has the host that the message was made with.
-    #[inline]
+    #[inline(always)]
     pub(crate) unsafe fn unpack(&mut self, heap: &mut Heap) -> Result<Word, AllocError> {
         let (behind, node) = (self.behind(), self.node());
         // SAFETY: the caller's promise; the words behind a node are a filled plan.
@@ -153,7 +172,7 @@ impl Arrival {
     }
 
     /// Frees the node, and gives back the buffer that it held, if any. This can run host code.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn free(self, account: &Account) -> Option<MessageBuffer> {
         // SAFETY: the arrival owns its node, which is not used again.
         let Node { words, body, .. } = unsafe { self.0.read() };
@@ -161,8 +180,14 @@ impl Arrival {
             Body::Behind { mut chain, .. } => (Some(chain.release()), None),
             Body::Buffer(buffer) => (None, Some(buffer)),
         };
-        // SAFETY: it was allocated with this layout.
-        unsafe { dealloc(self.0.as_ptr().cast(), layout(words)) };
+        // SAFETY: it was allocated in this way.
+        unsafe {
+            if words <= SMALL_WORDS {
+                small::free(self.0.cast());
+            } else {
+                dealloc(self.0.as_ptr().cast(), layout(words));
+            }
+        }
         account.release(layout(words).size());
         buffer
     }

@@ -78,10 +78,48 @@ impl Mailbox {
         // SAFETY: the caller's promise.
         let term =
             unsafe { self.unpack(heap).or_else(|error| self.unpack_on_credit(heap, error)) }?;
+        self.free_oldest();
+        Ok(term)
+    }
+
+    /// [`peek`](Self::peek) and then [`remove`](Self::remove).
+    ///
+    /// # Safety
+    /// As for `peek`.
+    #[inline(always)]
+    pub unsafe fn receive(&mut self, heap: &mut Heap) -> Result<Option<Word>, AllocError> {
+        // With none looked at before it, a message need not pass through `received`.
+        if self.received.len() == 0 {
+            if !self.has_arrivals() {
+                return Ok(None);
+            }
+            // SAFETY: the caller's promise. A failure changes nothing, and comes up again below.
+            if let Some(Ok(term)) = self.pending.with_oldest(
+                #[inline(always)]
+                |oldest| unsafe { oldest.unpack(heap) },
+            ) {
+                self.address.0.count_out();
+                self.free_oldest();
+                return Ok(Some(term));
+            }
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.peek_and_remove(heap) }
+    }
+
+    /// # Safety
+    /// As for [`peek`](Self::peek).
+    #[inline(never)]
+    unsafe fn peek_and_remove(&mut self, heap: &mut Heap) -> Result<Option<Word>, AllocError> {
+        // SAFETY: the caller's promise.
+        Ok(unsafe { self.peek(heap) }?.and_then(|_| self.remove()))
+    }
+
+    #[inline(always)]
+    fn free_oldest(&mut self) {
         if let Some(unpacked) = self.pending.pop() {
             unpacked.free(self.address.account());
         }
-        Ok(term)
     }
 
     /// Adds the oldest pending message to `received`. After a success its arrival must be freed.

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::num::NonZeroU16;
 use std::sync::Arc;
 
 use heap_gc::{CollectionStats, DEFAULT_MAX_COPY_WORDS, HeapOptions, Stress};
@@ -13,7 +14,7 @@ use crate::Pid;
 /// ```
 /// let options = runtime::ProcessOptions::default().max_heap_bytes(1 << 20).max_messages(1000);
 /// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct ProcessOptions {
     pub(crate) heap: HeapOptions,
@@ -21,11 +22,20 @@ pub struct ProcessOptions {
     pub(crate) max_messages: Option<usize>,
 }
 
+impl Default for ProcessOptions {
+    fn default() -> ProcessOptions {
+        let mut heap = HeapOptions::default();
+        // Many processes never hold more than a few terms, and touching new memory is most of a spawn.
+        heap.first_block_words = NonZeroU16::new(51);
+        ProcessOptions { heap, max_stack_bytes: None, max_messages: None }
+    }
+}
+
 impl ProcessOptions {
     /// The least size of the young block: 233 by default. It is rounded up to a heap size, and is
-    /// never below the runtime's value.
+    /// never below the runtime's value. Unless it is set, a process has 51 words until it first collects.
     pub fn min_heap_words(mut self, words: usize) -> Self {
-        self.heap.min_heap_words = words;
+        (self.heap.min_heap_words, self.heap.first_block_words) = (words, None);
         self
     }
 

@@ -117,9 +117,9 @@ pub(crate) enum Gc {
 #[derive(Args)]
 #[command(next_help_heading = "Memory (a number may end in K, M or G, for a power of 1024)")]
 pub(crate) struct MemoryArgs {
-    /// The least size of each process's young block, in words
-    #[arg(long, value_name = "WORDS", default_value = "233", value_parser = parse_size)]
-    min_heap_size: usize,
+    /// The least size of each process's young block, in words [default: 233]
+    #[arg(long, value_name = "WORDS", value_parser = parse_size)]
+    min_heap_size: Option<usize>,
     /// Limit each process's heap and the binaries it holds, in bytes [default: no limit]
     #[arg(long, value_name = "BYTES", value_parser = parse_size)]
     max_heap: Option<usize>,
@@ -137,10 +137,10 @@ pub(crate) struct MemoryArgs {
 impl MemoryArgs {
     pub(crate) fn options(&self) -> RuntimeOptions {
         let process = ProcessOptions::default()
-            .min_heap_words(self.min_heap_size)
             .max_heap_bytes(self.max_heap)
             .max_stack_bytes(self.max_stack)
             .stress(self.stress_gc.then_some(Stress::Alternating));
+        let process = self.min_heap_size.into_iter().fold(process, ProcessOptions::min_heap_words);
         RuntimeOptions::default().process(process).max_memory_bytes(self.max_memory)
     }
 }

@@ -147,3 +147,28 @@ fn memory_stays_with_the_thread_that_dropped_it() {
     });
     assert_eq!((there.join().unwrap(), cached_bytes()), (4096 * WORD + 256, 0));
 }
+
+#[test]
+#[cfg(not(termheap_no_cache))]
+fn a_large_request_that_misses_frees_as_much_in_smaller_blocks() {
+    offer_blocks([5 * MEGA, MEGA / 2, MEGA / 2, MEGA / 4]);
+    assert_eq!(cached_block(MEGA), None);
+    assert_eq!(cached_bytes(), (5 * MEGA + MEGA / 4) * WORD);
+}
+
+#[test]
+#[cfg(not(termheap_no_cache))]
+fn small_blocks_are_reused_up_to_a_bound_and_trimmed() {
+    use heap_blocks::small;
+
+    trim_caches();
+    let blocks: Vec<_> = (0..3000).map(|_| small::allocate().unwrap()).collect();
+    // SAFETY: each is freed once, and not used again.
+    blocks.iter().for_each(|&block| unsafe { small::free(block) });
+    assert_eq!(cached_bytes(), 2048 * small::WORDS * WORD);
+    assert_eq!(count_allocations(small::allocate), (Ok(blocks[2047]), 0));
+    // SAFETY: it was just allocated again.
+    unsafe { small::free(blocks[2047]) };
+    trim_caches();
+    assert_eq!(cached_bytes(), 0);
+}

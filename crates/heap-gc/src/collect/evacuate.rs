@@ -4,11 +4,16 @@
 //! is no term, and the pointer in its tail. The destinations have room for all of from-space, so
 //! nothing here can fail.
 
+use std::hint::cold_path;
+
 use off_heap::Generation;
 use term_abi::{Kind, Word, word};
 
 use crate::area::{Area, Span, find};
 use crate::pins::Pins;
+
+const PAIR: Word = word::header(Kind::Tuple, 2);
+const FLOAT: Word = word::header(Kind::Float, size_of::<f64>() / word::BYTES);
 
 /// The parts of from-space that are looked up out of line, and the pins that a full sweep marks.
 pub(super) struct Elsewhere<'a> {
@@ -46,12 +51,12 @@ pub(super) struct Evacuator<'a, 'b, const MINOR: bool> {
 }
 
 impl<const MINOR: bool> Evacuator<'_, '_, MINOR> {
-    /// Rewrites a root.
+    /// Rewrites a root, or a slot of a copy.
     ///
     /// # Safety
     /// It holds a term of the heap that has not been rewritten yet.
     #[inline(always)]
-    pub(super) unsafe fn root(&mut self, slot: &mut Word) {
+    pub(super) unsafe fn slot(&mut self, slot: &mut Word) {
         if !word::is_immediate(*slot) {
             // SAFETY: the caller's promise.
             *slot = unsafe { self.pointer(*slot) };
@@ -68,16 +73,23 @@ impl<const MINOR: bool> Evacuator<'_, '_, MINOR> {
                 // SAFETY: the cell is in from-space, and the old area has room for all mature words.
                 return unsafe { forward(term, &mut self.old_top) };
             }
-        } else if self.old.contains(term) {
-            if MINOR {
-                return term;
+        } else {
+            if !MINOR {
+                // Otherwise all three ranges are tested for every pointer, to save two branches.
+                cold_path();
             }
-        } else if !self.fragment.contains(term) {
-            let fragment = self.elsewhere.fragment_of(term);
-            if fragment.bytes == 0 {
-                return term;
+            if self.old.contains(term) {
+                if MINOR {
+                    return term;
+                }
+            } else if !self.fragment.contains(term) {
+                cold_path();
+                let fragment = self.elsewhere.fragment_of(term);
+                if fragment.bytes == 0 {
+                    return term;
+                }
+                self.fragment = fragment;
             }
-            self.fragment = fragment;
         }
         // SAFETY: the cell is in from-space, and the new block has room for all that is not promoted.
         unsafe { forward(term, &mut self.young_top) }
@@ -107,19 +119,49 @@ impl<const MINOR: bool> Evacuator<'_, '_, MINOR> {
     #[inline(always)]
     unsafe fn scan(&mut self, mut next: *mut Word, top: impl Fn(&Self) -> *mut Word) {
         while next < top(self) {
-            // SAFETY: `next` is at a header or a traced slot below the top.
+            // SAFETY: `next` is at a whole cell below the top.
             unsafe {
-                let current = *next;
-                if word::is_header(current) {
-                    // A branch, unlike the table, lets the processor run ahead past a tuple.
-                    if !word::has_kind(current, Kind::Tuple) {
-                        next = next.add(word::untraced(current));
-                    }
-                } else if !word::is_immediate(current) {
-                    *next = self.pointer(current);
+                let first = *next;
+                // Branches, unlike the table of kinds, let the processor run ahead to the next cell.
+                if first == PAIR {
+                    next = next.add(1);
+                } else if first == FLOAT {
+                    next = next.add(1 + word::count(FLOAT));
+                    continue;
+                } else if word::is_header(first) {
+                    next = self.scan_cell(next, first);
+                    continue;
                 }
+                self.slot(&mut *next);
+                self.slot(&mut *next.add(1));
+                next = next.add(2);
+            }
+        }
+    }
+
+    /// Rewrites the slots of a boxed cell, and returns its end.
+    ///
+    /// # Safety
+    /// The cell is a copy whose slots have not been rewritten, and this is its header.
+    #[inline(always)]
+    unsafe fn scan_cell(&mut self, cell: *mut Word, header: Word) -> *mut Word {
+        // SAFETY: `next` is a traced slot of the cell, or its end.
+        unsafe {
+            let (mut next, end) = (cell.add(1), cell.add(1 + word::count(header)));
+            if !word::has_kind(header, Kind::Tuple) {
+                next = next.add(word::untraced(header));
+                // The keys of a map's node are mostly immediates, and often its values too.
+                while end.offset_from_unsigned(next) >= 4
+                    && word::is_immediate(*next & *next.add(1) & *next.add(2) & *next.add(3))
+                {
+                    next = next.add(4);
+                }
+            }
+            while next < end {
+                self.slot(&mut *next);
                 next = next.add(1);
             }
+            end
         }
     }
 }
@@ -146,10 +188,13 @@ unsafe fn forward(term: Word, top: &mut *mut Word) -> Word {
         }
         let from = word::boxed_cell(term);
         let header = *from;
-        if !word::is_header(header) {
+        if header == PAIR {
+            *top = copy_cell(from, to, PAIR);
+        } else if word::is_header(header) {
+            *top = copy_cell(from, to, header);
+        } else {
             return header;
         }
-        *top = copy_cell(from, to, header);
         *from = word::boxed(to);
         word::boxed(to)
     }

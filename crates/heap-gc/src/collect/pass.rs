@@ -45,8 +45,8 @@ impl Heap {
         // copies do.
         let (young_top, old_top) = unsafe {
             let registers = frame.x[..frame.live.min(REGISTERS)].iter_mut();
-            registers.chain(failure).for_each(|slot| evacuator.root(slot));
-            roots.visit(|slot| evacuator.root(slot));
+            registers.chain(failure).for_each(|slot| evacuator.slot(slot));
+            roots.visit(|slot| evacuator.slot(slot));
             evacuator.finish(block.start(), self.old.top())
         };
         block.used = block.used_at(young_top);

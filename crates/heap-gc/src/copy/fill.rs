@@ -5,6 +5,7 @@ use off_heap::{Chain, cell};
 use term_abi::layout::{cons, map_node, refc_binary};
 use term_abi::{Kind, Word, word};
 
+use super::leaf;
 use super::measure::is_copied;
 use crate::Host;
 use crate::area::Span;
@@ -43,8 +44,8 @@ unsafe fn shallow(term: Word, top: &mut *mut Word, chain: &mut Chain) -> Word {
 }
 
 /// # Safety
-/// `copy` returns the copy of a cell, making it at the top that it is given if it must. There is
-/// room at `to` for all that it makes.
+/// `copy` returns the copy of a cell. What it leaves unfinished it makes at the top that it is
+/// given, and there is room at `to` for that.
 #[inline(always)]
 unsafe fn scan(
     term: Word,
@@ -74,18 +75,69 @@ unsafe fn scan(
     root
 }
 
+/// Copies a cell to `top` for the scan to find. Leaves, and the part of a list that holds only
+/// leaves and immediates, need no scan: they are finished at once, below `bottom`.
+///
 /// # Safety
-/// `term` is a term of a heap with this host, and `to` has room for its flat size.
-#[inline]
-pub(super) unsafe fn flat(term: Word, host: &impl Host, to: *mut Word, chain: &mut Chain) -> Word {
-    // SAFETY: the caller's promise.
+/// `term` points to a well-formed cell of a heap with this host. There is room for its flat copy
+/// between `top` and `bottom`.
+#[inline(always)]
+unsafe fn eagerly(
+    mut term: Word,
+    host: &impl Host,
+    (top, bottom): (&mut *mut Word, &mut *mut Word),
+    chain: &mut Chain,
+) -> Word {
+    let mut first = word::NIL;
+    let mut slot = &raw mut first;
+    // SAFETY: the caller's promise. `slot` is `first`, or the tail of the cons just written.
     unsafe {
+        let finish = |leaf: Word, words: usize, bottom: &mut *mut Word| {
+            *bottom = bottom.sub(words);
+            copy_cell(word::boxed_cell(leaf), *bottom, *word::boxed_cell(leaf));
+            word::boxed(*bottom)
+        };
+        while word::is_list(term) {
+            let [mut head, tail] = word::list_cell(term).cast::<[Word; 2]>().read();
+            if is_copied(head, host) {
+                let Some(words) = leaf::words(head) else { break };
+                head = finish(head, words, bottom);
+            }
+            *bottom = bottom.sub(cons::WORDS);
+            (**bottom, *slot) = (head, word::list(*bottom));
+            (slot, term) = (bottom.add(cons::TAIL), tail);
+            if !is_copied(term, host) {
+                *slot = term;
+                return first;
+            }
+        }
+        *slot = match leaf::words(term) {
+            Some(words) => finish(term, words, bottom),
+            None => shallow(term, top, chain),
+        };
+    }
+    first
+}
+
+/// # Safety
+/// `term` is a term of a heap with this host, and its flat size is the `words` at `to`.
+#[inline(never)]
+pub(super) unsafe fn flat(
+    term: Word,
+    host: &impl Host,
+    to: *mut Word,
+    words: usize,
+    chain: &mut Chain,
+) -> Word {
+    // SAFETY: the caller's promise. The two ends meet when the last cell is written.
+    unsafe {
+        let mut bottom = to.add(words);
         scan(
             term,
             host,
             to,
             #[inline(always)]
-            |cell, top| shallow(cell, top, chain),
+            |cell, top| eagerly(cell, host, (top, &mut bottom), chain),
         )
     }
 }
@@ -93,6 +145,7 @@ pub(super) unsafe fn flat(term: Word, host: &impl Host, to: *mut Word, chain: &m
 /// # Safety
 /// `term` is a term of a heap with this host. `copies` maps each of its cells to 0, and `to` has
 /// room for them.
+#[inline(never)]
 pub(super) unsafe fn shared(
     term: Word,
     host: &impl Host,

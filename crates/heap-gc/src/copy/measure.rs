@@ -1,10 +1,14 @@
 //! Sizes a copy. A result over `most` is only a lower bound: the walk stopped there.
 
+use std::hint::cold_path;
+use std::ptr;
+
 use hashbrown::HashMap;
 use heap_blocks::{AllocError, WorkStack};
 use term_abi::layout::{cons, refc_binary};
 use term_abi::{Kind, Word, word};
 
+use super::leaf;
 use crate::Host;
 
 /// The traced slots of a cell that a walk has still to visit.
@@ -45,67 +49,59 @@ unsafe fn open(term: Word) -> (usize, Slots) {
     }
 }
 
-/// Walks `term` depth first. `enter` gets each copied cell with the size of its copy, and says
-/// whether to go into it, or to stop with `None`. A last slot, such as a tail, needs no stack.
-///
-/// # Safety
-/// `term` is a term of a heap with this host.
-#[inline(always)]
-unsafe fn walk(
-    term: Word,
-    host: &impl Host,
-    mut enter: impl FnMut(Word, usize) -> Result<Option<bool>, AllocError>,
-) -> Result<(), AllocError> {
-    let mut pending = WorkStack::<Slots, 32>::new();
-    let root = [term];
-    let mut slots = Slots { next: root.as_ptr(), end: root.as_ptr_range().end };
-    loop {
-        while slots.next < slots.end {
-            // SAFETY: `slots` covers traced slots, which hold terms.
-            let (term, next) = unsafe { (*slots.next, slots.next.add(1)) };
-            slots.next = next;
-            if !is_copied(term, host) {
-                continue;
-            }
-            // SAFETY: as above.
-            let (words, inner) = unsafe { open(term) };
-            let Some(descend) = enter(term, words)? else { return Ok(()) };
-            if descend {
-                if slots.next < slots.end {
-                    pending.push(slots)?;
-                }
-                slots = inner;
-            }
-        }
-        let Some(outer) = pending.pop() else { return Ok(()) };
-        slots = outer;
-    }
-}
-
-/// The size of a flat copy. `held` gives the words that the source holds: a count beyond that
+/// The size of a flat copy, by a depth-first walk in which a last slot needs no stack. `held` gives the words that the source holds: a count beyond that
 /// shows sharing, which can make the plain walk exponential.
 ///
 /// # Safety
 /// `term` is a term of a heap with this host.
-#[inline]
+#[inline(never)]
 pub(super) unsafe fn flat(
-    term: Word,
+    root: Word,
     host: &impl Host,
     most: usize,
     held: impl Fn() -> usize,
 ) -> Result<usize, AllocError> {
     // Small terms finish before it is worth asking what the source holds.
-    let (mut total, mut stop) = (0, most.min(1024));
-    // SAFETY: the caller's promise.
+    let mut stop = most.min(1024);
+    let (mut pending, mut total, mut term) = (WorkStack::<Slots, 32>::new(), 0, root);
+    let mut slots = Slots { next: ptr::null(), end: ptr::null() };
+    // SAFETY: `term` is the root or was in a traced slot, and `slots` covers traced slots.
     unsafe {
-        walk(term, host, |_, words| {
-            total += words;
-            if total > stop {
-                stop = stop.max(held()).min(most);
+        loop {
+            while total <= stop && is_copied(term, host) {
+                if word::is_list(term) {
+                    let [head, tail] = word::list_cell(term).cast::<[Word; 2]>().read();
+                    let head_words =
+                        if is_copied(head, host) { leaf::words(head) } else { Some(0) };
+                    if let Some(words) = head_words {
+                        (total, term) = (total + cons::WORDS + words, tail);
+                        continue;
+                    }
+                } else if let Some(words) = leaf::words(term) {
+                    (total, term) = (total + words, word::NIL);
+                    break;
+                }
+                let (words, inner) = open(term);
+                if slots.next < slots.end {
+                    pending.push(slots)?;
+                }
+                (total, term, slots) = (total + words, word::NIL, inner);
+                break;
             }
-            Ok((total <= stop).then_some(true))
-        })?;
-        if total <= stop || total > most { Ok(total) } else { memoised(term, host, most) }
+            if total > stop {
+                cold_path();
+                stop = stop.max(held()).min(most);
+                if total > stop {
+                    return if total > most { Ok(total) } else { memoised(root, host, most) };
+                }
+                continue;
+            }
+            if slots.next == slots.end {
+                let Some(outer) = pending.pop() else { return Ok(total) };
+                slots = outer;
+            }
+            (term, slots.next) = (*slots.next, slots.next.add(1));
+        }
     }
 }
 
@@ -155,20 +151,39 @@ pub(crate) unsafe fn each_cell(
     seen: &mut HashMap<Word, Word>,
     mut visit: impl FnMut(Word, usize) -> bool,
 ) -> Result<(), AllocError> {
-    // SAFETY: the caller's promise.
-    unsafe {
-        walk(term, host, |cell, words| {
+    let (mut pending, root) = (WorkStack::<Slots, 32>::new(), [term]);
+    pending.push(Slots { next: root.as_ptr(), end: root.as_ptr_range().end })?;
+    while let Some(mut slots) = pending.pop() {
+        while slots.next < slots.end {
+            // SAFETY: `slots` covers traced slots, which hold terms.
+            let (cell, next) = unsafe { (*slots.next, slots.next.add(1)) };
+            slots.next = next;
+            if !is_copied(cell, host) {
+                continue;
+            }
             seen.try_reserve(1).map_err(|_| AllocError::OutOfMemory)?;
-            let first = seen.insert(cell, 0).is_none();
-            Ok((!first || visit(cell, words)).then_some(first))
-        })
+            if seen.insert(cell, 0).is_some() {
+                continue;
+            }
+            // SAFETY: as above.
+            let (words, inner) = unsafe { open(cell) };
+            if !visit(cell, words) {
+                return Ok(());
+            }
+            if slots.next < slots.end {
+                pending.push(slots)?;
+            }
+            slots = inner;
+        }
     }
+    Ok(())
 }
 
 /// The size of a copy that keeps sharing. Its cells are left in `seen`.
 ///
 /// # Safety
 /// `term` is a term of a heap with this host.
+#[inline(never)]
 pub(super) unsafe fn shared(
     term: Word,
     host: &impl Host,

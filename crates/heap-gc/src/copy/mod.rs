@@ -1,16 +1,17 @@
 //! Copies of terms out of a heap: one walk sizes a copy, and a second fills it.
 
 mod fill;
+mod leaf;
 mod measure;
 
 use hashbrown::HashMap;
-use heap_blocks::{Account, AllocError, Limit};
+use heap_blocks::{Account, AllocError, Limit, try_box};
 use off_heap::Chain;
 use term_abi::{Word, word};
 
-use fill::relocate;
 pub(crate) use measure::each_cell;
 
+use crate::collect::copy_cell;
 use crate::{Heap, Host};
 
 /// The most words in a copy, unless its [`Source`] says otherwise.
@@ -42,8 +43,16 @@ pub struct Plan<'a, H> {
     host: &'a H,
     term: Word,
     words: usize,
-    /// For a copy that keeps sharing: each cell's copy, or 0.
-    copies: Option<HashMap<Word, Word>>,
+    way: Way,
+}
+
+#[derive(Debug)]
+enum Way {
+    /// The term is one leaf, as most small messages are.
+    Leaf,
+    Flat,
+    /// The table has each cell's copy, or 0.
+    Shared(Box<HashMap<Word, Word>>),
 }
 
 impl<'a, H: Host> Source<'a, H> {
@@ -70,7 +79,7 @@ impl<'a, H: Host> Source<'a, H> {
     ///
     /// # Safety
     /// `term` is a term of the source heap.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn plan(&self, term: Word, account: &Account) -> Result<Plan<'a, H>, AllocError> {
         let room = account.free_bytes().map_or(usize::MAX, |bytes| bytes / word::BYTES);
         // SAFETY: the caller's promise.
@@ -79,7 +88,7 @@ impl<'a, H: Host> Source<'a, H> {
 
     /// # Safety
     /// `term` is a term of the source heap.
-    #[inline]
+    #[inline(always)]
     unsafe fn plan_within(
         &self,
         term: Word,
@@ -87,17 +96,22 @@ impl<'a, H: Host> Source<'a, H> {
         refuse: impl FnOnce(usize) -> AllocError,
     ) -> Result<Plan<'a, H>, AllocError> {
         let (host, most) = (self.host, room.min(self.max_words));
-        let mut copies = None;
         // SAFETY: the caller's promise.
-        let words = unsafe {
-            match self.sharing {
-                Sharing::Flatten => measure::flat(term, host, most, || self.held_words())?,
-                Sharing::Keep => measure::shared(term, host, most, copies.insert(HashMap::new()))?,
+        let (words, way) = unsafe {
+            if !measure::is_copied(term, host) {
+                (0, Way::Flat)
+            } else if let Some(words) = leaf::words(term) {
+                (words, Way::Leaf)
+            } else if self.sharing == Sharing::Flatten {
+                (measure::flat(term, host, most, || self.held_words())?, Way::Flat)
+            } else {
+                let mut copies = try_box(HashMap::new())?;
+                (measure::shared(term, host, most, &mut copies)?, Way::Shared(copies))
             }
         };
         // A count over `most` is only where sizing stopped, so it must never be allocated.
         Limit::MessageWords.check(words, self.max_words)?;
-        if words > room { Err(refuse(words)) } else { Ok(Plan { host, term, words, copies }) }
+        if words > room { Err(refuse(words)) } else { Ok(Plan { host, term, words, way }) }
     }
 
     fn held_words(&self) -> usize {
@@ -124,13 +138,20 @@ impl<H: Host> Plan<'_, H> {
     /// # Safety
     /// `to` has room for [`words`](Self::words) words, which stay there while `chain` lists them.
     /// The term has not changed since it was sized.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn fill(self, to: *mut Word, chain: &mut Chain) -> Word {
         // SAFETY: the caller's promise; the walk visits what sizing visited.
         unsafe {
-            match self.copies {
-                None => fill::flat(self.term, self.host, to, chain),
-                Some(mut copies) => fill::shared(self.term, self.host, to, chain, &mut copies),
+            match self.way {
+                Way::Leaf => {
+                    let from = word::boxed_cell(self.term);
+                    copy_cell(from, to, *from);
+                    word::boxed(to)
+                }
+                Way::Flat => fill::flat(self.term, self.host, to, self.words, chain),
+                Way::Shared(mut copies) => {
+                    fill::shared(self.term, self.host, to, chain, &mut copies)
+                }
             }
         }
     }
@@ -179,15 +200,30 @@ impl Heap {
     ///
     /// # Safety
     /// `area` and `root` are what a [`Plan`] filled, and the area's literals are this heap's too.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn copy_area(&mut self, area: &[Word], root: Word) -> Result<Word, AllocError> {
         if area.is_empty() {
             return Ok(root);
         }
-        // SAFETY: the caller's promise; relocation writes as many words as it reads.
-        let copy =
-            unsafe { self.place(area.len(), |to, chain, _| Ok(relocate(area, root, to, chain))) }?;
+        // SAFETY: the caller's promise. Nothing else is in the area of a leaf.
+        let copy = unsafe {
+            if leaf::words(root).is_some() {
+                let to = self.allocate(area.len())?.as_ptr();
+                copy_cell(area.as_ptr(), to, area[0]);
+                word::boxed(to)
+            } else {
+                self.relocate(area, root)?
+            }
+        };
         self.received += area.len();
         Ok(copy)
+    }
+
+    /// # Safety
+    /// As for [`copy_area`](Self::copy_area), and the area is not empty.
+    #[inline(never)]
+    unsafe fn relocate(&mut self, area: &[Word], root: Word) -> Result<Word, AllocError> {
+        // SAFETY: the caller's promise; relocation writes as many words as it reads.
+        unsafe { self.place(area.len(), |to, chain, _| Ok(fill::relocate(area, root, to, chain))) }
     }
 }

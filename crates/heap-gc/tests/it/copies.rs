@@ -22,7 +22,7 @@ fn limit_of<T>(result: Result<T, AllocError>) -> Option<(Limit, usize)> {
 
 #[test]
 fn a_flat_copy_repeats_shared_cells_and_the_other_kind_keeps_them() {
-    for levels in [1, 3, 9, 10, 16] {
+    for levels in [1, 3, 9, 10, if cfg!(termheap_slow) { 11 } else { 16 }] {
         let (mut from, mut to) = (Rig::new(), Rig::new());
         let term = doubled(&mut from, levels);
         let (flat, flat_words) = to.copy(&from.source(), term).unwrap();

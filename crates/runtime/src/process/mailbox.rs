@@ -54,7 +54,10 @@ impl<'h> Mailbox<'h> {
     /// Takes out the message at the cursor, and rewinds.
     #[inline]
     pub fn receive(self) -> Result<Option<Term<'h>>> {
-        Ok(self.peek()?.and_then(|_| self.remove()))
+        // SAFETY: as in `peek`.
+        unsafe {
+            Ok(self.0.mailbox_mut().receive(self.0.gc_mut())?.map(|word| Term::from_word(word)))
+        }
     }
 
     /// Skips messages until `select` accepts one, and takes that out. If it accepts none, the cursor

@@ -40,8 +40,10 @@ unsafe impl Send for Process {}
 
 impl Process {
     pub(crate) fn new(runtime: &Runtime, mut options: ProcessOptions) -> Result<Process> {
-        let least = runtime.process_options().heap.min_heap_words;
-        options.heap.min_heap_words = options.heap.min_heap_words.max(least);
+        let least = runtime.process_options().heap;
+        options.heap.min_heap_words = options.heap.min_heap_words.max(least.min_heap_words);
+        options.heap.first_block_words =
+            least.first_block_words.and(options.heap.first_block_words);
         let process = Process(NonNull::from(Box::leak(try_box(Scope::new(runtime, options)?)?)));
         let scope = process.scope();
         // SAFETY: the scope is at its final address, and nothing else has it yet.
@@ -132,7 +134,9 @@ impl Process {
     /// Changes [`ProcessOptions::min_heap_words`], from the next collection on.
     pub fn set_min_heap_words(&mut self, words: usize) {
         let least = self.runtime().process_options().heap.min_heap_words;
-        self.change(|options| options.min_heap_words = words.max(least));
+        self.change(|options| {
+            (options.min_heap_words, options.first_block_words) = (words.max(least), None)
+        });
     }
 
     /// Changes [`ProcessOptions::max_heap_bytes`]. Lowering it asks for a full sweep.

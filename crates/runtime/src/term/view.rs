@@ -131,12 +131,12 @@ impl<'h> Term<'h> {
         if word::is_small(self.0) {
             return Some(word::small_value(self.0) as i64);
         }
-        self.big_as_i64()
+        if self.is(Kind::Bignum) { self.big_as_i64() } else { None }
     }
 
     #[cold]
     fn big_as_i64(self) -> Option<i64> {
-        self.as_integer()?.to_i128()?.try_into().ok()
+        Integer(self).to_i128()?.try_into().ok()
     }
 
     /// The value of a float.

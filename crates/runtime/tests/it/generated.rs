@@ -184,7 +184,8 @@ fn stress_mode_catches_a_word_that_was_not_reloaded() {
 #[test]
 fn a_nearly_full_block_gives_way_to_the_newest_fragment() {
     with_runtime(RuntimeOptions::default(), |runtime| {
-        let mut machine = Machine::new(runtime.spawn()?);
+        let mut machine =
+            Machine::new(runtime.spawn_with(runtime.process_options().min_heap_words(233))?);
         assert_eq!(machine.room(), 0);
         while machine.pair(word::NIL, word::NIL).map(|_| machine.room())? >= 3 {}
         assert_eq!(

@@ -97,7 +97,8 @@ fn select_looks_at_each_message_once_until_one_is_removed() {
 
 #[test]
 fn a_large_message_is_adopted_by_its_only_owner_with_a_block_and_room() {
-    let tight = ProcessOptions::default().max_heap_bytes(900 * size_of::<usize>());
+    let tight =
+        ProcessOptions::default().min_heap_words(233).max_heap_bytes(900 * size_of::<usize>());
     let roomy = ProcessOptions::default().max_heap_bytes(1 << 20);
     for (words, shared, has_block, options, adopted) in [
         (512, false, true, ProcessOptions::default(), true),

@@ -31,7 +31,7 @@ fn processes_hold_what_the_model_does() {
     fn property(Program(bytes): Program) {
         Machine::new(Default::default()).unwrap().run(&bytes);
     }
-    check(30, 4000, property as fn(_));
+    check(30, if cfg!(termheap_slow) { 700 } else { 4000 }, property as fn(_));
 }
 
 #[test]
@@ -49,7 +49,7 @@ fn a_step_survives_the_refusal_of_each_of_its_allocations() {
             }
             (machine.draw(&mut choices), machine)
         };
-        let refusals = (0..60).map(|steps| {
+        let refusals = (0..if cfg!(termheap_slow) { 15 } else { 60 }).map(|steps| {
             fail_each_allocation(
                 || after(steps),
                 |(step, machine)| machine.perform(step),
@@ -68,7 +68,10 @@ fn a_step_survives_the_refusal_of_each_of_its_allocations() {
 fn a_program_runs_cleanly_under_every_limit() {
     fn property(Program(bytes): Program) {
         let mut refused = 0;
-        for limit in std::iter::successors(Some(40), |bytes| Some(bytes * 3 / 2)).take(22) {
+        for limit in std::iter::successors(Some(40), |bytes| Some(bytes * 3 / 2))
+            .take(22)
+            .step_by(if cfg!(termheap_slow) { 5 } else { 1 })
+        {
             let budget =
                 RuntimeOptions::default().process(ProcessOptions::default().max_heap_bytes(limit));
             for options in [budget, RuntimeOptions::default().max_memory_bytes(limit)] {

@@ -57,3 +57,17 @@ fn a_message_that_can_never_fit_is_discarded_and_the_next_is_received() {
         })
     });
 }
+
+#[test]
+fn a_process_starts_with_a_small_block_unless_it_or_its_runtime_sets_a_minimum() {
+    let (unset, set) = (ProcessOptions::default(), ProcessOptions::default().min_heap_words(233));
+    for (for_all, own, first) in [(unset, unset, 51), (unset, set, 233), (set, unset, 233)] {
+        with_runtime(runtime::RuntimeOptions::default().process(for_all), |runtime| {
+            let mut process = runtime.spawn_with(own)?;
+            process.enter(|scope| scope.term([1]).map(drop))?;
+            assert_eq!(process.stats().heap.block_words, first);
+            assert_eq!(process.collect()?.unwrap().block_words, 233);
+            Ok(())
+        });
+    }
+}

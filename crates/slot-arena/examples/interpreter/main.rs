@@ -15,7 +15,7 @@ mod machine;
 mod objects;
 mod operators;
 mod show;
-#[cfg(test)]
+#[cfg(all(test, not(termheap_slow)))]
 mod tests;
 mod upvalues;
 

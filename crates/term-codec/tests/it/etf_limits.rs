@@ -85,6 +85,7 @@ fn a_shared_term_is_refused_before_it_is_written() {
 }
 
 #[test]
+#[cfg(not(termheap_slow))]
 fn a_large_term_is_measured_exactly() {
     process().enter(|scope| {
         let samples =

@@ -19,7 +19,7 @@ impl Keys {
 }
 
 /// `#{Key := Value} = Map`, for an integer value.
-#[inline]
+#[inline(always)]
 fn value(map: Term<'_>, key: Term<'_>) -> Result<i64> {
     map.to::<Map<'_>>()?.get(key)?.ok_or(Error::NoSuchKey)?.to()
 }

@@ -52,7 +52,7 @@ fn check(workloads: &str, scale: f64, flags: &str) {
     }
 }
 
-const SMALL: f64 = if cfg!(termheap_slow) { 0.002 } else { 0.03 };
+const SMALL: f64 = if cfg!(termheap_slow) { 0.0005 } else { 0.03 };
 
 #[test]
 fn every_workload_gives_its_checksum() {

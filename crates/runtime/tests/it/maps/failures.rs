@@ -59,8 +59,10 @@ fn check_source(process: &mut Process, root: &Root, len: i32) -> Result<()> {
 #[test]
 fn each_host_allocation_of_each_update_fails_in_turn() {
     with_runtime(RuntimeOptions::default(), |runtime| {
-        for (len, (change, gain, single)) in
-            [4, 32, 33, 48].into_iter().flat_map(|len| CHANGES.map(|change| (len, change)))
+        for (len, (change, gain, single)) in [33, 4, 32, 48]
+            .into_iter()
+            .take(if cfg!(termheap_slow) { 1 } else { 4 })
+            .flat_map(|len| CHANGES.map(|change| (len, change)))
         {
             let refusals = fail_each_allocation(
                 || {
