@@ -13,8 +13,12 @@ const STEPS: &[(&str, Step)] = &[
     ("check", |sh| cargo(sh, "check --workspace --locked")),
     ("clippy", |sh| cargo(sh, "clippy --workspace --all-targets --all-features -- -D warnings")),
     ("test", |sh| cargo(sh, "test --workspace")),
+    ("lint-fuzz", lint_fuzz),
     ("doc", doc),
     ("header", |sh| crate::header::run(sh, &crate::header::Args { check: true })),
+    ("api", |sh| crate::api::run(sh, &crate::api::Args { check: true })),
+    ("oracle", |sh| crate::oracle::run(sh, &Default::default())),
+    ("fuzz", |sh| crate::fuzz::run(sh, &crate::fuzz::Args { target: Vec::new(), seconds: 5 })),
     ("jit", |sh| cargo(sh, "run --release -p bench --features jit --bin jit -- check")),
     ("loom", crate::loom::run),
     ("reload", crate::reload::run),
@@ -66,6 +70,13 @@ pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
 
 fn cargo(sh: &Shell, words: &str) -> Result<()> {
     Ok(cmd!(sh, "cargo").args(words.split(' ')).run()?)
+}
+
+/// `fuzz/` is a workspace of its own.
+fn lint_fuzz(sh: &Shell) -> Result<()> {
+    let _shared = sh.push_env("CARGO_TARGET_DIR", crate::workspace::target_dir(sh)?);
+    cargo(sh, "fmt --manifest-path fuzz/Cargo.toml --check")?;
+    cargo(sh, "clippy --manifest-path fuzz/Cargo.toml --locked --all-targets -- -D warnings")
 }
 
 fn doc(sh: &Shell) -> Result<()> {

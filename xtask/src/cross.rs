@@ -117,6 +117,9 @@ fn emulate(sh: &Shell, targets: &[&Target], packages: &[String]) -> Result<()> {
     let cargo_test = |targets: &[&Target]| {
         let mut command = cmd!(sh, "cargo test {packages...} --tests --profile emulated")
             .env("RUSTFLAGS", workspace::rustflags(sh, "--cfg termheap_slow"));
+        if packages.iter().any(|package| package.ends_with("=runtime-c")) {
+            command = command.arg("--features=runtime-c/checked-admission");
+        }
         if build_std {
             command = command.arg("-Zbuild-std").env("RUSTC_BOOTSTRAP", "1");
         }

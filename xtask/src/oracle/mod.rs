@@ -9,7 +9,8 @@ use crate::workspace;
 
 const SOURCES: &str = "xtask/src/oracle";
 const VECTORS: &str = "crates/term-codec/tests/it/etf_vectors.txt";
-const CHECKS: [&str; 7] = ["vectors", "terms", "printing", "order", "texts", "apps", "modules"];
+const CHECKS: [&str; 8] =
+    ["vectors", "terms", "printing", "order", "texts", "apps", "port", "modules"];
 
 #[derive(clap::Args, Default)]
 pub(crate) struct Args {
@@ -36,13 +37,15 @@ pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
         vec!["write_vectors"]
     } else {
         // With `--workspace` the features are those of the tests, so their build is reused.
-        cmd!(sh, "cargo build --workspace --bin termheap --example compare").run()?;
+        cmd!(sh, "cargo build --workspace --bin termheap --example compare --example port")
+            .run()?;
         let wanted = |check: &&str| args.check.is_empty() || args.check.iter().any(|c| c == check);
         CHECKS.into_iter().filter(wanted).collect()
     };
     cmd!(sh, "{erl} -noshell -boot no_dot_erlang -pa {scratch} -run oracle main {checks...}")
         .env("ORACLE_TERMHEAP", target.join("debug/termheap"))
         .env("ORACLE_COMPARE", target.join("debug/examples/compare"))
+        .env("ORACLE_PORT", target.join("debug/examples/port"))
         .env("ORACLE_SCRATCH", &scratch)
         .env("ORACLE_TEXTS", format!("{SOURCES}/texts.txt"))
         .env("ORACLE_VECTORS", VECTORS)

@@ -36,6 +36,7 @@ check("terms") -> oracle_etf:terms();
 check("printing") -> oracle_etf:printing();
 check("order") -> oracle_etf:order();
 check("modules") -> oracle_etf:modules();
+check("port") -> oracle_port:check();
 check("texts") -> oracle_text:texts();
 check("apps") -> oracle_text:apps().
 
