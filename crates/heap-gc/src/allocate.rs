@@ -69,7 +69,7 @@ impl Heap {
     fn area_with_room(&mut self, words: usize) -> Result<&mut Area, AllocError> {
         if self.young.capacity == 0 {
             let cap = self.free_words().map_or(usize::MAX, |free| sizing::budget_cap(words, free));
-            let size = self.first_block.map_or(self.min_heap, |words| words.get().into());
+            let size = if self.first_block > 0 { self.first_block } else { self.min_heap };
             self.young = self.charged_area(size.min(cap).max(words))?;
         }
         if self.young.free() >= words {

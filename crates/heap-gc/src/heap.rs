@@ -7,7 +7,6 @@
 //! - A cell in the old area points to no young cell, and one below `mark` to none above it.
 //! - The owning cells are exactly those on `off_heap`, and `charge` is the areas' capacity.
 
-use std::num::NonZeroU16;
 use std::time::Duration;
 use std::{fmt, mem, slice};
 
@@ -43,7 +42,8 @@ pub struct Heap {
     pub(crate) pins: Option<Box<Pins>>,
     pub(crate) charge: Charge,
     pub(crate) min_heap: usize,
-    pub(crate) first_block: Option<NonZeroU16>,
+    /// 0 for the minimum.
+    pub(crate) first_block: usize,
     /// `usize::MAX` when there is none.
     pub(crate) budget: usize,
     pub(crate) minor_collections: u64,
@@ -83,7 +83,7 @@ impl Heap {
             pins: None,
             charge: Charge::empty(account),
             min_heap: 0,
-            first_block: None,
+            first_block: 0,
             budget: usize::MAX,
             minor_collections: 0,
             full_collections: 0,
@@ -105,7 +105,7 @@ impl Heap {
     pub fn options(&self) -> HeapOptions {
         HeapOptions {
             min_heap_words: self.min_heap,
-            first_block_words: self.first_block,
+            first_block_words: Some(self.first_block).filter(|&words| words > 0),
             max_heap_bytes: Some(self.budget).filter(|&bytes| bytes != usize::MAX),
             fullsweep_after: Some(self.fullsweep_after).filter(|&count| count != u32::MAX),
             stress: self.stress,
@@ -119,7 +119,7 @@ impl Heap {
         self.full_requested |= budget < self.budget && self.young.capacity > 0;
         self.budget = budget;
         self.min_heap = sizing::heap_size(options.min_heap_words);
-        self.first_block = options.first_block_words;
+        self.first_block = options.first_block_words.unwrap_or(0);
         self.fullsweep_after = options.fullsweep_after.unwrap_or(u32::MAX);
         self.stress = options.stress;
         let cap = sizing::off_heap_limit(self.off_heap_words(), usize::MAX, self.free_words());

@@ -1,7 +1,5 @@
 //! How a heap is sized, limited and checked.
 
-use std::num::NonZeroU16;
-
 /// A mode for finding rooting bugs, in release builds too.
 ///
 /// Every safepoint collects. The heap is verified before and after, freed memory is overwritten,
@@ -24,7 +22,7 @@ pub struct HeapOptions {
     /// The least size of the young block, rounded up to a heap size. The default is 233.
     pub min_heap_words: usize,
     /// A size for the first block in place of the minimum, for a heap that may well stay tiny.
-    pub first_block_words: Option<NonZeroU16>,
+    pub first_block_words: Option<usize>,
     /// The most bytes for the block, old area, fragments and the buffers held. None by default.
     pub max_heap_bytes: Option<usize>,
     /// Sweeps fully after this many minor collections in a row. Never, by default.

@@ -49,7 +49,7 @@ impl Parcel {
 
     /// The cells.
     #[inline]
-    pub fn words(&self) -> &[Word] {
+    pub fn as_words(&self) -> &[Word] {
         self.area.words()
     }
 

@@ -18,7 +18,7 @@ struct Pin {
 
 impl Pin {
     fn span(&self) -> Span {
-        Span::of(self.parcel.words())
+        Span::of(self.parcel.as_words())
     }
 }
 
@@ -49,7 +49,7 @@ impl Pins {
     }
 
     pub(crate) fn areas(&self) -> impl Iterator<Item = &[Word]> {
-        self.pins.iter().map(|pin| pin.parcel.words())
+        self.pins.iter().map(|pin| pin.parcel.as_words())
     }
 
     pub(crate) fn count_retired(&mut self) {
@@ -76,7 +76,7 @@ impl Pins {
         self.pins.retain(|pin| {
             if !pin.reached {
                 self.starts.remove(&pin.span().start);
-                self.words -= pin.parcel.words().len();
+                self.words -= pin.parcel.as_words().len();
             }
             pin.reached
         });
@@ -89,14 +89,14 @@ impl Heap {
     /// # Safety
     /// The parcel's literals are this heap's too.
     pub unsafe fn pin(&mut self, parcel: &Shared<Parcel>) -> Result<Word, AllocError> {
-        if parcel.words().is_empty() {
+        if parcel.as_words().is_empty() {
             return Ok(parcel.root());
         }
         let pins = match &mut self.pins {
             Some(pins) => pins,
             none => none.insert(try_box(Pins::default())?),
         };
-        let start = parcel.words().as_ptr().addr();
+        let start = parcel.as_words().as_ptr().addr();
         if pins.starts.contains(&start) {
             return Ok(parcel.root());
         }
@@ -105,7 +105,7 @@ impl Heap {
         let weight_words = parcel.weight_words();
         pins.starts.insert(start);
         pins.pins.push(Pin { parcel: parcel.clone(), weight_words, reached: true });
-        pins.words += parcel.words().len();
+        pins.words += parcel.as_words().len();
         pins.uncounted_words = pins.uncounted_words.saturating_add(weight_words);
         // Counting visits every pin, so it waits until as many words have been pinned.
         if pins.uncounted_words >= pins.len() {

@@ -39,7 +39,7 @@ impl Tokens {
 
     /// Whether tokens have run out. Updates then copy, until a [`restart`](Self::restart).
     #[inline]
-    pub fn exhausted(&self) -> bool {
+    pub fn is_exhausted(&self) -> bool {
         self.next > LAST
     }
 
@@ -51,7 +51,7 @@ impl Tokens {
     /// A token that no cell carries, or 0 if there is none left.
     #[inline]
     pub(crate) fn take(&mut self) -> usize {
-        if self.exhausted() {
+        if self.is_exhausted() {
             return 0;
         }
         self.next += 1;

@@ -28,7 +28,7 @@ impl MessageBuffer {
         // SAFETY: the caller's promise.
         let parcel = unsafe { Parcel::new(plan, account) }?;
         let root = parcel.root();
-        let parcel = if parcel.words().is_empty() { None } else { Some(Shared::new(parcel)?) };
+        let parcel = if parcel.as_words().is_empty() { None } else { Some(Shared::new(parcel)?) };
         Ok(MessageBuffer { root, parcel })
     }
 
@@ -40,8 +40,8 @@ impl MessageBuffer {
 
     /// The term's cells.
     #[inline]
-    pub fn words(&self) -> &[Word] {
-        self.parcel.as_ref().map_or(&[], |parcel| parcel.words())
+    pub fn as_words(&self) -> &[Word] {
+        self.parcel.as_ref().map_or(&[], |parcel| parcel.as_words())
     }
 
     /// Copies the term into `heap`, keeping whatever sharing it has.
@@ -51,7 +51,7 @@ impl MessageBuffer {
     #[inline]
     pub unsafe fn copy_into(&self, heap: &mut Heap) -> Result<Word, AllocError> {
         // SAFETY: a parcel is a filled plan.
-        unsafe { heap.copy_area(self.words(), self.root) }
+        unsafe { heap.copy_area(self.as_words(), self.root) }
     }
 
     /// Puts the term in `heap`. With no other owner it is adopted if it is large, or if there is no
@@ -60,7 +60,7 @@ impl MessageBuffer {
     /// # Safety
     /// As for [`copy_into`](Self::copy_into).
     pub(crate) unsafe fn move_into(&mut self, heap: &mut Heap) -> Result<Word, AllocError> {
-        let large = self.words().len() >= ADOPT_FROM_WORDS;
+        let large = self.as_words().len() >= ADOPT_FROM_WORDS;
         // SAFETY: the caller's promise.
         unsafe {
             match self.sole_parcel().filter(|_| large).and_then(|parcel| heap.adopt(parcel)) {

@@ -93,11 +93,13 @@ impl Mailbox {
             if !self.has_arrivals() {
                 return Ok(None);
             }
-            // SAFETY: the caller's promise. A failure changes nothing, and comes up again below.
-            if let Some(Ok(term)) = self.pending.with_oldest(
+            let unpacked = self.pending.with_oldest(
                 #[inline(always)]
+                // SAFETY: the caller's promise.
                 |oldest| unsafe { oldest.unpack(heap) },
-            ) {
+            );
+            // A failure changes nothing, and comes up again below.
+            if let Some(Ok(term)) = unpacked {
                 self.address.0.count_out();
                 self.free_oldest();
                 return Ok(Some(term));

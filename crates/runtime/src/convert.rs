@@ -2,7 +2,9 @@
 
 use off_heap::Bits;
 
-use crate::{Error, Heap, Integer, Map, Pid, Port, Result, Term, View};
+use crate::{
+    Error, External, Fun, Heap, Integer, Map, Pid, Port, Record, Reference, Result, Term, View,
+};
 
 /// A Rust value that can become a term.
 ///
@@ -15,6 +17,7 @@ use crate::{Error, Heap, Integer, Map, Pid, Port, Result, Term, View};
 /// | Slices, arrays, `Vec` (of `u8` too) | list |
 /// | Tuples of up to 12 | tuple |
 /// | [`Atom`](crate::Atom), [`Pid`], [`Literal`](crate::Literal) and other handles | what they name |
+/// | [`Map`], [`Fun`], [`Reference`] and the other parts of a [`View`] | themselves |
 /// | [`Result<T>`] | as `T`, or the error |
 pub trait IntoTerm<'h> {
     /// Builds the term in `heap`.
@@ -103,6 +106,30 @@ from_term! {
     &'h str, "a byte-aligned binary in UTF-8" => |term| {
         term.as_bits().and_then(Bits::as_bytes).and_then(|bytes| str::from_utf8(bytes).ok())
     };
+}
+
+macro_rules! views {
+    ($($view:ident $expected:literal)*) => {$(
+        impl<'h> From<$view<'h>> for Term<'h> {
+            #[inline]
+            fn from(view: $view<'h>) -> Term<'h> {
+                view.0
+            }
+        }
+        into_term! {
+            $view<'h> => |view, _| Ok(view.0);
+        }
+        from_term! {
+            $view<'h>, $expected => |term| if let View::$view(view) = term.view() { Some(view) } else { None };
+        }
+    )*};
+}
+
+views! {
+    Reference "a local reference"
+    Fun "a fun"
+    Record "a native record"
+    External "a pid, port or reference of another node"
 }
 
 macro_rules! integers {

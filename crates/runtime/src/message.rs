@@ -20,7 +20,7 @@ pub struct MessageBuffer {
 impl MessageBuffer {
     /// The size of the term: 0 for an immediate or a literal.
     pub fn words(&self) -> usize {
-        self.buffer.words().len()
+        self.buffer.as_words().len()
     }
 
     /// Reads the term where it is, under a brand of its own.

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::num::NonZeroU16;
 use std::sync::Arc;
 
 use heap_gc::{CollectionStats, DEFAULT_MAX_COPY_WORDS, HeapOptions, Stress};
@@ -26,7 +25,7 @@ impl Default for ProcessOptions {
     fn default() -> ProcessOptions {
         let mut heap = HeapOptions::default();
         // Many processes never hold more than a few terms, and touching new memory is most of a spawn.
-        heap.first_block_words = NonZeroU16::new(51);
+        heap.first_block_words = Some(51);
         ProcessOptions { heap, max_stack_bytes: None, max_messages: None }
     }
 }

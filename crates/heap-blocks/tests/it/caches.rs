@@ -149,7 +149,6 @@ fn memory_stays_with_the_thread_that_dropped_it() {
 }
 
 #[test]
-#[cfg(not(termheap_no_cache))]
 fn a_large_request_that_misses_frees_as_much_in_smaller_blocks() {
     offer_blocks([5 * MEGA, MEGA / 2, MEGA / 2, MEGA / 4]);
     assert_eq!(cached_block(MEGA), None);
@@ -157,7 +156,6 @@ fn a_large_request_that_misses_frees_as_much_in_smaller_blocks() {
 }
 
 #[test]
-#[cfg(not(termheap_no_cache))]
 fn small_blocks_are_reused_up_to_a_bound_and_trimmed() {
     use heap_blocks::small;
 

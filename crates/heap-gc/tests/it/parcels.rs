@@ -29,7 +29,7 @@ fn a_parcel_has_exactly_its_size_and_can_be_copied_in_again_and_again() {
     let mut rig = Rig::new();
     let account = rig.account().clone();
     let parcel = parcel(&account, mixed);
-    assert_eq!((parcel.words().len(), account.used_bytes()), (100, 100 * BYTES + 1000));
+    assert_eq!((parcel.as_words().len(), account.used_bytes()), (100, 100 * BYTES + 1000));
     let expected = digest(parcel.root());
     (0..3).for_each(|_| _ = rig.root(|rig| rig.unpack(&parcel).unwrap()));
     drop(parcel);
@@ -46,7 +46,10 @@ fn adoption_takes_over_the_block_its_buffers_and_its_charge() {
     let mut parcel = parcel(rig.account(), mixed);
     let (root, charged) = (parcel.root(), rig.account().used_bytes());
     assert_eq!(rig.root(|rig| rig.adopt(&mut parcel).unwrap()), root);
-    assert_eq!((parcel.root(), parcel.words().len(), rig.adopt(&mut parcel)), (word::NIL, 0, None));
+    assert_eq!(
+        (parcel.root(), parcel.as_words().len(), rig.adopt(&mut parcel)),
+        (word::NIL, 0, None)
+    );
     drop(parcel);
     assert_eq!((rig.account().used_bytes(), rig.stats().charged_bytes), (charged, charged));
     assert_eq!((rig.area_of(root), rig.verify()), (Some(AreaKind::Adopted), Ok(())));

@@ -177,7 +177,7 @@ impl Rig {
 
     pub(crate) fn unpack(&mut self, parcel: &Parcel) -> Result<Word, AllocError> {
         // SAFETY: a parcel is a filled plan, and all rigs have one host.
-        unsafe { self.copy_area(parcel.words(), parcel.root()) }
+        unsafe { self.copy_area(parcel.as_words(), parcel.root()) }
     }
 
     pub(crate) fn adopt(&mut self, parcel: &mut Parcel) -> Option<Word> {

@@ -95,9 +95,9 @@ fn a_parked_editor_keeps_its_token_until_a_collection() {
 #[test]
 fn without_tokens_updates_copy_until_a_restart() {
     let (host, tokens) = (Host::default(), &mut Tokens::with_remaining(1));
-    assert!(!tokens.exhausted());
+    assert!(!tokens.is_exhausted());
     let (mut map, mut model) = owned(&host, tokens);
-    assert!(tokens.exhausted());
+    assert!(tokens.is_exhausted());
     assert_eq!(host.cost(|| map = set(&host, map, 1, tokens)).1, 0, "the last token works");
 
     tokens.expire_all();

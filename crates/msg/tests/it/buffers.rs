@@ -13,7 +13,7 @@ use crate::peer::{Peer, first};
 fn an_immediate_needs_no_storage() {
     let (sender, mut receiver, _) = Peer::pair();
     let (buffer, allocations) = count_allocations(|| sender.buffer(word::OK).unwrap());
-    assert_eq!((buffer.root(), buffer.words().len(), allocations), (word::OK, 0, 0));
+    assert_eq!((buffer.root(), buffer.as_words().len(), allocations), (word::OK, 0, 0));
     // SAFETY: all peers have one host.
     assert_eq!(unsafe { buffer.copy_into(&mut receiver.heap) }, Ok(word::OK));
 }
@@ -25,7 +25,7 @@ fn a_buffer_is_charged_its_exact_size_and_keeps_what_it_holds() {
     let buffer = sender.buffer(message).unwrap();
     let clone = buffer.clone();
     drop((sender, receiver, buffer));
-    assert_eq!((clone.words().len(), account.used_bytes()), (20, 20 * word::BYTES + 1));
+    assert_eq!((clone.as_words().len(), account.used_bytes()), (20, 20 * word::BYTES + 1));
     // SAFETY: the buffer is alive, and its tuple starts with a handle.
     let held = unsafe { off_heap::cell::handle_value(first(clone.root())) };
     assert!(Arc::ptr_eq(held.unwrap().downcast_ref().unwrap(), &value));

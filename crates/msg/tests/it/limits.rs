@@ -21,7 +21,7 @@ fn a_full_mailbox_refuses_messages_but_not_signals() {
     assert_eq!(sender.send(&address, message), Err(full));
     assert_eq!(sender.deliver(&mut receiver, message), Err(full));
     let (error, words) = post(&address, sender.buffer(message).unwrap())
-        .map_err(|(error, buffer)| (error, buffer.words().len()))
+        .map_err(|(error, buffer)| (error, buffer.as_words().len()))
         .unwrap_err();
     assert_eq!((error, words, account.used_bytes()), (full, 2, charged));
 
@@ -48,7 +48,7 @@ fn an_ended_receiver_frees_its_messages_and_refuses_more() {
         assert!(address.is_closed());
         assert_eq!(sender.send(&address, message), Err(SendError::Closed));
         let (error, buffer) = post(&address, sender.buffer(message).unwrap()).unwrap_err();
-        assert_eq!((error, buffer.words().len()), (SendError::Closed, words + 9));
+        assert_eq!((error, buffer.as_words().len()), (SendError::Closed, words + 9));
         drop((sender, buffer));
         assert_eq!((Arc::strong_count(&value), account.used_bytes()), (1, 0));
     }

@@ -31,23 +31,23 @@ pub struct Literals {
 impl Literals {
     /// The number of constants.
     pub fn len(&self) -> usize {
-        self.words().len()
+        self.as_words().len()
     }
 
     /// Whether there are none.
     pub fn is_empty(&self) -> bool {
-        self.words().is_empty()
+        self.as_words().is_empty()
     }
 
     /// The constant with this number, from 0.
     #[inline]
     pub fn get(&self, index: usize) -> Option<Literal> {
-        Some(Literal { runtime: self.runtime.0.id, word: *self.words().get(index)? })
+        Some(Literal { runtime: self.runtime.0.id, word: *self.as_words().get(index)? })
     }
 
     /// The constants as words, for generated code. They stay at this address while the runtime lives.
     #[inline]
-    pub fn words(&self) -> &[Word] {
+    pub fn as_words(&self) -> &[Word] {
         // SAFETY: the runtime keeps the literal, and a term is a transparent word.
         unsafe {
             let terms = Term::from_word(self.tuple).as_tuple().unwrap_or_default();

@@ -39,7 +39,9 @@ impl Process {
             let (heap, tokens) = (scope.gc_mut(), scope.tokens());
             tokens.expire_all();
             let stats = heap.collect(sweep, &mut roots, scope.core())?;
-            if tokens.exhausted() && stats.is_some_and(|stats| stats.kind == CollectionKind::Full) {
+            if tokens.is_exhausted()
+                && stats.is_some_and(|stats| stats.kind == CollectionKind::Full)
+            {
                 heap.clear_edit_tokens();
                 tokens.restart();
             }

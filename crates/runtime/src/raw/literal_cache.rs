@@ -56,7 +56,7 @@ impl LiteralCache {
     /// it is free. Doing so again changes nothing; a bad string registers and claims nothing.
     pub fn register<'r>(&self, runtime: &'r Runtime, literals: &[u8]) -> Result<&'r [Word]> {
         let (number, loaded) = (self.number()?, runtime.load_literals(literals)?);
-        let (address, len) = (loaded.words().as_ptr().expose_provenance(), loaded.len());
+        let (address, len) = (loaded.as_words().as_ptr().expose_provenance(), loaded.len());
         {
             let mut modules = locked(runtime.0.modules.0.write());
             modules.try_reserve(1).map_err(no_room)?;

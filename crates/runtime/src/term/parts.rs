@@ -198,15 +198,3 @@ impl<'h> External<'h> {
         }
     }
 }
-
-macro_rules! views_are_terms {
-    ($($view:ident),*) => {$(
-        impl<'h> From<$view<'h>> for Term<'h> {
-            #[inline]
-            fn from(view: $view<'h>) -> Term<'h> {
-                view.0
-            }
-        }
-    )*};
-}
-views_are_terms!(Reference, Fun, Record, External);

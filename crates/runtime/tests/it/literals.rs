@@ -48,7 +48,7 @@ fn module() -> Vec<u8> {
 fn a_module_is_built_once_for_each_runtime() {
     with_runtime(RuntimeOptions::default(), |runtime| {
         let (literals, charged) = (runtime.load_literals(&module())?, runtime.memory_bytes());
-        assert_eq!(runtime.load_literals(&module())?.words(), literals.words());
+        assert_eq!(runtime.load_literals(&module())?.as_words(), literals.as_words());
         assert_eq!((runtime.memory_bytes(), literals.len()), (charged, MODULE.len()));
         assert!(charged > 0 && literals.get(MODULE.len()).is_none());
         let mut process = runtime.spawn()?;

@@ -342,3 +342,32 @@ fn big_integers_convert_both_ways() {
         })
     });
 }
+
+#[test]
+fn the_parts_of_a_view_convert_both_ways() {
+    use runtime::{External, Fun, Record, Reference};
+
+    with_runtime(Default::default(), |runtime| {
+        let name = runtime.atom("f")?;
+        let (code, shape) = (
+            runtime.define_export(name, name, 0, 0)?,
+            runtime.define_record(name, name, true, &[])?,
+        );
+        runtime.spawn()?.enter(|scope| {
+            let far = scope.external(scope.term(name)?, 1, runtime::ExternalId::Port(2));
+            let all = scope.term((
+                scope.new_reference(),
+                scope.fun(code, &[]),
+                scope.record(shape, &[]),
+                far,
+            ))?;
+            let views: (Reference<'_>, Fun<'_>, Record<'_>, External<'_>) = all.to()?;
+            assert_eq!(scope.term(views)?, all);
+            assert_eq!(
+                Term::from(views.0).to::<Fun<'_>>().err(),
+                Some(Error::WrongType { expected: "a fun" })
+            );
+            Ok(())
+        })
+    });
+}
