@@ -1,6 +1,8 @@
 //! Runs the tests for each supported processor, under QEMU where it is not the host's.
 
 use std::fmt::Write;
+use std::process::{Command, Output};
+use std::thread;
 
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
@@ -132,12 +134,26 @@ fn emulate(sh: &Shell, targets: &[&Target], packages: &[String]) -> Result<()> {
     };
     // One build for all keeps the cores busy while each standard library compiles on one.
     cargo_test(targets).arg("--no-run").run()?;
-    for &target in targets {
-        cargo_test(&[target])
-            .env("TERMHEAP_CC", target.compiler())
-            .env("TERMHEAP_RUNNER", target.runner())
-            .run()
-            .with_context(|| format!("the tests failed on {}", target.triple))?;
+    // The targets run side by side, because a few long tests would otherwise leave cores idle.
+    let outputs = thread::scope(|threads| {
+        let runs = targets.iter().map(|&target| {
+            let command = cargo_test(&[target]).env("TERMHEAP_CC", target.compiler());
+            let mut command = Command::from(command.env("TERMHEAP_RUNNER", target.runner()));
+            threads.spawn(move || command.output())
+        });
+        Vec::from_iter(
+            Vec::from_iter(runs).into_iter().map(|run| run.join().expect("it only waits")),
+        )
+    });
+    for (target, output) in targets.iter().zip(outputs) {
+        let Output { status, stdout, stderr } = output?;
+        println!("== {}\n{}", target.triple, String::from_utf8_lossy(&stdout));
+        ensure!(
+            status.success(),
+            "the tests failed on {}:\n{}",
+            target.triple,
+            String::from_utf8_lossy(&stderr)
+        );
     }
     Ok(())
 }

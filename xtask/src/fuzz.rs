@@ -33,7 +33,8 @@ pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
     let build = &["--codegen-units=16", "--target-dir", directory.to_str().context("not UTF-8")?];
     cmd!(sh, "cargo fuzz build {build...}").run()?;
     let time = &format!("-max_total_time={}", args.seconds);
-    let limits = &["-max_len=4096", "-timeout=10", "-verbosity=0", "-print_final_stats=1"];
+    let limits =
+        &["-max_len=4096", "-timeout=10", "-verbosity=0", "-print_funcs=0", "-print_final_stats=1"];
     for target in TARGETS {
         if args.target.is_empty() || args.target.iter().any(|name| name == target) {
             let inputs = corpus.join(target);

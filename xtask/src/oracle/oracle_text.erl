@@ -34,6 +34,7 @@ consult(Label, Path) ->
     case {file:consult(Path), oracle:convert(Path, [])} of
         {{ok, Terms}, {ok, Terms}} -> read_back(Label, Path, Terms);
         {{error, {_Line, _Module, _Cause}}, {?BAD_INPUT, _}} -> [];
+        {{error, tokens}, {?BAD_INPUT, _}} -> [];
         {Expected, Found} -> [{Label, {otp, Expected}, {ours, Found}}]
     end.
 

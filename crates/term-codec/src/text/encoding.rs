@@ -22,18 +22,14 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, ParseError> {
     })
 }
 
-/// Whether a comment on this line names Latin-1 or UTF-8; `None` if it names neither.
+/// Whether a comment on this line names Latin-1; `None` if it names no encoding.
 fn declares_latin1(line: &[u8]) -> Option<bool> {
     let comment = &line[line.iter().position(|&byte| byte == b'%')?..];
     (0..comment.len()).find_map(|start| {
         let rest = comment[start..].strip_prefix(b"coding")?.trim_ascii_start();
         let name = rest.strip_prefix(b":").or(rest.strip_prefix(b"="))?.trim_ascii_start();
-        let is = |known: &[u8]| {
-            name.split_at_checked(known.len()).is_some_and(|(first, rest)| {
-                first.eq_ignore_ascii_case(known)
-                    && !rest.first().is_some_and(u8::is_ascii_alphanumeric)
-            })
-        };
-        (is(b"latin-1") || is(b"utf-8")).then(|| is(b"latin-1"))
+        let (first, rest) = name.split_at(name.len().min("latin-1".len()));
+        let is_word = |bytes: &[u8]| bytes.first().is_some_and(u8::is_ascii_alphanumeric);
+        is_word(name).then(|| first.eq_ignore_ascii_case(b"latin-1") && !is_word(rest))
     })
 }

@@ -4,7 +4,7 @@ use runtime::{BitBuilder, Heap, Term, View};
 
 use super::error::{Fault, at, push, syntax};
 use super::scan::{Scanner, Token};
-use super::segment::{Segments, Specifiers};
+use super::segment::{Segments, Size, Specifiers};
 
 /// Something that waits for its next term. A number is where its own terms start among the values.
 #[derive(Clone, Copy)]
@@ -128,6 +128,13 @@ impl<'a, 'h> Parser<'a, 'h> {
     ) -> Result<T, Fault> {
         let constant = if let Token::Constant(term) = self.next()? { read(term) } else { None };
         constant.ok_or(syntax(self.start, otherwise))
+    }
+
+    /// An integer in digits, where Erlang's grammar takes no `$c`.
+    fn numeral(&mut self, otherwise: &'static str) -> Result<i64, Fault> {
+        let value = self.constant(Term::as_i64, otherwise)?;
+        let is_character = self.scanner.text[self.start..].starts_with('$');
+        if is_character { Err(syntax(self.start, otherwise)) } else { Ok(value) }
     }
 
     fn wait(&mut self, open: Open, start: usize) -> Result<Option<Value<'h>>, Fault> {
@@ -257,7 +264,7 @@ impl<'a, 'h> Parser<'a, 'h> {
         self.expect(":", SHAPE)?;
         let name = self.constant(|term| heap.atom_handle(term).ok(), SHAPE)?;
         self.expect("/", SHAPE)?;
-        let arity = self.constant(|term| term.to().ok(), SHAPE)?;
+        let arity = self.numeral(SHAPE)?.try_into().or(Err(syntax(self.start, SHAPE)))?;
         let known = heap.runtime().existing_export(module, name, arity);
         let definition =
             known.map_or_else(|| heap.runtime().define_export(module, name, arity, 0), Ok);
@@ -268,10 +275,13 @@ impl<'a, 'h> Parser<'a, 'h> {
     fn segment(&mut self, start: usize, value: Value<'h>) -> Result<Option<Value<'h>>, Fault> {
         let (specifiers, mut builder) =
             (self.specifiers()?, self.builders.pop().unwrap_or_default());
-        let mut add = |term| self.segments.add(&mut builder, term, &specifiers, value.start);
+        let mut add =
+            |out: &mut BitBuilder, term| self.segments.add(out, term, &specifiers, value.start);
         match value.form {
-            Form::String => value.term.elements().try_for_each(add)?,
-            _ => add(value.term)?,
+            // An empty string adds nothing, but its segment must suit a character.
+            Form::String if value.term.is_nil() => add(&mut BitBuilder::new(), '\0'.into())?,
+            Form::String => value.term.elements().try_for_each(|c| add(&mut builder, c))?,
+            _ => add(&mut builder, value.term)?,
         }
         if self.mark(",")? {
             self.builders.push(builder);
@@ -287,19 +297,32 @@ impl<'a, 'h> Parser<'a, 'h> {
         const UNKNOWN: &str = "an unknown type specifier, or one that contradicts another";
         let mut specifiers = Specifiers::default();
         if self.mark(":")? {
-            let mut parentheses = 0usize;
+            let (mut parentheses, mut sign) = (0usize, None);
             while self.mark("(")? {
                 parentheses += 1;
+                for mark in ["+", "-"] {
+                    if sign.is_none() && self.mark(mark)? {
+                        sign = Some(mark);
+                    }
+                }
             }
-            // A size that 64 bits do not hold is past every limit.
-            let size = |term: Term<'h>| term.as_integer().map(|_| term.to().unwrap_or(u64::MAX));
+            let size = |term: Term<'h>| match (term.view(), sign) {
+                (View::Atom("all"), None) => Some(Size::All),
+                (View::Atom("undefined"), None) => Some(Size::Undefined),
+                (View::Integer(_), Some("-")) => {
+                    (term.as_i64() == Some(0)).then_some(Size::Units(0))
+                }
+                // A size that 64 bits do not hold is past every limit.
+                (View::Integer(_), _) => Some(Size::Units(term.to().unwrap_or(u64::MAX))),
+                _ => None,
+            };
             specifiers.size = Some(self.constant(size, SIZE)?);
             (0..parentheses).try_for_each(|_| self.expect(")", SIZE))?;
         }
         let mut separator = "/";
         while self.mark(separator)? {
             let (name, start) = (self.constant(Term::as_atom, UNKNOWN)?, self.start);
-            let argument = self.mark(":")?.then(|| self.constant(Term::as_i64, UNKNOWN));
+            let argument = self.mark(":")?.then(|| self.numeral(UNKNOWN));
             if !specifiers.add(name, argument.transpose()?) {
                 return Err(syntax(start, UNKNOWN));
             }

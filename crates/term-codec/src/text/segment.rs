@@ -14,13 +14,28 @@ enum Type {
     Utf32,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Endianness {
+    Big,
+    Little,
+    Native,
+}
+
+/// A segment's size. Each atom is the same as no size, for the types that it suits.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Size {
+    Units(u64),
+    All,
+    Undefined,
+}
+
 /// What follows a segment's value.
 #[derive(Default)]
 pub(super) struct Specifiers {
-    pub(super) size: Option<u64>,
+    pub(super) size: Option<Size>,
     kind: Option<Type>,
     unit: Option<u64>,
-    little: Option<bool>,
+    endianness: Option<Endianness>,
     signed: Option<bool>,
 }
 
@@ -44,8 +59,9 @@ impl Specifiers {
             ("utf8", None) => set(&mut self.kind, Type::Utf8),
             ("utf16", None) => set(&mut self.kind, Type::Utf16),
             ("utf32", None) => set(&mut self.kind, Type::Utf32),
-            ("big" | "little", None) => set(&mut self.little, name == "little"),
-            ("native", None) => set(&mut self.little, cfg!(target_endian = "little")),
+            ("big", None) => set(&mut self.endianness, Endianness::Big),
+            ("little", None) => set(&mut self.endianness, Endianness::Little),
+            ("native", None) => set(&mut self.endianness, Endianness::Native),
             ("signed" | "unsigned", None) => set(&mut self.signed, name == "signed"),
             ("unit", Some(unit @ 1..=256)) => set(&mut self.unit, unit as u64),
             _ => false,
@@ -72,15 +88,22 @@ impl<'a, 'h> Segments<'a, 'h> {
         specifiers: &Specifiers,
         start: usize,
     ) -> Result<(), Fault> {
-        let Specifiers { size, kind, unit, little, .. } = *specifiers;
-        let (kind, little) = (kind.unwrap_or(Type::Integer), little == Some(true));
+        let Specifiers { size, kind, unit, endianness, .. } = *specifiers;
+        let (kind, wrong) = (kind.unwrap_or(Type::Integer), |cause| syntax(start, cause));
+        let little = endianness == Some(Endianness::Little)
+            || endianness == Some(Endianness::Native) && cfg!(target_endian = "little");
+        let size = match (size, kind) {
+            (Some(Size::Units(units)), _) => Some(units),
+            (None, _) | (Some(Size::All), Type::Binary) => None,
+            (Some(Size::Undefined), Type::Utf8 | Type::Utf16 | Type::Utf32) => None,
+            _ => return Err(wrong("a segment of this type needs a number as its size")),
+        };
         let unit_bits = unit.unwrap_or(if kind == Type::Binary { 8 } else { 1 });
         let bits = size.map(|size| size.saturating_mul(unit_bits));
         let bits = bits
             .map(|bits| self.check(bits).map(|()| bits as usize))
             .transpose()
             .map_err(at(start))?;
-        let wrong = |cause| syntax(start, cause);
         if kind != Type::Binary && size.is_none() && unit.is_some() {
             return Err(wrong("a unit needs a size"));
         }

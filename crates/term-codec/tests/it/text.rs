@@ -52,6 +52,8 @@ const READ: &[(&str, &str)] = &[
     ("~b\"\"\"\n a\\tb\\\n c\n \"\"\".", "<<97,9,98,10,99>>"),
     ("[[], [1|2], [a|[b]], {}, #{}, <<>>].", "[[],[1|2],[a,b],{},#{},<<>>]"),
     ("#{b=><<1>>,a=>1,a=>2}.", "#{a => 2,b => <<1>>}"),
+    ("<<1:(+8), 1:(-0), <<1:3>>:all/bits, 1:undefined/utf8, \"\"/float>>.", "<<1,32,1:3>>"),
+    ("% coding: other\n% coding: latin-1\n\"é\".", "[233]"),
     ("fun 'a b':f/255.", "fun 'a b':f/255"),
     ("<<-1:4, 257:12/little, 1:2/unit:8, 1:0, 5:(3)>>.", "<<240,17,0,1,5:3>>"),
     ("<<-256:24, -18446744073709551616:72/little>>.", "<<255,255,0,0,0,0,0,0,0,0,0,255>>"),
@@ -208,4 +210,13 @@ fn open_brackets_and_bit_syntax_stop_at_their_limits() {
             |most| Reader::new(b"<<0:800>>.").unwrap().max_binary_bytes(most).read(scope).is_ok();
         assert!(read(100) && !read(99));
     });
+}
+
+#[test]
+fn what_erlangs_grammar_refuses_is_refused() {
+    for text in
+        ["fun a:b/$a.", "<<\"\"/binary>>.", "<<1/native-little>>.", "<<1:all>>.", "<<1:(-1)>>."]
+    {
+        assert!(consult(text).starts_with("line 1, column "), "{text}");
+    }
 }

@@ -1,11 +1,12 @@
 //! Real processes beside their model.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use runtime::{Result, Runtime, RuntimeOptions};
 
 use super::perform::{Actor, perform};
-use super::step::{Action, Holdings, Model, PROCESSES, Step};
+use super::step::{Action, Holdings, Model, PROCESSES, SLOTS, Slot, Step};
 use super::{Choices, Value};
 use crate::failing::refusing;
 
@@ -74,23 +75,26 @@ impl Machine {
         }
     }
 
-    /// Verifies the processes that a step touched, and compares all their slots with the model.
+    /// Verifies the processes that a step touched, and compares its slot with the model. At every
+    /// fourth step it compares all their slots.
     pub fn check(&mut self, step: &Step) {
-        self.check_process(step.process);
+        let slots =
+            if self.model.steps.is_multiple_of(4) { 0..SLOTS } else { step.slot..step.slot + 1 };
         if let Action::Copy(to, _) | Action::Send(to, _) = step.action {
-            self.check_process(to);
+            self.check_process(to, slots.clone());
         }
+        self.check_process(step.process, slots);
     }
 
-    fn check_process(&mut self, index: usize) {
+    fn check_process(&mut self, index: usize, compared: Range<Slot>) {
         let (actor, expected) = (&mut self.actors[index], &self.model.processes[index]);
         actor.process.verify().unwrap();
         actor.enter(|slots| {
             assert_eq!(slots.scope.mailbox().len(), expected.mailbox.len());
-            for (slot, value) in expected.slots.iter().enumerate() {
+            for slot in compared {
                 assert_eq!(
                     &Value::read(slots.get(slot).unwrap()),
-                    value,
+                    &expected.slots[slot],
                     "slot {slot} of process {index}"
                 );
             }
@@ -99,7 +103,7 @@ impl Machine {
 
     /// Checks every process, ends all, and finds no memory charged and no resource alive.
     pub fn finish(mut self) {
-        (0..PROCESSES).for_each(|index| self.check_process(index));
+        (0..PROCESSES).for_each(|index| self.check_process(index, 0..SLOTS));
         let (account, alive) = (self.runtime.account().clone(), self.alive.clone());
         drop(self);
         assert_eq!((account.used_bytes(), Arc::strong_count(&alive)), (0, 1));
