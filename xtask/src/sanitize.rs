@@ -40,7 +40,7 @@ pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
             Sanitizer::Thread => ("thread", Some("-Zbuild-std")),
         };
         let flags = format!("-Zsanitizer={name} --cfg termheap_no_cache --cfg termheap_slow");
-        cmd!(sh, "cargo test {packages...} --tests {build_std...} --target {host}")
+        cmd!(sh, "cargo test {packages...} --tests --no-fail-fast {build_std...} --target {host}")
             .env("CARGO_TARGET_DIR", &directory)
             .env("RUSTC_BOOTSTRAP", "1")
             .env("RUSTFLAGS", workspace::rustflags(sh, &flags))

@@ -52,7 +52,7 @@ fn a_full_sweep_shrinks_a_block_that_is_under_a_quarter_live() {
 
 #[test]
 fn survivors_are_copied_again_only_out_of_a_large_and_mostly_empty_allocation() {
-    for (garbage, live, blocks) in [(1900, 10, 1), (5000, 1300, 1), (5000, 10, 2)] {
+    for (garbage, live, blocks) in [(1900, 10, 1), (5000, 2000, 1), (5000, 10, 2)] {
         heap_blocks::trim_caches();
         let mut rig = Rig::new();
         rig.keep(live);
