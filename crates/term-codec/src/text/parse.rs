@@ -3,7 +3,7 @@
 use runtime::{BitBuilder, Heap, Term, View};
 
 use super::error::{Fault, at, push, syntax};
-use super::scan::{Scanner, Token};
+use super::scan::{Scanner, Token, is_space};
 use super::segment::{Segments, Size, Specifiers};
 
 /// Something that waits for its next term. A number is where its own terms start among the values.
@@ -73,7 +73,15 @@ impl<'a, 'h> Parser<'a, 'h> {
 
     /// A term and its full stop; `None` at the end of the text.
     pub(super) fn form(&mut self) -> Result<Option<Term<'h>>, Fault> {
+        let before = self.position();
         if self.accept(&Token::End)? {
+            let last_line = self.scanner.text[before..].rsplit('\n').next().unwrap_or_default();
+            let comment = last_line.trim_matches(is_space);
+            if comment.contains('\r') {
+                let cause =
+                    "a line ends in CR alone, which ends no comment: save the file with LF or CRLF";
+                return Err(syntax(self.scanner.text.len() - last_line.len(), cause));
+            }
             return Ok(None);
         }
         let (term, end) = (self.term()?, self.position());

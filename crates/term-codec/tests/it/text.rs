@@ -220,3 +220,9 @@ fn what_erlangs_grammar_refuses_is_refused() {
         assert!(consult(text).starts_with("line 1, column "), "{text}");
     }
 }
+
+#[test]
+fn a_comment_that_a_lone_cr_lets_run_to_the_end_is_an_error() {
+    assert!(consult("% settings\ra.\r").starts_with("line 1, column 1: a line ends in CR alone"));
+    assert_eq!(consult("a.\rb.\r% the end\r"), "a b");
+}

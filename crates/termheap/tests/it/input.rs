@@ -85,3 +85,33 @@ fn a_file_past_the_limit_is_refused_unread() {
         "termheap: huge: file size limit exceeded: 4G allowed\n"
     );
 }
+
+/// A sanitizer or an emulator needs more address space than this for itself.
+#[test]
+#[cfg(all(target_os = "linux", not(termheap_slow)))]
+fn input_over_a_limit_is_refused_in_little_memory() {
+    let etf = |head: &[u8], rest: usize| [&[131], head, &vec![106; rest]].concat();
+    for (bytes, limit) in [
+        (etf(&[108, 64, 0, 0, 0], 1), "encoded size"),
+        (etf(&[109, 255, 255, 255, 255], 0), "encoded size"),
+        (etf(&[80, 127, 255, 255, 255], 10), "encoded size"),
+        (etf(&[105, 1, 0, 0, 0], 1 << 24), "arity"),
+        (etf(&[111, 0, 8, 0, 0, 0], 1 << 19), "integer size"),
+        (etf(&[118, 1, 0], 256), "atom length"),
+        (vec![b'a'; 1 << 20], "atom length"),
+        (vec![b'9'; 2 << 20], "integer size"),
+        (b"<<0:99999999999>>.".to_vec(), "binary size"),
+    ] {
+        let tool = Tool::new().with("input", bytes);
+        let mut shell = std::process::Command::new("sh");
+        shell.args([
+            "-c",
+            r#"ulimit -v 100000 && exec "$0" inspect "$1""#,
+            env!("CARGO_BIN_EXE_termheap"),
+        ]);
+        let output = shell.arg(tool.path("input")).output().unwrap();
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert!(message.contains(&format!("{limit} limit exceeded")), "{message}");
+        assert_eq!(output.status.code(), Some(65));
+    }
+}

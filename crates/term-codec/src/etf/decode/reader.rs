@@ -5,7 +5,8 @@
 
 use std::mem;
 
-use runtime::{Heap, Term};
+use runtime::{Heap, Limit, Term};
+use term_abi::layout::tuple::MAX_ARITY;
 
 use super::definitions::Definition;
 use super::{Context, Decoder, Input};
@@ -91,7 +92,13 @@ impl<'h> Reader<'_, 'h> {
                     }
                     tag::NIL => break 'term Term::NIL,
                     tag::SMALL_TUPLE => input.count::<1>()?,
-                    tag::LARGE_TUPLE => input.count::<4>()?,
+                    tag::LARGE_TUPLE => {
+                        let arity = input.count::<4>().and_then(|arity| input.require(arity))?;
+                        Limit::Arity
+                            .check(arity, MAX_ARITY)
+                            .map_err(|error| Cause::of(error.into()))?;
+                        arity
+                    }
                     tag::LIST => match input.count::<4>()? {
                         // A list of no elements is its tail.
                         0 => continue 'read,
