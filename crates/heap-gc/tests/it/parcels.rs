@@ -159,3 +159,23 @@ fn retired_parcels_press_a_heap_that_allocates_nothing_to_let_go() {
     }
     assert!((5..20).contains(&full_sweeps));
 }
+
+#[test]
+fn a_pinned_term_larger_than_the_heap_is_sized_without_a_table() {
+    let mut rig = Rig::new();
+    let pinned = Shared::new(parcel(rig.account(), |rig| rig.list(2000))).unwrap();
+    let term = rig.pin(&pinned).unwrap();
+    let (copy, allocations) = testkit::count_allocations(|| rig.parcel(term, Sharing::Flatten));
+    assert_eq!((copy.unwrap().as_words().len(), allocations), (4000, 1));
+}
+
+#[test]
+fn each_pin_counts_as_a_root_in_sizing() {
+    let mut rig = Rig::new();
+    let parcels = Vec::from_iter(
+        (0..300).map(|_| Shared::new(parcel(rig.account(), |rig| rig.list(1))).unwrap()),
+    );
+    parcels.iter().for_each(|parcel| _ = rig.pin(parcel).unwrap());
+    rig.keep(2);
+    assert_eq!(rig.minor().block_words, 610);
+}

@@ -146,3 +146,18 @@ fn work_per_allocated_word_is_bounded_with_a_deep_stack_or_a_growing_list() {
     growing.roots.push(word::NIL);
     assert!(churn(&mut growing, CONSES, |rig, cons| rig.roots[0] = cons) < 8 * 2 * CONSES);
 }
+
+#[test]
+fn a_minor_collection_obtains_no_room_for_old_or_mature_words() {
+    let mut rig = Rig::new();
+    rig.keep(400_000);
+    (0..3).for_each(|_| _ = rig.minor());
+    rig.keep(80_000);
+    for promoted in [0, 80_000] {
+        let (block, freed) = (rig.stats().block_words, heap_blocks::trim_caches);
+        freed();
+        let (stats, grown) = testkit::retained_bytes(|| (rig.minor(), freed()).0);
+        assert_eq!((stats.promoted_words, stats.block_words), (promoted, block));
+        assert!(grown <= 0, "{grown}");
+    }
+}
