@@ -3,7 +3,7 @@
 use runtime::Term;
 
 use super::error::{Fault, at, syntax};
-use super::scan::{Scanner, Token, is_name, is_space};
+use super::scan::{NONCHARACTER, Scanner, Token, is_name, is_noncharacter, is_space};
 
 /// Whether a backslash starts an escape.
 #[derive(Clone, Copy, PartialEq)]
@@ -154,14 +154,12 @@ impl<'h> Scanner<'_, 'h> {
     /// The next character of a quotation; `None` at the end of the text.
     fn content(&mut self, backslash: Backslash) -> Result<Option<char>, Fault> {
         let start = self.position;
-        match self.bump() {
-            Some('\\') if backslash == Backslash::Escapes => {
-                let valid = self.escape().filter(|code| !matches!(code, 0xfffe | 0xffff));
-                let c = valid.and_then(char::from_u32);
-                c.map(Some).ok_or(syntax(start, "this escape names no character"))
-            }
-            other => Ok(other),
+        let mut next = self.bump();
+        if next == Some('\\') && backslash == Backslash::Escapes {
+            let escaped = self.escape().and_then(char::from_u32);
+            next = Some(escaped.ok_or(syntax(start, "this escape names no character"))?);
         }
+        if next.is_some_and(is_noncharacter) { Err(syntax(start, NONCHARACTER)) } else { Ok(next) }
     }
 
     fn escape(&mut self) -> Option<u32> {

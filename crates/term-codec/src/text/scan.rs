@@ -32,6 +32,13 @@ pub(super) fn is_space(c: char) -> bool {
     matches!(c, '\u{1}'..=' ' | '\u{80}'..='\u{a0}')
 }
 
+/// An atom can hold these two, but Erlang's text cannot, as they are or by an escape.
+pub(super) fn is_noncharacter(c: char) -> bool {
+    matches!(c, '\u{fffe}' | '\u{ffff}')
+}
+
+pub(super) const NONCHARACTER: &str = "U+FFFE and U+FFFF are not allowed in term text";
+
 fn is_lower(c: char) -> bool {
     matches!(c, 'a'..='z' | 'ß'..='ÿ') && c != '÷'
 }
@@ -74,7 +81,7 @@ impl<'a, 'h> Scanner<'a, 'h> {
     pub(super) fn skip(&mut self) {
         self.take_while(is_space);
         while self.eat("%") {
-            self.take_while(|c| c != '\n');
+            self.take_while(|c| c != '\n' && !is_noncharacter(c));
             self.take_while(is_space);
         }
     }
@@ -112,6 +119,7 @@ fn stray(c: char) -> &'static str {
         '\u{feff}' => "a byte-order mark that is not at the start of the file",
         '‘' | '’' | '“' | '”' => "a typographic quotation mark: use ' or \"",
         '@' => "an atom that starts with `@` needs single quotes",
+        _ if is_noncharacter(c) => NONCHARACTER,
         _ if is_name(c) => {
             "a variable cannot be part of a term; an atom like this needs single quotes"
         }

@@ -5,6 +5,8 @@ use std::fmt;
 use hashbrown::HashSet;
 use runtime::{Term, View};
 
+use super::scan::is_noncharacter;
+
 /// Why a term cannot be written as text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -19,8 +21,8 @@ pub enum WriteError {
 
 /// The term on one line with a full stop, as [`Reader`](super::Reader) and `file:consult/1` read it.
 ///
-/// Pids, ports, references, closures and native records have no such form. A [`Term`]'s own
-/// `Display` prints those too, for people.
+/// Pids, ports, references, closures, native records and atoms that hold U+FFFE or U+FFFF have no
+/// such form. A [`Term`]'s own `Display` prints those too, for people.
 pub fn display<'h>(term: Term<'h>) -> Result<impl fmt::Display + use<'h>, WriteError> {
     let (mut pending, mut next) = (Vec::new(), Some(term));
     let (mut steps, mut seen) = (0, HashSet::new());
@@ -42,8 +44,12 @@ pub fn display<'h>(term: Term<'h>) -> Result<impl fmt::Display + use<'h>, WriteE
                 room(2 * map.len())?;
                 pending.extend(map.iter().flat_map(<[Term<'h>; 2]>::from));
             }
-            View::Integer(_) | View::Float(_) | View::Atom(_) | View::Nil | View::Bitstring(_) => {}
-            View::Fun(fun) if fun.origin().is_none() => {}
+            View::Integer(_) | View::Float(_) | View::Nil | View::Bitstring(_) => {}
+            View::Atom(name) => check_name(name)?,
+            View::Fun(fun) if fun.origin().is_none() => {
+                check_name(fun.module().as_atom().unwrap_or_default())?;
+                check_name(fun.name().as_atom().unwrap_or_default())?;
+            }
             View::Fun(_) => return Err(WriteError::NoSyntax("a closure")),
             View::Record(_) => return Err(WriteError::NoSyntax("a native record")),
             _ => return Err(WriteError::NoSyntax("a pid, port or reference")),
@@ -51,4 +57,11 @@ pub fn display<'h>(term: Term<'h>) -> Result<impl fmt::Display + use<'h>, WriteE
         next = pending.pop();
     }
     Ok(fmt::from_fn(move |f| write!(f, "{term}.")))
+}
+
+fn check_name(name: &str) -> Result<(), WriteError> {
+    if name.contains(is_noncharacter) {
+        return Err(WriteError::NoSyntax("an atom with U+FFFE or U+FFFF"));
+    }
+    Ok(())
 }

@@ -161,6 +161,28 @@ fn terms_with_no_syntax_are_refused() {
 }
 
 #[test]
+fn noncharacters_are_neither_read_nor_written() {
+    for c in ['\u{fffe}', '\u{ffff}'] {
+        for form in
+            ["'?'.", "\"?\".", "$?.", "$\\?.", "~S(?).", "\"\"\"\n?\n\"\"\".", "% ?\na.", "?"]
+        {
+            let found = consult(form.replace('?', &c.to_string()));
+            assert!(found.contains("U+FFFE and U+FFFF are not allowed"), "{form}: {found}");
+        }
+        process().enter(|scope| {
+            let runtime = scope.runtime();
+            let (odd, plain) = (runtime.atom(&c.to_string()).unwrap(), runtime.atom("a").unwrap());
+            let fun = |module, name| {
+                scope.fun(runtime.define_export(module, name, 0, 0).unwrap(), &[]).unwrap()
+            };
+            for term in [scope.term([odd]).unwrap(), fun(odd, plain), fun(plain, odd)] {
+                assert!(matches!(text::display(term), Err(WriteError::NoSyntax(_))), "{term}");
+            }
+        });
+    }
+}
+
+#[test]
 fn exhaustion_is_told_from_bad_text_and_can_be_retried() {
     let runtime = Runtime::new(Default::default()).unwrap();
     let mut process = runtime.spawn_with(ProcessOptions::default().max_heap_bytes(4096)).unwrap();
