@@ -2,6 +2,12 @@
  *
  * Every function returns a status, and after an error has written no result. A term goes stale at
  * its process's next safepoint: keep it in a term slot, a live register or a root, and load it again.
+ *
+ * You promise that:
+ * - a pointer that is not null is valid for what it points to, and for the count beside it;
+ * - a term is passed with the process that made it, and a definition with a process of its runtime;
+ * - nothing reads or writes a process's frame state during a call on that process;
+ * - a callback returns normally, and may be called on any thread.
  */
 
 #ifndef TERMHEAP_H
@@ -69,7 +75,7 @@ typedef uintptr_t th_term;
 #define TH_EXTERNAL_PORT ((th_term)0x1)
 #define TH_EXTERNAL_REFERENCE ((th_term)0x2)
 
-// The version of [`FrameState`], the cell layouts and the C functions.
+// The version of `FrameState`, the cell layouts and the C functions.
 #define TH_ABI_VERSION 1
 
 // The number of registers. Further arguments go in a stack frame.
@@ -92,6 +98,9 @@ typedef uintptr_t th_term;
 
 // Stress mode with the two kinds in turn.
 #define TH_STRESS_ALTERNATING 3
+
+// As `fullsweep_after`: every collection is a full sweep.
+#define TH_NO_MINOR_COLLECTIONS 4294967295
 
 // A flag of `th_send_with`: a cell that the message reaches twice is copied once.
 #define TH_SEND_KEEP_SHARING 1
@@ -201,7 +210,7 @@ typedef void (*th_release)(void *data);
 
 // What a fun is.
 typedef struct th_fun {
-  // The number that it was defined with; 0 if it was defined by decoding.
+  // The number that it was defined with; 0 if a literal or a decoder named it before you defined it.
   uint64_t host;
   // Its definition.
   size_t definition;
@@ -217,6 +226,8 @@ typedef struct th_fun {
   uint8_t arity;
   // Whether it is `fun module:name/arity`.
   bool is_export;
+  // For later facts.
+  size_t reserved[4];
 } th_fun;
 
 // What a native record is.
@@ -235,6 +246,8 @@ typedef struct th_record {
   size_t count;
   // Whether other modules may use it.
   bool exported;
+  // For later facts.
+  size_t reserved[4];
 } th_record;
 
 // A pid, port or reference of another node.
@@ -245,7 +258,7 @@ typedef struct th_external {
   th_term node;
   // Which incarnation of the node.
   uint32_t creation;
-  // How many numbers it has: 2 for a pid or a port.
+  // How many numbers it has: 2 for a pid or a port, and 1 to 5 for a reference.
   uint32_t count;
   // Its numbers, least significant first.
   uint32_t numbers[5];
@@ -261,7 +274,7 @@ typedef struct th_process_options {
   size_t max_stack_bytes;
   // The most unremoved messages.
   size_t max_messages;
-  // Sweeps fully after this many minor collections in a row.
+  // Sweeps fully after this many minor collections in a row; or `TH_NO_MINOR_COLLECTIONS`.
   uint32_t fullsweep_after;
   // One of `TH_STRESS_*`: collects and verifies at every safepoint.
   uint32_t stress;
@@ -283,7 +296,7 @@ typedef struct th_runtime_options {
   size_t max_definitions;
   // The node that encoded pids, ports and references name, as a C string in UTF-8.
   const char *node_name;
-  // The creation of that node, if it is named.
+  // The creation of that node, if it is named. 0 is a creation like any other.
   uint32_t node_creation;
   // For later settings. It must be 0.
   size_t reserved[8];
@@ -291,7 +304,7 @@ typedef struct th_runtime_options {
 
 // The first field of a process's context. Every field is one word, or an array of words.
 typedef struct th_frame_state {
-  // The [`ABI_VERSION`] of the library that made the process.
+  // The `ABI_VERSION` of the library that made the process.
   size_t version;
   // The next free word. Write a whole cell here, then advance it.
   th_term *heap_top;
@@ -299,7 +312,7 @@ typedef struct th_frame_state {
   th_term *heap_limit;
   // Not zero when the next safepoint has work to do.
   size_t collection_wanted;
-  // The [`FrameDescriptor`] of the newest frame, followed by its slots. The stack grows down.
+  // The `FrameDescriptor` of the newest frame, followed by its slots. The stack grows down.
   th_term *stack_top;
   // The lowest address that `stack_top` may take before the stack must grow.
   th_term *stack_limit;
@@ -344,8 +357,8 @@ typedef struct th_literal_cache {
   size_t owner;
   // That runtime's constants.
   const th_term *constants;
-  // The library's.
-  size_t reserved;
+  // The library's number for the module.
+  size_t number;
 } th_literal_cache;
 
 // Names a term that a process keeps alive. No two roots in a program have the same number, and none has 0.
@@ -558,15 +571,17 @@ th_status th_make_reference(struct th_process *process, th_term *out);
 th_status th_get_reference(struct th_process *process, th_term term, uint64_t *out);
 
 // A new reference that holds `data`, and charges each process that has it `bytes`. When its last copy
-// dies, `release` is called unless it is null. After an error the data is still yours.
+// dies, `release` is called unless it is null. After an error the data is still yours. `tag` is any
+// number that stands for the type of the data, such as the address of a static variable.
 th_status th_make_resource(struct th_process *process,
+                           size_t tag,
                            void *data,
                            size_t bytes,
                            th_release release,
                            th_term *out);
 
-// The data of a reference that `th_make_resource` made.
-th_status th_get_resource(struct th_process *process, th_term term, void **out);
+// The data of a reference that `th_make_resource` made with this tag.
+th_status th_get_resource(struct th_process *process, th_term term, size_t tag, void **out);
 
 // A new port, to which the host gives a meaning.
 th_status th_make_port(struct th_process *process, th_term *out);
@@ -580,7 +595,8 @@ th_status th_get_external(struct th_process *process, th_term term, struct th_ex
 // Copies the message of this thread's latest error, as a C string that is cut to fit. 256 bytes hold any.
 th_status th_error_message(char *buffer, size_t capacity);
 
-// Makes a runtime. Pass `TH_ABI_VERSION` and `sizeof(th_term)`: others than the library's are refused.
+// Makes a runtime. Pass `TH_ABI_VERSION` and `sizeof(th_term)`. A version later than the library's,
+// or another word size, is refused.
 th_status th_runtime_create(uint32_t abi_version,
                             size_t word_bytes,
                             const struct th_runtime_options *options,
@@ -771,7 +787,7 @@ th_status th_compare_arithmetic(struct th_process *process, th_term left, th_ter
 th_status th_hash(struct th_process *process, th_term term, uint64_t *out);
 
 // Prints a term as `~w` does, as a C string in UTF-8, and says whether all of it fitted. What does
-// not fit is not visited.
+// not fit is not visited, except that an integer is converted whole.
 th_status th_print(struct th_process *process, th_term term, char *buffer, size_t capacity, bool *whole);
 
 #ifdef __cplusplus

@@ -121,8 +121,10 @@ impl Definitions {
         Definitions { uniq, tables: RwLock::default() }
     }
 
-    pub(crate) fn suits(&self, kind: Kind, address: usize, values: usize) -> bool {
-        locked(self.tables.read()).by_address.get(&address) == Some(&(kind, values))
+    /// How many values a cell of this kind has after this address, if it may name it.
+    pub(crate) fn values(&self, kind: Kind, address: usize) -> Option<usize> {
+        let &(known, values) = locked(self.tables.read()).by_address.get(&address)?;
+        (known == kind).then_some(values)
     }
 }
 
@@ -146,7 +148,7 @@ impl Runtime {
         captured: u32,
         host: u64,
     ) -> Result<FunDefinition> {
-        self.define(module, name, arity, captured, host, None)
+        self.define(module, name, arity, captured, Some(host), None)
     }
 
     /// Defines a closure's code with the identity that it has in encoded terms.
@@ -158,7 +160,7 @@ impl Runtime {
         host: u64,
         origin: FunOrigin,
     ) -> Result<FunDefinition> {
-        self.define(module, name, arity, origin.captured, host, Some(Code::Closure(origin)))
+        self.define(module, name, arity, origin.captured, Some(host), Some(Code::Closure(origin)))
     }
 
     /// Defines `fun module:name/arity`, which captures nothing. `host` plays no part in comparing.
@@ -169,7 +171,20 @@ impl Runtime {
         arity: u8,
         host: u64,
     ) -> Result<FunDefinition> {
-        self.define(module, name, arity, 0, host, Some(Code::Export(self.atom_word(name)?)))
+        self.define(module, name, arity, 0, Some(host), Some(Code::Export(self.atom_word(name)?)))
+    }
+
+    /// The latest definition of a closure with this identity, or else a new one with the name
+    /// `undefined` and a host of 0. A term keeps the definition that it was made with.
+    pub fn declare_fun(&self, module: Atom, arity: u8, origin: FunOrigin) -> Result<FunDefinition> {
+        let (name, code) = (self.atom("undefined")?, Code::Closure(origin));
+        self.define(module, name, arity, origin.captured, None, Some(code))
+    }
+
+    /// The latest definition of `fun module:name/arity`, or else a new one with a host of 0. A term
+    /// keeps the definition that it was made with, so find the code of such a fun by its name.
+    pub fn declare_export(&self, module: Atom, name: Atom, arity: u8) -> Result<FunDefinition> {
+        self.define(module, name, arity, 0, None, Some(Code::Export(self.atom_word(name)?)))
     }
 
     /// The latest definition of a closure with this identity.
@@ -193,18 +208,25 @@ impl Runtime {
         Some(FunDefinition { runtime: self.0.id, address })
     }
 
+    /// With no `host`, a definition of the same identity is taken as it is.
     fn define(
         &self,
         module: Atom,
         name: Atom,
         arity: u8,
         captured: u32,
-        host: u64,
+        host: Option<u64>,
         code: Option<Code>,
     ) -> Result<FunDefinition> {
         let (module, name, runtime) = (self.atom_word(module)?, self.atom_word(name)?, self.0.id);
-        let key = FunKey { module, name, arity, host, captured, code };
         let mut tables = locked(self.0.definitions.tables.write());
+        if let (None, Some(code)) = (host, code)
+            && let Some(&address) = tables.by_identity.get(&Identity { module, code, arity })
+        {
+            return Ok(FunDefinition { runtime, address });
+        }
+        let host = host.unwrap_or(0);
+        let key = FunKey { module, name, arity, host, captured, code };
         if let Some(entry) = tables.funs.get(&key) {
             let (identity, address) = (entry.identity, address_of(entry));
             tables.by_identity.get_mut(&identity).into_iter().for_each(|latest| *latest = address);

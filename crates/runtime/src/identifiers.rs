@@ -147,3 +147,22 @@ impl fmt::Display for Port {
         write!(f, "#Port<0.{}>", self.0)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_that_run_out_are_an_error_and_never_wrap() {
+        static COUNTER: AtomicUsize = AtomicUsize::new(word::MAX_NUMBER - FIRST_RUN);
+        let numbers = Numbers::new(&COUNTER);
+        for expected in word::MAX_NUMBER - FIRST_RUN..word::MAX_NUMBER {
+            assert_eq!(numbers.issue(), Ok(expected));
+        }
+        for _ in 0..2 {
+            let refused = numbers.issue();
+            assert!(matches!(refused, Err(Error::LimitExceeded { limit: Limit::Identifiers, .. })));
+        }
+        assert!(numbers.issued(word::MAX_NUMBER - 1) && !numbers.issued(word::MAX_NUMBER));
+    }
+}

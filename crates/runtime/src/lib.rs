@@ -87,7 +87,7 @@ pub use crate::process::{
 pub use crate::resource::{Atomics, Resource};
 pub use crate::runtime::Runtime;
 pub use crate::term::{
-    Elements, External, ExternalId, Fun, Integer, Record, Reference, Term, View,
+    Elements, External, ExternalId, Fun, Integer, Record, Reference, ReferenceNumbers, Term, View,
 };
 
 const _: () = {

@@ -114,7 +114,7 @@ impl RuntimeOptions {
         RuntimeOptions { max_message_words, ..self }
     }
 
-    /// The most atoms, with the five that every runtime has: 2^20 by default.
+    /// The most atoms, with the five that every runtime has and its node's name: 2^20 by default.
     pub fn max_atoms(self, max_atoms: usize) -> Self {
         RuntimeOptions { max_atoms, ..self }
     }

@@ -163,6 +163,6 @@ unsafe impl Host for Core {
     }
 
     fn defines(&self, kind: Kind, address: usize, values: usize) -> bool {
-        self.definitions.suits(kind, address, values)
+        self.definitions.values(kind, address) == Some(values)
     }
 }

@@ -10,6 +10,10 @@ thread_local! {
     static REFUSE_AT: Cell<u64> = const { Cell::new(u64::MAX) };
     /// The bytes that this thread has allocated, less those that it has freed.
     static HELD: Cell<isize> = const { Cell::new(0) };
+    /// The greatest value of `HELD` since it was last set.
+    static PEAK: Cell<isize> = const { Cell::new(0) };
+    /// The address of a word, and what it held when its allocation was freed.
+    static WATCHED: Cell<(usize, Option<usize>)> = const { Cell::new((0, None)) };
 }
 
 /// The system allocator, under the control of [`fail_each_allocation`]. A test binary installs it with
@@ -24,6 +28,7 @@ fn refuses() -> bool {
 fn held(memory: *mut u8, bytes: isize) -> *mut u8 {
     if !memory.is_null() {
         HELD.set(HELD.get().wrapping_add(bytes));
+        PEAK.set(PEAK.get().max(HELD.get()));
     }
     memory
 }
@@ -37,6 +42,13 @@ unsafe impl GlobalAlloc for FailingAllocator {
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        if let (address, None) = WATCHED.get()
+            && address.wrapping_sub(pointer.addr()) < layout.size()
+        {
+            // SAFETY: `last_contents` was promised a written word, and it is not freed yet.
+            let word = unsafe { pointer.with_addr(address).cast::<usize>().read() };
+            WATCHED.set((address, Some(word)));
+        }
         // SAFETY: `System` made the allocation.
         unsafe { System.dealloc(held(pointer, -(layout.size() as isize)), layout) }
     }
@@ -66,6 +78,24 @@ pub fn retained_bytes<R>(operation: impl FnOnce() -> R) -> (R, isize) {
     let before = HELD.get();
     let result = operation();
     (result, HELD.get().wrapping_sub(before))
+}
+
+/// Runs `operation` and gives the most host bytes that it held at once on this thread.
+pub fn peak_bytes<R>(operation: impl FnOnce() -> R) -> (R, usize) {
+    let before = HELD.get();
+    PEAK.set(before);
+    let result = operation();
+    (result, PEAK.get().abs_diff(before))
+}
+
+/// What `word` held when `operation` freed its allocation on this thread; `None` if it did not.
+///
+/// # Safety
+/// The word is aligned and has been written.
+pub unsafe fn last_contents(word: *const usize, operation: impl FnOnce()) -> Option<usize> {
+    WATCHED.set((word.addr(), None));
+    operation();
+    WATCHED.take().1
 }
 
 /// Runs `operation` with its allocation number `nth`, from 0, refused. Also says whether it made that many.

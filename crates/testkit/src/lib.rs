@@ -7,5 +7,8 @@ mod manual;
 pub mod model;
 mod property;
 
-pub use failing::{FailingAllocator, count_allocations, fail_each_allocation, retained_bytes};
+pub use failing::{
+    FailingAllocator, count_allocations, fail_each_allocation, last_contents, peak_bytes,
+    retained_bytes,
+};
 pub use property::{below, check};

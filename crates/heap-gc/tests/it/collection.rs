@@ -188,3 +188,33 @@ fn any_depth_is_collected_verified_and_copied_on_a_small_stack() {
     };
     std::thread::Builder::new().stack_size(64 << 10).spawn(deep).unwrap().join().unwrap();
 }
+
+#[test]
+fn stress_mode_poisons_each_area_that_it_frees() {
+    for area in [AreaKind::Young, AreaKind::Fragment, AreaKind::Old] {
+        let mut rig = Rig::with(|options| options.stress = Some(Stress::Minor));
+        rig.keep(3);
+        if area == AreaKind::Old {
+            rig.minor();
+            rig.minor();
+        }
+        let term = if area == AreaKind::Fragment { rig.blob(5000) } else { rig.roots[0] };
+        assert_eq!(rig.area_of(term), Some(area));
+        // SAFETY: the word is a header.
+        let header = unsafe { testkit::last_contents(word::cell(term), || _ = rig.full()) };
+        assert_eq!(header, Some(usize::from_ne_bytes([0xde; _])));
+    }
+}
+
+#[test]
+#[cfg(debug_assertions)]
+#[should_panic = "old_points_to_young"]
+fn a_debug_build_finds_an_old_cell_that_points_to_a_young_one() {
+    let mut rig = Rig::new();
+    rig.keep(3);
+    rig.minor();
+    let newer = rig.blob(3);
+    crate::rig::store(rig.roots[0], 1, newer);
+    rig.request_collection();
+    rig.safepoint();
+}

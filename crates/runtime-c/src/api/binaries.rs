@@ -6,6 +6,7 @@ use runtime::{Bits, Error, Limit, raw};
 use term_abi::Word;
 
 use super::identifiers::{Foreign, hand_over};
+use super::term_of;
 use crate::context::answer;
 use crate::pointers::{Buffer, checked, items};
 use crate::status::{Result, wrong_type};
@@ -64,9 +65,8 @@ pub unsafe extern "C" fn th_adopt_binary(
     out: *mut Word,
 ) -> th_status {
     hand_over(process, (data, release), out, |scope, _owner| {
-        let binary =
-            scope.runtime().binary_from_owner(Adopted { bytes: items(bytes, len)?, _owner })?;
-        Ok(scope.term(binary)?.to_word())
+        let adopted = Adopted { bytes: items(bytes, len)?, _owner };
+        term_of(scope, scope.runtime().binary_from_owner(adopted))
     })
 }
 

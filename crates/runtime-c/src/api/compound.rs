@@ -15,7 +15,7 @@ use crate::{th_process, th_status};
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct th_fun {
-    /// The number that it was defined with; 0 if it was defined by decoding.
+    /// The number that it was defined with; 0 if a literal or a decoder named it before you defined it.
     pub host: u64,
     /// Its definition.
     pub definition: usize,
@@ -31,6 +31,8 @@ pub struct th_fun {
     pub arity: u8,
     /// Whether it is `fun module:name/arity`.
     pub is_export: bool,
+    /// For later facts.
+    pub reserved: [usize; 4],
 }
 
 /// What a native record is.
@@ -51,6 +53,8 @@ pub struct th_record {
     pub count: usize,
     /// Whether other modules may use it.
     pub exported: bool,
+    /// For later facts.
+    pub reserved: [usize; 4],
 }
 
 /// An array of terms. One in the registers is copied out, since allocating borrows the frame state.
@@ -256,6 +260,7 @@ pub unsafe extern "C" fn th_get_fun(
             count: fun.captured().len(),
             arity: fun.arity(),
             is_export: fun.origin().is_none(),
+            reserved: [0; _],
         })
     })
 }
@@ -315,6 +320,7 @@ pub unsafe extern "C" fn th_get_record(
             values: record.values().as_ptr().cast(),
             count: record.values().len(),
             exported: record.is_exported(),
+            reserved: [0; _],
         })
     })
 }

@@ -4,6 +4,7 @@ use runtime::raw;
 use term_abi::Word;
 use term_codec::etf::{Cause, DEFAULT_MAX_BYTES, DecodeError, Decoder, EncodeError, Encoder};
 
+use super::term_of;
 use crate::context::answer;
 use crate::pointers::{checked, items};
 use crate::status::{Failure, ensure, failure};
@@ -34,7 +35,11 @@ pub unsafe extern "C" fn th_encode(
         ensure(compression <= 9, TH_BAD_ARGUMENT, "the level of compression is over 9")?;
         let mut encoder = Encoder::new().compression(compression).max_bytes(limit(max_bytes));
         let bytes = encoder.encode(scope, raw::term(scope, term)?)?;
-        Ok(scope.term(scope.runtime().binary_from_vec(bytes)?)?.to_word())
+        // Compression leaves spare capacity, which would be charged.
+        if bytes.capacity() / 2 > bytes.len() {
+            return Ok(scope.binary(&bytes)?.to_word());
+        }
+        term_of(scope, scope.runtime().binary_from_vec(bytes))
     })
 }
 

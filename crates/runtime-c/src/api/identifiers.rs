@@ -5,10 +5,11 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use heap_blocks::Shared;
-use runtime::{ExternalId, Scope, View, raw};
+use runtime::{ExternalId, ReferenceNumbers, Scope, View, raw};
 use term_abi::Word;
 use term_abi::layout::external;
 
+use super::term_of;
 use crate::context::answer;
 use crate::pointers::checked;
 use crate::status::{Result, failure, wrong_type};
@@ -28,7 +29,7 @@ pub struct th_external {
     pub node: Word,
     /// Which incarnation of the node.
     pub creation: u32,
-    /// How many numbers it has: 2 for a pid or a port.
+    /// How many numbers it has: 2 for a pid or a port, and 1 to 5 for a reference.
     pub count: u32,
     /// Its numbers, least significant first.
     pub numbers: [u32; 5],
@@ -94,29 +95,35 @@ pub unsafe extern "C" fn th_get_reference(
 }
 
 /// A new reference that holds `data`, and charges each process that has it `bytes`. When its last copy
-/// dies, `release` is called unless it is null. After an error the data is still yours.
+/// dies, `release` is called unless it is null. After an error the data is still yours. `tag` is any
+/// number that stands for the type of the data, such as the address of a static variable.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn th_make_resource(
     process: *mut th_process,
+    tag: usize,
     data: *mut c_void,
     bytes: usize,
     release: th_release,
     out: *mut Word,
 ) -> th_status {
     hand_over(process, (data, release), out, |scope, foreign| {
-        Ok(scope.term(scope.runtime().resource(foreign, bytes)?)?.to_word())
+        term_of(scope, scope.runtime().resource((tag, foreign), bytes))
     })
 }
 
-/// The data of a reference that `th_make_resource` made.
+/// The data of a reference that `th_make_resource` made with this tag.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn th_get_resource(
     process: *mut th_process,
     term: Word,
+    tag: usize,
     out: *mut *mut c_void,
 ) -> th_status {
     answer(process, out, |scope| {
-        Ok(raw::term(scope, term)?.to::<runtime::Resource<Foreign>>()?.0.data)
+        match &*raw::term(scope, term)?.to::<runtime::Resource<(usize, Foreign)>>()? {
+            (made_with, foreign) if *made_with == tag => Ok(foreign.0.data),
+            _ => Err(wrong_type("a resource with that tag")),
+        }
     })
 }
 
@@ -140,7 +147,12 @@ pub unsafe extern "C" fn th_make_external(
             (external::PORT, 2) => {
                 ExternalId::Port(u64::from(numbers[1]) << 32 | u64::from(numbers[0]))
             }
-            (external::REFERENCE, ..=5) => ExternalId::Reference { numbers, len: count as u8 },
+            (external::REFERENCE, _)
+                if let Some(numbers) =
+                    numbers.get(..count as usize).and_then(ReferenceNumbers::new) =>
+            {
+                ExternalId::Reference(numbers)
+            }
             _ => return Err(failure(TH_BAD_ARGUMENT, "no identifier is of that kind and count")),
         };
         Ok(scope.external(raw::term(scope, node)?, creation, id)?.to_word())
@@ -160,7 +172,11 @@ pub unsafe extern "C" fn th_get_external(
         let (kind, count, numbers) = match it.id() {
             ExternalId::Pid { id, serial } => (external::PID, 2, [id, serial, 0, 0, 0]),
             ExternalId::Port(id) => (external::PORT, 2, [id as u32, (id >> 32) as u32, 0, 0, 0]),
-            ExternalId::Reference { numbers, len } => (external::REFERENCE, len.into(), numbers),
+            ExternalId::Reference(numbers) => {
+                let numbers = numbers.as_slice();
+                let padded = std::array::from_fn(|index| *numbers.get(index).unwrap_or(&0));
+                (external::REFERENCE, numbers.len() as u32, padded)
+            }
             _ => return Err(unknown()),
         };
         Ok(th_external { kind, node: it.node().to_word(), creation: it.creation(), count, numbers })

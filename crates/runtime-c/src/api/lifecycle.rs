@@ -19,6 +19,9 @@ pub const TH_STRESS_FULL: u32 = 2;
 /// Stress mode with the two kinds in turn.
 pub const TH_STRESS_ALTERNATING: u32 = 3;
 
+/// As `fullsweep_after`: every collection is a full sweep.
+pub const TH_NO_MINOR_COLLECTIONS: u32 = 0xffff_ffff;
+
 /// The settings of a process. A field that is 0 has its default, which for a limit is none.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
@@ -31,7 +34,7 @@ pub struct th_process_options {
     pub max_stack_bytes: usize,
     /// The most unremoved messages.
     pub max_messages: usize,
-    /// Sweeps fully after this many minor collections in a row.
+    /// Sweeps fully after this many minor collections in a row; or `TH_NO_MINOR_COLLECTIONS`.
     pub fullsweep_after: u32,
     /// One of `TH_STRESS_*`: collects and verifies at every safepoint.
     pub stress: u32,
@@ -55,7 +58,7 @@ pub struct th_runtime_options {
     pub max_definitions: usize,
     /// The node that encoded pids, ports and references name, as a C string in UTF-8.
     pub node_name: *const c_char,
-    /// The creation of that node, if it is named.
+    /// The creation of that node, if it is named. 0 is a creation like any other.
     pub node_creation: u32,
     /// For later settings. It must be 0.
     pub reserved: [usize; 8],
@@ -104,7 +107,10 @@ fn process_options(options: th_process_options) -> Result<ProcessOptions> {
         .max_heap_bytes(given(options.max_heap_bytes))
         .max_stack_bytes(given(options.max_stack_bytes))
         .max_messages(given(options.max_messages))
-        .fullsweep_after(given(options.fullsweep_after))
+        .fullsweep_after(match options.fullsweep_after {
+            TH_NO_MINOR_COLLECTIONS => Some(0),
+            collections => given(collections),
+        })
         .stress(stress);
     Ok(given(options.min_heap_words).into_iter().fold(all, ProcessOptions::min_heap_words))
 }
@@ -120,7 +126,8 @@ pub unsafe extern "C" fn th_error_message(buffer: *mut c_char, capacity: usize) 
     })
 }
 
-/// Makes a runtime. Pass `TH_ABI_VERSION` and `sizeof(th_term)`: others than the library's are refused.
+/// Makes a runtime. Pass `TH_ABI_VERSION` and `sizeof(th_term)`. A version later than the library's,
+/// or another word size, is refused.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn th_runtime_create(
     abi_version: u32,
@@ -129,7 +136,7 @@ pub unsafe extern "C" fn th_runtime_create(
     out: *mut *mut th_runtime,
 ) -> th_status {
     guard(|| {
-        if (abi_version, word_bytes) != (ABI_VERSION, word::BYTES) {
+        if !(1..=ABI_VERSION).contains(&abi_version) || word_bytes != word::BYTES {
             let cause = format_args!(
                 "the caller has ABI version {abi_version} and words of {word_bytes} bytes, \
                  but the library has {ABI_VERSION} and {}",

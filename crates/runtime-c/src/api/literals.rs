@@ -17,8 +17,8 @@ pub struct th_literal_cache {
     pub owner: usize,
     /// That runtime's constants.
     pub constants: *const Word,
-    /// The library's.
-    pub reserved: usize,
+    /// The library's number for the module.
+    pub number: usize,
 }
 
 const _: () = assert!(size_of::<th_literal_cache>() == size_of::<LiteralCache>());

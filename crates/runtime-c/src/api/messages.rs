@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use runtime::{Error, SendOptions, Sharing, raw};
+use runtime::{Error, Pid, SendOptions, Sharing, raw};
 use term_abi::Word;
 
 use super::optional;
@@ -44,8 +44,10 @@ pub unsafe extern "C" fn th_send_with(
             if flags & TH_SEND_KEEP_SHARING == 0 { Sharing::Flatten } else { Sharing::Keep };
         let options = SendOptions::default().sharing(sharing);
         let options = if flags & TH_SEND_SIGNAL == 0 { options } else { options.signal() };
-        let address =
-            scope.runtime().address(raw::term(scope, pid)?.to()?).ok_or(Error::ProcessEnded)?;
+        let pid: Pid = raw::term(scope, pid)?.to()?;
+        // A pid of another runtime is refused here, and has not ended.
+        scope.term(pid)?;
+        let address = scope.runtime().address(pid).ok_or(Error::ProcessEnded)?;
         Ok(scope.send_with(&address, raw::term(scope, message)?, options).map(drop)?)
     })
 }

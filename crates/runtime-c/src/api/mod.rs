@@ -37,3 +37,14 @@ pub use terms::*;
 fn optional(term: Option<runtime::Term<'_>>) -> term_abi::Word {
     term.map_or(0, runtime::Term::to_word)
 }
+
+/// The word of a value that the runtime has just made, or refused. A full sweep may cure a refusal.
+fn term_of<'h, T>(
+    scope: &runtime::Scope<'h>,
+    made: Result<impl runtime::IntoTerm<'h>, runtime::Rejected<T>>,
+) -> crate::status::Result<term_abi::Word> {
+    if made.as_ref().is_err_and(|rejected| rejected.error.is_memory()) {
+        scope.request_full_sweep();
+    }
+    Ok(scope.term(made?)?.to_word())
+}

@@ -132,7 +132,7 @@ impl Write for Text<'_> {
 }
 
 /// Prints a term as `~w` does, as a C string in UTF-8, and says whether all of it fitted. What does
-/// not fit is not visited.
+/// not fit is not visited, except that an integer is converted whole.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn th_print(
     process: *mut th_process,

@@ -49,7 +49,8 @@ static void stale_handles(th_process *foreigner) {
     CHECK(p != ended && th_collect(ended) == TH_EXPIRED_CONTEXT && th_process_destroy(ended) == TH_EXPIRED_CONTEXT);
     CHECK(th_collect((th_process *)runtime) == TH_EXPIRED_CONTEXT);
     CHECK(th_send(p, pid, TH_NIL) == TH_PROCESS_ENDED);
-    CHECK(th_send(foreigner, pid, TH_NIL) != TH_OK);
+    th_status foreign = th_send(foreigner, pid, TH_NIL);
+    CHECK(foreign != TH_OK && foreign != TH_PROCESS_ENDED && th_send_with(foreigner, pid, TH_NIL, 0) == foreign);
 
     OK(th_runtime_destroy(runtime));
     CHECK(th_runtime_destroy(runtime) == TH_EXPIRED_CONTEXT);

@@ -131,12 +131,13 @@ static void foreign_memory(th_process *p, th_process *other) {
     CHECK(owned.released == 1 && owned.reentry == TH_BUSY);
 
     owned.process = other;
-    OK(th_make_resource(p, &owned, 100, release, &term));
+    OK(th_make_resource(p, 7, &owned, 100, release, &term));
     OK(th_process_pid(other, &peer));
     OK(th_send(p, peer, term));
     OK(th_collect(p));
     OK(th_receive(other, &term));
-    OK(th_get_resource(other, term, &data));
+    CHECK(th_get_resource(other, term, 8, &data) == TH_WRONG_TYPE);
+    OK(th_get_resource(other, term, 7, &data));
     CHECK(data == &owned && owned.released == 1);
     OK(th_collect(other));
     CHECK(owned.released == 2);
@@ -149,9 +150,34 @@ static void refused_memory_stays_the_callers(th_runtime *runtime) {
     th_term term;
     OK(th_process_spawn_with(runtime, &(th_process_options){.max_heap_bytes = 8192}, &p));
     CHECK(th_adopt_binary(p, large, sizeof large, &owned, release, &term) == TH_LIMIT_EXCEEDED);
-    CHECK(th_make_resource(p, &owned, sizeof large, release, &term) == TH_LIMIT_EXCEEDED);
+    CHECK(th_make_resource(p, 7, &owned, sizeof large, release, &term) == TH_LIMIT_EXCEEDED);
     OK(th_process_destroy(p));
     CHECK(owned.released == 0);
+}
+
+static void a_refusal_asks_for_the_sweep_that_cures_it(void) {
+    th_runtime *runtime;
+    th_runtime_options options = {.max_memory_bytes = 1 << 20};
+    th_term term;
+    OK(th_runtime_create(TH_ABI_VERSION, sizeof(th_term), &options, &runtime));
+    th_process *p = spawn(runtime);
+    OK(th_make_resource(p, 0, NULL, 100000, NULL, &term));
+    CHECK(th_make_resource(p, 0, NULL, 1000000, NULL, &term) == TH_LIMIT_EXCEEDED);
+    OK(th_safepoint(p));
+    OK(th_make_resource(p, 0, NULL, 1000000, NULL, &term));
+    OK(th_process_destroy(p));
+    OK(th_runtime_destroy(runtime));
+}
+
+static void every_collection_can_be_full(th_runtime *runtime) {
+    th_process *p;
+    th_term term;
+    OK(th_process_spawn_with(runtime, &(th_process_options){.fullsweep_after = TH_NO_MINOR_COLLECTIONS}, &p));
+    OK(th_make_float(p, 1.5, &term));
+    OK(th_request_collection(p, false));
+    OK(th_safepoint(p));
+    CHECK(stats_of(p).full_collections == 1 && stats_of(p).minor_collections == 0);
+    OK(th_process_destroy(p));
 }
 
 void test_processes(th_runtime *runtime) {
@@ -167,4 +193,6 @@ void test_processes(th_runtime *runtime) {
         CHECK(after == before || tests[index] == shared_terms);
     }
     refused_memory_stays_the_callers(runtime);
+    a_refusal_asks_for_the_sweep_that_cures_it();
+    every_collection_can_be_full(runtime);
 }

@@ -101,8 +101,7 @@ static void identifiers(th_process *p) {
         OK(th_get_external(p, term, &read));
         CHECK(read.kind == kind && read.node == made.node && read.creation == 9 && read.count == 2);
         CHECK(memcmp(read.numbers, made.numbers, sizeof made.numbers) == 0);
-        made.count = 6;
-        CHECK(th_make_external(p, &made, &term) == TH_BAD_ARGUMENT);
+        for (made.count = 0; made.count <= 6; made.count += 6) CHECK(th_make_external(p, &made, &term) == TH_BAD_ARGUMENT);
     }
 }
 
@@ -157,7 +156,7 @@ static void binaries(th_process *p) {
 }
 
 static void external_terms(th_process *p) {
-    static const uint8_t encoded[] = {131, 104, 2, 119, 3, 'n', 'e', 'w', 97, 42, 0}, zeros[500];
+    static const uint8_t encoded[] = {131, 104, 2, 119, 3, 'n', 'e', 'w', 97, 42, 0}, zeros[20000];
     th_term term, binary, again;
     const uint8_t *bytes;
     size_t len, used;
@@ -171,6 +170,9 @@ static void external_terms(th_process *p) {
 
     OK(th_make_binary(p, zeros, sizeof zeros, &term));
     CHECK(th_encode(p, term, 0, 100, &binary) == TH_LIMIT_EXCEEDED);
+    size_t held = stats_of(p).off_heap_bytes;
+    OK(th_encode(p, term, 1, 0, &binary));
+    CHECK(stats_of(p).off_heap_bytes < held + 1000);
     OK(th_encode(p, term, 6, 0, &binary));
     OK(th_get_binary(p, binary, &bytes, &len));
     CHECK(len < 100 && th_decode(p, bytes, len, 0, 100, &again, &used) == TH_LIMIT_EXCEEDED);

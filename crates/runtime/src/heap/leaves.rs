@@ -68,13 +68,12 @@ impl<'h> Heap<'h> {
     /// A pid, port or reference of the node with this name, an atom, and creation.
     pub fn external(&self, node: Term<'h>, creation: u32, id: ExternalId) -> Result<Term<'h>> {
         self.atom_handle(node)?;
-        let (class, numbers, len) = match id {
-            ExternalId::Pid { id, serial } => (external::PID, [id, serial, 0, 0, 0], 2),
-            ExternalId::Port(id) => (external::PORT, [id as u32, (id >> 32) as u32, 0, 0, 0], 2),
-            ExternalId::Reference { numbers, len } => (external::REFERENCE, numbers, len.into()),
+        let (class, numbers): (_, &[u32]) = match id {
+            ExternalId::Pid { id, serial } => (external::PID, &[id, serial]),
+            ExternalId::Port(id) => (external::PORT, &[id as u32, (id >> 32) as u32]),
+            ExternalId::Reference(ref numbers) => (external::REFERENCE, numbers.as_slice()),
         };
-        Limit::Arity.check(len, external::MAX_NUMBERS)?;
-        let numbers = numbers[..len].iter().map(|&number| number as Word);
+        let numbers = numbers.iter().map(|&number| number as Word);
         // SAFETY: the node is an atom of the runtime, and the numbers suit the class.
         unsafe { self.leaf(Kind::External, [class, node.to_word(), creation as Word], numbers) }
     }

@@ -90,9 +90,7 @@ fn apply<'h>(heap: &Heap<'h>, op: Op<'_>, operands: &[Term<'h>]) -> Result<Term<
             distinct.then_some(map.into()).ok_or(Error::expected("a map with no key twice"))
         }
         (Op::ExportFun { arity }, &[module, name]) => {
-            let (module, name) = (atom(module)?, atom(name)?);
-            let known = runtime.existing_export(module, name, arity);
-            heap.fun(known.map_or_else(|| runtime.define_export(module, name, arity, 0), Ok)?, &[])
+            heap.fun(runtime.declare_export(atom(module)?, atom(name)?, arity)?, &[])
         }
         (Op::Record { exported, .. }, [module, name, rest @ ..]) => {
             let (names, values) = rest.split_at(rest.len() / 2);

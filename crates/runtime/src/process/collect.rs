@@ -104,3 +104,45 @@ unsafe impl Roots for ProcessRoots<'_> {
         self.table.is_some_and(|table| table.is_unfinished(root))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use map_tree::Tokens;
+
+    use crate::{Map, Result, Runtime, Term};
+
+    #[test]
+    fn tokens_that_ran_out_restart_at_a_full_sweep_and_old_maps_keep_their_values() -> Result<()> {
+        let mut process = Runtime::new(Default::default())?.spawn()?;
+        let fill = |process: &mut crate::Process, value: i32| {
+            process.enter(|scope| {
+                let newest = scope.stack().top::<1, 0>().map(|([map], [])| map);
+                let newest = newest.or_else(|_| scope.map(&[]).map(Term::from))?;
+                let mut builder = newest.to::<Map<'_>>()?.builder(scope);
+                (0..100).try_for_each(|key| builder.insert(key, value).map(drop))?;
+                scope.stack().push([builder.finish()?.into()], [])
+            })
+        };
+        // SAFETY: the process is not entered, and the borrow ends at once.
+        let is_exhausted =
+            |process: &crate::Process| unsafe { process.scope().tokens() }.is_exhausted();
+
+        // This map carries the token that the first builder after a restart gets.
+        fill(&mut process, 1)?;
+        // SAFETY: as above; no token is issued twice.
+        *unsafe { process.scope().tokens() } = Tokens::with_remaining(0);
+        process.enter(|scope| scope.request_collection());
+        process.safepoint();
+        assert!(is_exhausted(&process));
+        process.collect()?;
+        assert!(!is_exhausted(&process));
+        fill(&mut process, 2)?;
+        process.enter(|scope| {
+            for expected in [2, 1] {
+                let ([map], []) = scope.stack().pop()?;
+                assert!(map.to::<Map<'_>>()?.iter().all(|(_, value)| value.to() == Ok(expected)));
+            }
+            Ok(())
+        })
+    }
+}

@@ -195,7 +195,7 @@ impl<'h> Stack<'h> {
         Ok(frames)
     }
 
-    /// Stops charging for the room that a deep recursion has left unused.
+    /// Gives back the room that a deep recursion has left unused.
     pub fn shrink(self) {
         self.0.release_stack();
     }

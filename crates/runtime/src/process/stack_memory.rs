@@ -8,7 +8,7 @@ use std::cell::{Cell, UnsafeCell};
 use std::mem::MaybeUninit;
 
 use heap_blocks::{Account, Block, Charge, Limit};
-use term_abi::{Word, word};
+use term_abi::{FrameState, Word, word};
 
 use crate::{Result, Scope};
 
@@ -29,6 +29,21 @@ impl StackMemory {
             inline: UnsafeCell::new([MaybeUninit::uninit(); INLINE_WORDS]),
         }
     }
+}
+
+/// Moves the frames to `new`, which replaces `block`. The caller then sets `stack_limit`.
+///
+/// # Safety
+/// `new` has room for the frames and the base, and for the inline words.
+unsafe fn relocate(frame: &mut FrameState, block: &mut Block, new: Block) {
+    // SAFETY: the caller's promise, and the invariant.
+    unsafe {
+        let used = frame.stack_base.offset_from_unsigned(frame.stack_top);
+        let base = new.as_ptr().add(new.words() - 1);
+        base.sub(used).copy_from_nonoverlapping(frame.stack_top, used + 1);
+        (frame.stack_top, frame.stack_base) = (base.sub(used), base);
+    }
+    std::mem::replace(block, new).free();
 }
 
 impl Scope<'_> {
@@ -81,25 +96,21 @@ impl Scope<'_> {
     /// Charges `capacity` words, which hold the frames and the base. If the memory is too small, the
     /// frames move to a block of `allocation` words, which is at least as many.
     fn resize_stack(&self, capacity: usize, allocation: usize) -> Result<()> {
-        let used = self.stack_words();
-        // SAFETY: nothing else runs during the borrows. A new block has room for `used` and the base.
+        // SAFETY: nothing else runs during the borrows. A new block has room for the frames and the base.
         unsafe {
             let ((block, charge), frame) = (&mut *self.stack.owned.get(), &mut *self.frame());
             let before = charge.bytes();
             charge.resize(capacity * word::BYTES)?;
             if capacity > block.words().max(INLINE_WORDS) {
                 let new = Block::new(allocation).inspect_err(|_| charge.force_resize(before))?;
-                let base = new.as_ptr().add(new.words() - 1);
-                base.sub(used).copy_from_nonoverlapping(frame.stack_top, used + 1);
-                (frame.stack_top, frame.stack_base) = (base.sub(used), base);
-                std::mem::replace(block, new).free();
+                relocate(frame, block, new);
             }
             frame.stack_limit = frame.stack_base.sub(capacity - 1);
         }
         Ok(())
     }
 
-    /// Stops charging for the room that is not in use, and frees the block if none is.
+    /// Stops charging for the room that is not in use, and frees a block that is mostly such room.
     pub(super) fn release_stack(&self) {
         let used = self.stack_words();
         // SAFETY: nothing else runs during the borrow. An empty stack needs no block.
@@ -107,6 +118,12 @@ impl Scope<'_> {
             let (block, charge) = &mut *self.stack.owned.get();
             if used > 0 {
                 charge.force_resize((used + 1) * word::BYTES);
+                let enough = INLINE_WORDS.max(used + 1);
+                if block.words() / 4 > enough
+                    && let Ok(new) = Block::new(enough)
+                {
+                    relocate(&mut *self.frame(), block, new);
+                }
                 (*self.frame()).stack_limit = (*self.frame()).stack_top;
             } else {
                 charge.force_resize(0);

@@ -28,7 +28,7 @@ pub unsafe fn fun<'h>(
     definition: Word,
     captured: &[Term<'h>],
 ) -> Result<Term<'h>> {
-    admit(heap, Kind::FunClosure, definition, captured.len())?;
+    admit(heap, Kind::FunClosure, definition)?;
     heap.fun(FunDefinition { runtime: heap.core().id, address: definition }, captured)
 }
 
@@ -42,14 +42,14 @@ pub unsafe fn record<'h>(
     definition: Word,
     values: &[Term<'h>],
 ) -> Result<Term<'h>> {
-    admit(heap, Kind::NativeRecord, definition, values.len())?;
+    admit(heap, Kind::NativeRecord, definition)?;
     heap.record(RecordDefinition { runtime: heap.core().id, address: definition }, values)
 }
 
 #[inline]
-fn admit(heap: &Heap<'_>, kind: Kind, definition: Word, values: usize) -> Result<()> {
-    if definition == 0 || ADMITS && !heap.core().definitions.suits(kind, definition, values) {
-        let cause = "no definition of this runtime that takes that many values";
+fn admit(heap: &Heap<'_>, kind: Kind, definition: Word) -> Result<()> {
+    if definition == 0 || ADMITS && heap.core().definitions.values(kind, definition).is_none() {
+        let cause = "no definition of this runtime";
         return Err(Error::CorruptHeap(Corruption::new(cause, definition)));
     }
     Ok(())

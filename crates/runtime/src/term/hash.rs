@@ -79,7 +79,7 @@ fn hash_shallow(view: View<'_>, state: &mut impl Hasher) {
             (external.node().as_atom(), external.creation()).hash(state);
             match external.id() {
                 // Leading zeros do not tell two references apart.
-                ExternalId::Reference { numbers, .. } => numbers.hash(state),
+                ExternalId::Reference(numbers) => numbers.padded.hash(state),
                 id => id.hash(state),
             }
         }

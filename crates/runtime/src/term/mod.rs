@@ -14,7 +14,7 @@ use std::slice;
 
 pub use integer::Integer;
 pub use list::Elements;
-pub use parts::{External, ExternalId, Fun, Record, Reference};
+pub use parts::{External, ExternalId, Fun, Record, Reference, ReferenceNumbers};
 use term_abi::{Word, word};
 pub use view::View;
 

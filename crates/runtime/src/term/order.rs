@@ -179,7 +179,7 @@ pub(super) fn rank(view: View<'_>) -> u8 {
         View::Port(_) => 5,
         View::Pid(_) => 7,
         View::External(external) => match external.id() {
-            ExternalId::Reference { .. } => 3,
+            ExternalId::Reference(_) => 3,
             ExternalId::Port(_) => 6,
             ExternalId::Pid { .. } => 8,
         },
@@ -199,8 +199,8 @@ fn externals(a: External<'_>, b: External<'_>) -> Ordering {
             (serial, id).cmp(&(others, other)).then(nodes)
         }
         (ExternalId::Port(a), ExternalId::Port(b)) => nodes.then(a.cmp(&b)),
-        (ExternalId::Reference { numbers: a, .. }, ExternalId::Reference { numbers: b, .. }) => {
-            nodes.then(a.iter().rev().cmp(b.iter().rev()))
+        (ExternalId::Reference(a), ExternalId::Reference(b)) => {
+            nodes.then(a.padded.iter().rev().cmp(b.padded.iter().rev()))
         }
         _ => nodes,
     }

@@ -162,12 +162,29 @@ pub enum ExternalId {
     /// A port.
     Port(u64),
     /// A reference.
-    Reference {
-        /// Its numbers, least significant first. Those from `len` on are 0.
-        numbers: [u32; external::MAX_NUMBERS],
-        /// How many numbers it has.
-        len: u8,
-    },
+    Reference(ReferenceNumbers),
+}
+
+/// The numbers of another node's reference, least significant first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ReferenceNumbers {
+    /// Those from `len` on are 0. Order and hash go by all of these.
+    pub(crate) padded: [u32; external::MAX_NUMBERS],
+    len: u8,
+}
+
+impl ReferenceNumbers {
+    /// `None` unless there are one to five numbers.
+    pub fn new(numbers: &[u32]) -> Option<ReferenceNumbers> {
+        let mut padded = [0; _];
+        padded.get_mut(..numbers.len())?.copy_from_slice(numbers);
+        (!numbers.is_empty()).then_some(ReferenceNumbers { padded, len: numbers.len() as u8 })
+    }
+
+    /// The numbers.
+    pub fn as_slice(&self) -> &[u32] {
+        &self.padded[..self.len.into()]
+    }
 }
 
 impl<'h> External<'h> {
@@ -194,7 +211,10 @@ impl<'h> External<'h> {
         match class {
             external::PID => ExternalId::Pid { id: low, serial: high },
             external::PORT => ExternalId::Port(u64::from(high) << 32 | u64::from(low)),
-            _ => ExternalId::Reference { numbers, len: words.len() as u8 },
+            _ => ExternalId::Reference(ReferenceNumbers {
+                padded: numbers,
+                len: words.len().max(1) as u8,
+            }),
         }
     }
 }

@@ -125,9 +125,9 @@ fn print_external(out: &mut impl Write, external: External<'_>) -> fmt::Result {
     match external.id() {
         ExternalId::Pid { id, serial } => write!(out, "<{node}.{id}.{serial}>"),
         ExternalId::Port(id) => write!(out, "#Port<{node}.{id}>"),
-        ExternalId::Reference { numbers, len } => {
+        ExternalId::Reference(numbers) => {
             write!(out, "#Ref<{node}")?;
-            numbers[..len.into()].iter().rev().try_for_each(|number| write!(out, ".{number}"))?;
+            numbers.as_slice().iter().rev().try_for_each(|number| write!(out, ".{number}"))?;
             out.write_char('>')
         }
     }

@@ -172,3 +172,17 @@ fn the_default_limits_are_those_of_the_manual() {
         format!("max_message_words: {words}, max_atoms: 1048576, max_definitions: 1048576");
     assert!(format!("{:?}", RuntimeOptions::default()).contains(&expected));
 }
+
+#[test]
+fn a_name_is_freed_with_the_last_runtime_that_has_it() -> Result<()> {
+    const NAMES: isize = 200;
+    let runtimes = [Runtime::new(Default::default())?, Runtime::new(Default::default())?];
+    for number in 0..NAMES {
+        for runtime in &runtimes {
+            runtime.atom(&format!("{number:~<255}"))?;
+        }
+    }
+    let [first, last] = runtimes.map(|runtime| -testkit::retained_bytes(|| drop(runtime)).1);
+    assert_eq!(last - first, NAMES * 255);
+    Ok(())
+}

@@ -60,3 +60,24 @@ fn terms_survive_in_every_kind_of_root() {
         })
     });
 }
+
+#[test]
+fn a_stack_that_shrinks_frees_its_block_and_keeps_its_frames() -> Result<()> {
+    let mut process = runtime::Runtime::new(Default::default())?.spawn()?;
+    process.enter(|scope| {
+        let stack = scope.stack();
+        stack.push([scope.term([1.5])?], [7])?;
+        (0..100_000).try_for_each(|_| stack.push([], [0]))?;
+        (0..100_000).try_for_each(|_| stack.pop::<0, 1>().map(drop))?;
+        runtime::trim_caches();
+        let shrink = || (stack.shrink(), runtime::trim_caches());
+        assert!(testkit::retained_bytes(shrink).1 < -800_000);
+        (0..1000).try_for_each(|_| stack.push([], [0]))?;
+        (0..1000).try_for_each(|_| stack.pop::<0, 1>().map(drop))
+    })?;
+    process.collect()?;
+    process.enter(|scope| {
+        assert_eq!(scope.stack().pop()?, ([scope.term([1.5])?], [7]));
+        Ok(())
+    })
+}

@@ -141,7 +141,7 @@ fn ascending<'h>(
         scope.term(zz),
         atom("é"),
         scope.reference_from_number(1 << 40),
-        external(ExternalId::Reference { numbers: [1, 2, 0, 0, 0], len: 2 }),
+        external(ExternalId::Reference(runtime::ReferenceNumbers::new(&[1, 2]).unwrap())),
         scope.fun(closure, &[Term::TRUE]),
         scope.fun(closure, &[Term::NIL]),
         scope.fun(runtime.define_export(aa, zz, 1, 0)?, &[]),
@@ -277,6 +277,21 @@ fn nothing_recurses_on_depth() {
         });
     };
     std::thread::Builder::new().stack_size(128 << 10).spawn(test).unwrap().join().unwrap();
+}
+
+#[test]
+fn declaring_a_fun_never_hides_the_hosts_definition() {
+    in_scope(|scope| {
+        let (runtime, name) = (scope.runtime(), scope.runtime().atom("f")?);
+        let early = runtime.declare_export(name, name, 1)?;
+        let defined = runtime.define_export(name, name, 1, 99)?;
+        assert_eq!(runtime.declare_export(name, name, 1), Ok(defined));
+        assert_eq!(runtime.existing_export(name, name, 1), Some(defined));
+        let funs = [scope.fun(early, &[])?, scope.fun(defined, &[])?];
+        assert_eq!(funs[0], funs[1]);
+        assert!(matches!(funs[0].view(), View::Fun(fun) if fun.host() == 0));
+        Ok(())
+    });
 }
 
 #[test]

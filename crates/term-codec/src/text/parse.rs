@@ -273,9 +273,7 @@ impl<'a, 'h> Parser<'a, 'h> {
         let name = self.constant(|term| heap.atom_handle(term).ok(), SHAPE)?;
         self.expect("/", SHAPE)?;
         let arity = self.numeral(SHAPE)?.try_into().or(Err(syntax(self.start, SHAPE)))?;
-        let known = heap.runtime().existing_export(module, name, arity);
-        let definition =
-            known.map_or_else(|| heap.runtime().define_export(module, name, arity, 0), Ok);
+        let definition = heap.runtime().declare_export(module, name, arity);
         definition.and_then(|definition| heap.fun(definition, &[])).map_err(at(start))
     }
 

@@ -2,7 +2,7 @@
 
 use runtime::{Error, Heap, Limit, ProcessOptions, RuntimeOptions, Term};
 use term_codec::etf::{self, Cause, DEFAULT_MAX_BYTES, Decoder, EncodeError, Encoder};
-use testkit::{count_allocations, fail_each_allocation};
+use testkit::{count_allocations, fail_each_allocation, peak_bytes};
 
 use crate::etf_support::{doubled, encoded, process, process_with, read_with, vectors};
 
@@ -195,4 +195,35 @@ fn a_decoder_that_is_used_again_allocates_nothing() {
         decoder.decode(scope, &bytes).unwrap();
         assert_eq!(count_allocations(|| decoder.decode(scope, &bytes).unwrap()).1, 0);
     });
+}
+
+#[test]
+fn decoding_takes_memory_in_proportion_to_its_input() {
+    type Shape = fn(u32) -> Vec<u8>;
+    fn repeated(open: &[u8], count: u32, close: &[u8]) -> Vec<u8> {
+        encoded(&[&open.repeat(count as usize), &[106], &close.repeat(count as usize)])
+    }
+    let shapes: [Shape; 5] = [
+        |count| repeated(&[104, 2], count, &[106]),
+        // Each list is the tail of the one before.
+        |count| repeated(&[108, 0, 0, 0, 1, 106], count, &[]),
+        // Each map is the key of the one before.
+        |count| repeated(&[116, 0, 0, 0, 1], count, &[106]),
+        |count| {
+            let entry = |key: u32| [&[98][..], &key.to_be_bytes(), &[106]].concat();
+            let descending = Vec::from_iter((0..count).rev().flat_map(entry));
+            encoded(&[&[116], &count.to_be_bytes(), &descending])
+        },
+        // Each tuple claims 255 elements, and has one.
+        |count| repeated(&[104, 255], count, &[]),
+    ];
+    for (number, shape) in shapes.into_iter().enumerate() {
+        for bytes in [1000, 20_000].map(shape) {
+            let mut process = process();
+            let decode = || process.enter(|scope| etf::decode(scope, &bytes).is_ok());
+            let (decoded, peak) = peak_bytes(decode);
+            assert_eq!(decoded, number < 4);
+            assert!(peak < 100 * bytes.len(), "shape {number}: {peak} for {}", bytes.len());
+        }
+    }
 }

@@ -162,3 +162,30 @@ fn a_path_that_cannot_be_written_exits_with_74_and_leaves_nothing() {
     assert!(message.starts_with("termheap: cannot write missing/p.svg: "), "{message}");
     assert!(tool.files().is_empty());
 }
+
+#[test]
+#[cfg(all(target_os = "linux", not(termheap_slow)))]
+fn long_work_shows_progress_on_a_terminal() {
+    use std::io::Read;
+    use std::os::fd::{FromRawFd, OwnedFd};
+    use std::ptr::{null, null_mut};
+
+    let (mut ours, mut theirs) = (0, 0);
+    // SAFETY: the optional arguments are null, and a success gives two descriptors that we own.
+    let (mut screen, terminal) = unsafe {
+        assert_eq!(libc::openpty(&mut ours, &mut theirs, null_mut(), null(), null()), 0);
+        (std::fs::File::from_raw_fd(ours), OwnedFd::from_raw_fd(theirs))
+    };
+    let tool = Tool::new();
+    let mut command = tool.command("run binary-trees");
+    let mut child = command.env("TERM", "xterm").stderr(terminal).spawn().unwrap();
+    drop(command);
+    let (mut shown, mut bytes) = (String::new(), [0; 256]);
+    while !shown.contains("binary-trees")
+        && let Ok(len @ 1..) = screen.read(&mut bytes)
+    {
+        shown += &String::from_utf8_lossy(&bytes[..len]);
+    }
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert!(shown.contains("s binary-trees"), "{shown:?}");
+}

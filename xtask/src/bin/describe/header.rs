@@ -14,7 +14,10 @@ pub(crate) fn print() -> Result<()> {
     config.after_includes.get_or_insert_default().push_str(&numbers()?);
     let sources = ["term-abi/src/frame.rs", "runtime-c/src/lib.rs"].map(|file| crates.join(file));
     let builder = cbindgen::Builder::new().with_config(config);
-    sources.iter().fold(builder, cbindgen::Builder::with_src).generate()?.write(std::io::stdout());
+    let mut text = Vec::new();
+    sources.iter().fold(builder, cbindgen::Builder::with_src).generate()?.write(&mut text);
+    // Rustdoc's links mean nothing in C.
+    print!("{}", String::from_utf8(text)?.replace("[`", "`").replace("`]", "`"));
     Ok(())
 }
 

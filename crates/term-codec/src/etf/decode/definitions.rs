@@ -19,7 +19,7 @@ impl Context<'_, '_> {
         let arity = arity.map_err(|_| Cause::Expected("an arity of 0 to 255"))?;
         let runtime = self.heap.runtime();
         let known = runtime.existing_export(module, name, arity);
-        self.or_define(known, || runtime.define_export(module, name, arity, 0))
+        self.or_define(known, || runtime.declare_export(module, name, arity))
     }
 
     /// A closure's or record's definition, after its tag, and the number of values that follow.
@@ -44,7 +44,7 @@ impl Context<'_, '_> {
             FunOrigin { index, old_uniq, old_index, uniq, captured: captured as u32 },
         );
         let definition = self.or_define(runtime.existing_fun(module, arity, origin), || {
-            runtime.define_fun_with_origin(module, runtime.atom("undefined")?, arity, 0, origin)
+            runtime.declare_fun(module, arity, origin)
         })?;
         Ok((Definition::Fun(definition), captured))
     }

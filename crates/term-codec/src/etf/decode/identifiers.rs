@@ -1,11 +1,10 @@
 //! Pids, ports and references, in their old and new forms.
 
-use runtime::{Atom, ExternalId, Term};
+use runtime::{Atom, ExternalId, ReferenceNumbers, Term};
+use term_abi::layout::external::MAX_NUMBERS;
 
 use super::{Context, Input};
 use crate::etf::{Cause, tag};
-
-const MOST_NUMBERS: usize = 5;
 
 /// The old forms have a creation of one byte.
 pub(super) fn creation(tag: u8, input: &mut Input<'_>) -> Result<u32, Cause> {
@@ -35,10 +34,11 @@ impl<'h> Context<'_, 'h> {
 
     pub(super) fn reference(&mut self, tag: u8, input: &mut Input<'_>) -> Result<Term<'h>, Cause> {
         let len = if tag == tag::REFERENCE { 1 } else { input.count::<2>()? };
-        if !(1..=MOST_NUMBERS).contains(&len) {
-            return Err(Cause::Expected("a reference of 1 to 5 numbers"));
+        let miscounted = Cause::Expected("a reference of 1 to 5 numbers");
+        if !(1..=MAX_NUMBERS).contains(&len) {
+            return Err(miscounted);
         }
-        let (node, mut numbers) = (self.atom_field(input)?, [0; MOST_NUMBERS]);
+        let (node, mut numbers) = (self.atom_field(input)?, [0; MAX_NUMBERS]);
         let creation = if tag == tag::REFERENCE {
             numbers[0] = input.u32()?;
             creation(tag, input)?
@@ -49,7 +49,8 @@ impl<'h> Context<'_, 'h> {
             }
             creation
         };
-        self.identifier(node, creation, ExternalId::Reference { numbers, len: len as u8 })
+        let numbers = ReferenceNumbers::new(&numbers[..len]).ok_or(miscounted)?;
+        self.identifier(node, creation, ExternalId::Reference(numbers))
     }
 
     fn identifier(&self, node: Atom, creation: u32, id: ExternalId) -> Result<Term<'h>, Cause> {
@@ -66,11 +67,13 @@ impl<'h> Context<'_, 'h> {
                 heap.term(runtime.pid_from_number(joined(id, serial))?)
             }
             ExternalId::Port(number) => heap.term(runtime.port_from_number(number)?),
-            ExternalId::Reference { numbers: [low, high, 0, 0, 0], .. } => {
+            ExternalId::Reference(numbers) => {
+                let join = |high: u64, &low| Some(joined(low, high.try_into().ok()?));
+                let number = numbers.as_slice().iter().try_rfold(0, join)?;
                 if self.options.resources {
-                    heap.resource_from_number(joined(low, high))
+                    heap.resource_from_number(number)
                 } else {
-                    heap.reference_from_number(joined(low, high))
+                    heap.reference_from_number(number)
                 }
             }
             _ => return None,

@@ -1,6 +1,6 @@
 //! The bytes of a term up to the first term inside it. Writing and measuring share them.
 
-use runtime::{Bits, ExternalId, Fun, Integer, Map, Record, Runtime, Term, View};
+use runtime::{Bits, ExternalId, Fun, Integer, Map, Record, ReferenceNumbers, Runtime, Term, View};
 
 use super::Result;
 use crate::etf::{EncodeError, tag};
@@ -93,8 +93,9 @@ pub(super) fn head<'h>(
         }
         View::Port(port) => own_identifier(out, runtime, ExternalId::Port(port.number())),
         View::Reference(reference) => {
-            let numbers = [reference.number() as u32, (reference.number() >> 32) as u32, 0, 0, 0];
-            own_identifier(out, runtime, ExternalId::Reference { numbers, len: 3 })
+            let numbers = [reference.number() as u32, (reference.number() >> 32) as u32, 0];
+            let numbers = ReferenceNumbers::new(&numbers).ok_or(EncodeError::Unsupported)?;
+            own_identifier(out, runtime, ExternalId::Reference(numbers))
         }
         View::External(external) => {
             let node = external.node().as_atom().ok_or(EncodeError::Unsupported)?;
@@ -167,9 +168,9 @@ fn identifier(out: &mut impl Sink, node: &str, creation: u32, id: ExternalId) ->
         ExternalId::Port(id) => {
             write(&[tag::V4_PORT], &[(id >> 32) as u32, id as u32], &[creation])
         }
-        ExternalId::Reference { numbers, len } => {
-            let len = len.max(1);
-            write(&[tag::NEWER_REFERENCE, 0, len], &[creation], &numbers[..len.into()])
+        ExternalId::Reference(numbers) => {
+            let numbers = numbers.as_slice();
+            write(&[tag::NEWER_REFERENCE, 0, numbers.len() as u8], &[creation], numbers)
         }
         _ => Err(EncodeError::Unsupported),
     }
