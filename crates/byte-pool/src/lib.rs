@@ -29,8 +29,6 @@ mod collect;
 mod error;
 mod make;
 mod pool;
-#[cfg(doctest)]
-mod rejected;
 mod stats;
 mod string;
 mod write;

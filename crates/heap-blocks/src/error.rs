@@ -31,6 +31,8 @@ pub enum Limit {
     Definitions,
     /// The numbers that identify things and are never reused.
     Identifiers,
+    /// The slots of an arena.
+    Slots,
 }
 
 impl Limit {
@@ -46,11 +48,7 @@ impl Limit {
         if asked > allowed { Err(self.exceeded(asked, allowed)) } else { Ok(()) }
     }
 
-    /// What the limit counts, in the plural.
-    pub const fn unit(self) -> &'static str {
-        self.describe().1
-    }
-
+    /// Its name, and what it counts.
     const fn describe(self) -> (&'static str, &'static str) {
         match self {
             Limit::Memory => ("memory", "bytes"),
@@ -65,6 +63,7 @@ impl Limit {
             Limit::Atoms => ("atom", "atoms"),
             Limit::Definitions => ("definition", "definitions"),
             Limit::Identifiers => ("identifier", "numbers"),
+            Limit::Slots => ("arena", "slots"),
         }
     }
 }
@@ -83,7 +82,7 @@ pub enum AllocError {
     #[error("out of memory")]
     OutOfMemory,
     /// The request would pass a limit.
-    #[error("{limit} limit exceeded: {asked} {} asked, {allowed} allowed", limit.unit())]
+    #[error("{limit} limit exceeded: {asked} {} asked, {allowed} allowed", limit.describe().1)]
     LimitExceeded {
         /// Which limit.
         limit: Limit,

@@ -28,6 +28,7 @@ mod cache;
 mod error;
 mod shared;
 pub mod small;
+mod unwind;
 mod work_stack;
 
 pub use account::{Account, Charge, Ledger};
@@ -36,4 +37,5 @@ pub use buffer::ByteBuffer;
 pub use cache::{cached_bytes, trim_caches};
 pub use error::{AllocError, Limit};
 pub use shared::{Shared, try_box};
+pub use unwind::discard_panic;
 pub use work_stack::WorkStack;

@@ -4,7 +4,6 @@
 
 use std::alloc::{Layout, alloc};
 use std::marker::PhantomData;
-use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::ptr::NonNull;
 use std::sync::atomic::AtomicUsize;
@@ -75,15 +74,6 @@ impl<T> Shared<T> {
         }
         // SAFETY: the only owner is borrowed mutably, so nothing else can reach the value.
         Some(unsafe { &mut this.inner.as_mut().value })
-    }
-
-    /// Takes the value out, if there is no other owner.
-    pub fn try_unwrap(this: Shared<T>) -> Result<T, Shared<T>> {
-        if !Shared::is_unique(&this) {
-            return Err(this);
-        }
-        // SAFETY: this was the only owner, and it is not dropped.
-        Ok(unsafe { Box::from_raw(ManuallyDrop::new(this).inner.as_ptr()) }.value)
     }
 
     #[inline]

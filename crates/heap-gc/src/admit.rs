@@ -1,4 +1,4 @@
-//! Decides whether a raw word is a term of a heap. No word is loaded before its address is checked.
+//! Decides whether a raw word is a term of a heap. Nothing is loaded through it before it is checked.
 
 use hashbrown::HashMap;
 use term_abi::layout::tree_map;
@@ -76,7 +76,8 @@ impl Heap {
     }
 
     /// Proves that `term` is a term of this heap, and that it reaches no map which an owned update
-    /// has consumed. This takes time linear in the size of its area.
+    /// has consumed. This takes time linear in the size of its area. It trusts the slots of the
+    /// heap's own cells, which [`verify`](Self::verify) checks.
     pub fn admit_exactly(&self, term: Word, host: &impl Host) -> Result<(), HeapError> {
         self.admit(term, host)?;
         if !is_pointer(term) {

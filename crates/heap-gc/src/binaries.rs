@@ -118,7 +118,7 @@ impl Heap {
     /// # Safety
     /// `bitstring` is a bitstring of this heap.
     #[inline]
-    pub unsafe fn slice(
+    pub unsafe fn slice_bits(
         &mut self,
         bitstring: Word,
         offset: usize,

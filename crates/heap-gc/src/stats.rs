@@ -54,7 +54,7 @@ pub struct CollectionStats {
     pub fragments_merged: usize,
     /// The capacity of the stack.
     pub stack_capacity_words: usize,
-    /// The size, in words, of the buffers held after it.
+    /// The size, in words, of the buffers held after it, and of replaced persistent terms that it pins.
     pub off_heap_words: usize,
     /// How long it took.
     pub time: Duration,

@@ -14,7 +14,7 @@ use crate::{
 ///
 /// It has no stub, so no term can see its nodes before [`finish`](Self::finish). An error leaves
 /// it as it was. An editor is *live* while its cells are, and until its token expires: take it
-/// [apart](Self::to_parts) before a collection.
+/// [apart](Self::into_parts) before a collection.
 #[derive(Debug)]
 pub struct Editor {
     /// A flat map or a root node.
@@ -61,7 +61,7 @@ impl Editor {
 
     /// The word that a collection must trace, which may name a node, and the token.
     #[inline]
-    pub fn to_parts(self) -> (Word, usize) {
+    pub fn into_parts(self) -> (Word, usize) {
         (self.top, self.token)
     }
 
@@ -69,7 +69,7 @@ impl Editor {
     ///
     /// # Safety
     ///
-    /// The parts come from [`to_parts`](Self::to_parts) with the same `tokens` and are used once.
+    /// The parts come from [`into_parts`](Self::into_parts) with the same `tokens` and are used once.
     /// Every collection since has traced the word.
     #[inline]
     pub unsafe fn from_parts(word: Word, token: usize, tokens: &mut Tokens) -> Editor {
@@ -278,17 +278,17 @@ impl Editor {
         }
     }
 
-    /// The map. Its stub has no token, so its nodes never change again.
+    /// The map. Its stub has no token, so its nodes never change again. A failure gives the editor back.
     ///
     /// # Safety
     ///
     /// The editor is live.
     #[inline]
-    pub unsafe fn finish<A: NodeAllocator>(self, heap: &mut A) -> Result<Map, A::Error> {
+    pub unsafe fn finish<A: NodeAllocator>(self, heap: &mut A) -> Result<Map, (A::Error, Editor)> {
         // SAFETY: the caller's obligation.
         match unsafe { self.top() } {
             Top::Flat(_) => Ok(Map::from_word(self.top)),
-            Top::Root(root) => with_stub(0, heap, |_| Ok(root)),
+            Top::Root(root) => with_stub(0, heap, |_| Ok(root)).map_err(|error| (error, self)),
         }
     }
 }

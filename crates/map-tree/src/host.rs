@@ -33,7 +33,8 @@ pub unsafe trait KeyOrder {
     unsafe fn atom_prefix(&self, atom: Word) -> u64;
 
     /// A number that is quick to get and orders one family of boxed keys, such as the first bytes of
-    /// a binary. `None`, the default, leaves the key to [`compare`](Self::compare).
+    /// a binary. It is asked of any key, boxed or not. `None`, the default, leaves the key to
+    /// [`compare`](Self::compare).
     ///
     /// # Safety
     ///

@@ -60,7 +60,8 @@ impl Map {
     ///
     /// # Safety
     ///
-    /// The keys and values are [live](crate#live-words), and the keys strictly ascend.
+    /// The keys and values are [live](crate#live-words), cells of `heap` may point to them, and the
+    /// keys strictly ascend.
     #[inline]
     pub unsafe fn from_sorted<A: NodeAllocator>(
         entries: &[[Word; 2]],
@@ -95,7 +96,7 @@ impl Map {
     ///
     /// # Safety
     ///
-    /// The keys and values are [live](crate#live-words).
+    /// The keys and values are [live](crate#live-words), and cells of `heap` may point to them.
     pub unsafe fn from_entries<O: KeyOrder, A: NodeAllocator<Error = O::Error>>(
         entries: &mut [[Word; 2]],
         scratch: &mut [[Word; 2]],

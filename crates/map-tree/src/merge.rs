@@ -125,7 +125,7 @@ impl Map {
                     return Ok(None);
                 }
             }
-            editor.finish(heap).map(Some)
+            editor.finish(heap).map_err(|(error, _)| error).map(Some)
         }
     }
 
@@ -156,7 +156,7 @@ impl Map {
                     editor.insert(key, value, order, heap)?;
                 }
             }
-            editor.finish(heap)
+            editor.finish(heap).map_err(|(error, _)| error)
         }
     }
 }

@@ -19,7 +19,7 @@ use std::time::{Duration, Instant};
 use std::{fmt, mem, ptr, thread};
 
 use hashbrown::HashMap;
-use heap_blocks::{Account, AllocError, Limit, try_box};
+use heap_blocks::{Account, AllocError, Limit, discard_panic, try_box};
 
 use crate::Delivery;
 use crate::arrival::{Arrival, Node};
@@ -45,8 +45,10 @@ fn arrival_in(newest: *mut Node) -> *mut Node {
 /// Wakes every task, even if some wakers panic. The first panic then goes on.
 fn wake_all(wakers: impl Iterator<Item = Waker>) {
     let wake = |waker: Waker| panic::catch_unwind(AssertUnwindSafe(|| waker.wake())).err();
-    let first_panic = wakers.filter_map(wake).reduce(|first, _| first);
-    if let Some(payload) = first_panic.filter(|_| !thread::panicking()) {
+    let mut panics = wakers.filter_map(wake);
+    let first_panic = if thread::panicking() { None } else { panics.next() };
+    panics.for_each(discard_panic);
+    if let Some(payload) = first_panic {
         panic::resume_unwind(payload);
     }
 }

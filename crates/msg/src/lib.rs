@@ -40,4 +40,4 @@ mod received;
 pub use address::{Address, Delivery, Ended, SendError};
 use buffer::ADOPT_FROM_WORDS;
 pub use buffer::MessageBuffer;
-pub use mailbox::Mailbox;
+pub use mailbox::{Discarded, Mailbox};

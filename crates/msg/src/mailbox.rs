@@ -3,6 +3,7 @@
 //! A message is first in the shared inbox, then in `pending`, and once it has been looked at, in
 //! the heap with its term in `received`.
 
+use std::fmt;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
@@ -163,13 +164,14 @@ impl Mailbox {
         outcome.or(Err(error))
     }
 
-    /// Moves the cursor past the message that [`peek`](Self::peek) last gave.
+    /// Moves the cursor past the message at it, if [`peek`](Self::peek) has put that in the heap.
     #[inline]
     pub fn skip(&mut self) {
         self.received.skip();
     }
 
-    /// Takes out the message that [`peek`](Self::peek) last gave, and rewinds.
+    /// Takes out the message at the cursor, if [`peek`](Self::peek) has put that in the heap, and
+    /// rewinds.
     #[inline]
     pub fn remove(&mut self) -> Option<Word> {
         self.received.remove().inspect(|_| self.address.0.count_out())
@@ -178,13 +180,7 @@ impl Mailbox {
     /// Takes out the oldest message that is not in the heap yet, which is the one that
     /// [`peek`](Self::peek) last failed on. The caller drops it once it has let go of the mailbox,
     /// because that can run host code.
-    pub fn discard(&mut self) -> Option<impl Sized + use<>> {
-        struct Discarded(Option<Arrival>, Account);
-        impl Drop for Discarded {
-            fn drop(&mut self) {
-                self.0.take().map(|arrival| arrival.free(&self.1));
-            }
-        }
+    pub fn discard(&mut self) -> Option<Discarded> {
         self.has_arrivals().then(|| {
             self.address.0.count_out();
             Discarded(self.pending.pop(), self.address.account().clone())
@@ -207,6 +203,7 @@ impl Mailbox {
         heap: &mut Heap,
         source: &Source<'_, H>,
         term: Word,
+        delivery: Delivery,
     ) -> Result<usize, SendError> {
         // SAFETY: the caller's promise.
         unsafe {
@@ -214,12 +211,12 @@ impl Mailbox {
             let words = plan.words();
             // A backlog in the heap could leave the receiver no room to deal with any of it.
             if words >= ADOPT_FROM_WORDS || heap.is_tight() || self.has_arrivals() {
-                return self.address.send_plan(plan, Delivery::Message);
+                return self.address.send_plan(plan, delivery);
             }
-            self.address.count_in(Delivery::Message)?;
+            self.address.count_in(delivery)?;
             if self.received.push_with(self.address.account(), || heap.carry_out(plan)).is_err() {
                 self.address.0.count_out();
-                return self.address.send(source, term, Delivery::Message);
+                return self.address.send(source, term, delivery);
             }
             self.address.0.wake_receiver();
             Ok(words)
@@ -289,5 +286,20 @@ impl Drop for Mailbox {
     fn drop(&mut self) {
         self.received.free(self.address.account());
         self.address.0.close(&mut self.pending);
+    }
+}
+
+/// A message that [`Mailbox::discard`] took out. Dropping this frees it.
+pub struct Discarded(Option<Arrival>, Account);
+
+impl Drop for Discarded {
+    fn drop(&mut self) {
+        self.0.take().map(|arrival| arrival.free(&self.1));
+    }
+}
+
+impl fmt::Debug for Discarded {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Discarded").finish_non_exhaustive()
     }
 }

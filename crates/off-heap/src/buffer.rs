@@ -61,7 +61,7 @@ struct Slot(Box<MaybeUninit<Header>>);
 
 impl Slot {
     fn new() -> Result<Slot, AllocError> {
-        try_box(MaybeUninit::uninit()).map(Slot)
+        uninit_box().map(Slot)
     }
 
     fn charged(
@@ -148,8 +148,7 @@ impl Buffer {
         account: &Account,
     ) -> Result<Buffer, (AllocError, T)> {
         let prepare = || {
-            Limit::BinaryBytes.check(bytes, MAX_BYTES)?;
-            let charge = Charge::new(account, bytes)?;
+            let charge = charge_binary(account, bytes)?;
             Ok((charge, Slot::new()?, uninit_box::<T>()?, registry.vacancy()?))
         };
         let (charge, slot, memory, vacancy) = match prepare() {

@@ -37,7 +37,7 @@ pub const fn heap_binary_words(bits: usize) -> Option<usize> {
 /// The bits of a bitstring.
 ///
 /// # Safety
-/// `bitstring` is one, and its cells stay where they are for `'a`.
+/// `bitstring` is one, and its cells stay where they are, unreleased, for `'a`.
 #[inline]
 pub unsafe fn bits<'a>(bitstring: Word) -> Bits<'a> {
     let cell = word::boxed_cell(bitstring);
@@ -196,8 +196,8 @@ pub(crate) unsafe fn write_sub_binary(
 /// Writes a `refc_binary` that views `len` bits from `offset` in `buffer`, with no right to append.
 ///
 /// # Safety
-/// `cell` has room for one, and stays there while it is on `chain`. The range is one that
-/// [`view`] allows.
+/// `cell` has room for one, and [stays there](Chain#owning-cells). The range is one that [`view`]
+/// allows.
 #[inline]
 pub unsafe fn write_binary(
     cell: *mut Word,
@@ -221,7 +221,7 @@ pub unsafe fn write_binary(
 /// says whether the thread's buffer cache is used. A failure writes nothing.
 ///
 /// # Safety
-/// `cell` has room for one, and stays there while it is on `chain`.
+/// `cell` has room for one, and [stays there](Chain#owning-cells).
 pub unsafe fn write_joined(
     cell: *mut Word,
     parts: &[Bits<'_>],
@@ -244,7 +244,7 @@ pub unsafe fn write_joined(
 /// Writes a handle reference to `buffer`, with the number that it was made with.
 ///
 /// # Safety
-/// `cell` has room for a `refc_binary`, and stays there while it is on `chain`.
+/// `cell` has room for a `refc_binary`, and [stays there](Chain#owning-cells).
 pub unsafe fn write_handle(cell: *mut Word, buffer: Buffer, chain: &mut Chain) -> Word {
     let (number, bytes) = (number(&buffer), buffer.charged_bytes());
     let words = [HANDLE_HEADER, 0, 0, 0, 0, 0, buffer.into_address(), bytes, 0];
@@ -261,8 +261,8 @@ pub unsafe fn write_handle(cell: *mut Word, buffer: Buffer, chain: &mut Chain) -
 /// its own and no right to append.
 ///
 /// # Safety
-/// `term` names such a cell. `cell` has room for a `refc_binary`, and stays there while it is on
-/// `chain`.
+/// `term` names such a cell. `cell` has room for a `refc_binary`, and
+/// [stays there](Chain#owning-cells).
 #[inline]
 pub unsafe fn write_copy(cell: *mut Word, term: Word, chain: &mut Chain) -> Word {
     let from = word::boxed_cell(term);

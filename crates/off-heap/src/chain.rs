@@ -12,6 +12,10 @@ use term_abi::layout::refc_binary::{LINK, OWNER};
 use crate::{Released, cell};
 
 /// The owning cells of one area. Dropping a chain leaks their counts; [`release`](Self::release) it.
+///
+/// # Owning cells
+/// A cell that is put on a chain must stay where it is until it is released or swept, on whichever
+/// chain or [list](crate::OffHeapList) then holds it.
 #[derive(Debug)]
 pub struct Chain(*mut Word);
 

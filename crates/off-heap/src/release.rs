@@ -2,12 +2,13 @@
 //!
 //! Invariant: a header on a list or on the thread's queue has no owner and is on no other list.
 
-use std::any::Any;
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::ptr::{NonNull, null_mut};
 use std::sync::atomic::Ordering::Relaxed;
 use std::{mem, thread};
+
+use heap_blocks::discard_panic;
 
 use crate::buffer::Header;
 
@@ -70,7 +71,7 @@ impl Released {
             if let Err(payload) = outcome {
                 match first_panic {
                     None => first_panic = Some(payload),
-                    Some(_) => discard(payload),
+                    Some(_) => discard_panic(payload),
                 }
             }
             if self.0.is_null() {
@@ -79,16 +80,11 @@ impl Released {
         }
         DRAINING.set(false);
         match first_panic {
-            Some(payload) if thread::panicking() => discard(payload),
+            Some(payload) if thread::panicking() => discard_panic(payload),
             Some(payload) => panic::resume_unwind(payload),
             None => {}
         }
     }
-}
-
-/// Dropping a panic's payload is host code too. If that panics in turn, the new payload is leaked.
-fn discard(payload: Box<dyn Any + Send>) {
-    mem::forget(panic::catch_unwind(AssertUnwindSafe(|| drop(payload))));
 }
 
 impl Drop for Released {

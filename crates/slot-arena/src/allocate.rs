@@ -84,7 +84,7 @@ impl<M> Heap<M> {
         while !slots.refill(&GENERATIONS) {
             let before = slots.capacity();
             if before == MAX_SLOTS {
-                return Err(Limit::Identifiers.exceeded(before.saturating_add(1), before));
+                return Err(Limit::Slots.exceeded(before.saturating_add(1), before));
             }
             let free_bytes = self.meter.charge().account().free_bytes();
             let chunk = policy::next_chunk(before, slot_bytes::<T>(), free_bytes);

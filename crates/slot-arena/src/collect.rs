@@ -8,6 +8,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::thread;
 use std::time::Instant;
 
+use heap_blocks::discard_panic;
+
 use crate::slots::Slots;
 use crate::{CollectionStats, Heap, Trace, Tracer, Trigger};
 
@@ -91,7 +93,7 @@ impl<M> Heap<M> {
             while let Err(panic) = catch_unwind(AssertUnwindSafe(|| objects.sweep(slots))) {
                 match first_panic {
                     None => first_panic = Some(panic),
-                    Some(_) => discard(panic),
+                    Some(_) => discard_panic(panic),
                 }
             }
         }
@@ -110,19 +112,12 @@ impl<M> Heap<M> {
     }
 }
 
-/// Drops a panic's payload, which may itself panic.
-fn discard(panic: Box<dyn Any + Send>) {
-    if let Err(again) = catch_unwind(AssertUnwindSafe(|| drop(panic))) {
-        std::mem::forget(again);
-    }
-}
-
 impl<M> Drop for Heap<M> {
     /// Sweeps, because a `Vec` would abort at the second object whose `Drop` panics.
     fn drop(&mut self) {
         self.slots.iter_mut().for_each(Slots::unmark);
         match self.sweep() {
-            Some(panic) if thread::panicking() => discard(panic),
+            Some(panic) if thread::panicking() => discard_panic(panic),
             Some(panic) => resume_unwind(panic),
             None => {}
         }

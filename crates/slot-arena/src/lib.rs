@@ -39,8 +39,6 @@ mod meter;
 mod objects;
 mod options;
 mod policy;
-#[cfg(doctest)]
-mod rejected;
 mod slots;
 mod stats;
 #[allow(unsafe_code)]
@@ -56,3 +54,15 @@ pub use options::Options;
 pub use stats::{ArenaStats, CollectionStats, HeapStats, Trigger};
 pub use stores::{Admits, Local, Sendable};
 pub use trace::{RawWords, Trace, Tracer};
+
+// No heap is `Sync`, since its objects need not be, and a local one is not `Send`.
+const _: () = {
+    // `Lacks<_>` has one impl to infer only for a type that is not `Send`.
+    trait Lacks<Which> {
+        const SEND: () = ();
+    }
+    impl<T> Lacks<()> for T {}
+    impl<T: Send> Lacks<u8> for T {}
+    let () = <&Heap as Lacks<_>>::SEND;
+    let () = <Heap<Local> as Lacks<_>>::SEND;
+};

@@ -1,8 +1,8 @@
 //! The slots of each kind of cell, as word indices from its header, which is index 0.
 //!
 //! The indices hold for both widths. `WORDS` includes the header. Slots that are not traced hold
-//! plain numbers, not tagged ones. An 8-byte value is in the target's byte order and needs only
-//! word alignment.
+//! plain numbers, not tagged ones, except for the atom at [`external::NODE`]. An 8-byte value is in
+//! the target's byte order and needs only word alignment.
 
 /// A cons: two terms and no header.
 pub mod cons {

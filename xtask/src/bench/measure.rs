@@ -15,7 +15,9 @@ pub(super) struct Side {
 
 /// Our collections, from a run of their own: recording them takes time and memory.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Pauses {
+pub(super) struct Collections {
+    /// The most that one process's block and old area took after a collection.
+    pub(super) heap_bytes: f64,
     pub(super) longest_microseconds: f64,
     pub(super) p99_microseconds: f64,
 }
@@ -26,7 +28,7 @@ pub(super) struct Figures {
     pub(super) theirs: Side,
     /// The median over the rounds of their time divided by ours.
     pub(super) ratio: f64,
-    pub(super) pauses: Option<Pauses>,
+    pub(super) collections: Option<Collections>,
 }
 
 /// One line of the report.
@@ -72,7 +74,7 @@ pub(super) fn measure(row: &Row, rounds: u32) -> Result<Vec<Comparison>> {
                     ours: summarise(ours, &our_samples)?,
                     theirs: summarise(theirs, samples)?,
                     ratio: median_ratio(&our_samples, samples) * work,
-                    pauses: stats.as_ref().and_then(pauses),
+                    collections: stats.as_ref().and_then(collections),
                 })
             }
         };
@@ -96,9 +98,10 @@ fn units(stats: Option<&Sample>) -> Result<f64> {
         .context("--stats did not give the units of work")
 }
 
-fn pauses(stats: &Sample) -> Option<Pauses> {
+fn collections(stats: &Sample) -> Option<Collections> {
     let note = |key| stats.notes.get(key).copied();
-    Some(Pauses {
+    Some(Collections {
+        heap_bytes: note("peak_heap_words")? * size_of::<usize>() as f64,
         longest_microseconds: note("longest_pause_us")?,
         p99_microseconds: note("p99_pause_us")?,
     })

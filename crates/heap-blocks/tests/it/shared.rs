@@ -6,14 +6,14 @@ use std::thread;
 use heap_blocks::Shared;
 
 #[test]
-fn only_a_sole_owner_changes_or_takes_the_value() {
+fn only_a_sole_owner_changes_the_value() {
     let mut first = Shared::new(1).unwrap();
     let second = first.clone();
     assert!(Shared::ptr_eq(&first, &second) && !Shared::ptr_eq(&first, &Shared::new(1).unwrap()));
     assert_eq!(Shared::get_mut(&mut first), None);
-    drop(Shared::try_unwrap(second).unwrap_err());
+    drop(second);
     *Shared::get_mut(&mut first).unwrap() = 2;
-    assert_eq!(Shared::try_unwrap(first).unwrap(), 2);
+    assert_eq!(*first, 2);
 }
 
 #[test]

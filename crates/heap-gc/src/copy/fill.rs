@@ -170,7 +170,7 @@ pub(super) unsafe fn shared(
 ///
 /// # Safety
 /// `area` and `root` are what a [`Plan`](crate::Plan) filled, or a relocation of that. `to` has
-/// room for as many words, which stay there while `chain` lists them.
+/// room for as many words, which [stay there](Chain#owning-cells).
 #[inline]
 pub(super) unsafe fn relocate(area: &[Word], root: Word, to: *mut Word, chain: &mut Chain) -> Word {
     let span = Span::of(area);

@@ -136,7 +136,7 @@ impl<H: Host> Plan<'_, H> {
     /// count of its own. It carries no edit token and no right to append.
     ///
     /// # Safety
-    /// `to` has room for [`words`](Self::words) words, which stay there while `chain` lists them.
+    /// `to` has room for [`words`](Self::words) words, which [stay there](Chain#owning-cells).
     /// The term has not changed since it was sized.
     #[inline(always)]
     pub unsafe fn fill(self, to: *mut Word, chain: &mut Chain) -> Word {

@@ -148,7 +148,7 @@ impl Rig {
 
     pub(crate) fn slice(&mut self, bitstring: Word, offset: usize, len: usize) -> Option<Word> {
         // SAFETY: see the module's rules.
-        unsafe { self.heap.slice(bitstring, offset, len) }.unwrap()
+        unsafe { self.heap.slice_bits(bitstring, offset, len) }.unwrap()
     }
 
     pub(crate) fn append(&mut self, bitstring: Word, more: Bits<'_>) -> Result<Word, AllocError> {

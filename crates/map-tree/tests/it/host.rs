@@ -159,7 +159,7 @@ impl Host {
 
     /// Does to an editor what a safepoint does.
     pub(crate) fn park(editor: Editor, tokens: &mut Tokens, collect: bool) -> Editor {
-        let (top, token) = editor.to_parts();
+        let (top, token) = editor.into_parts();
         if collect {
             tokens.expire_all();
         }

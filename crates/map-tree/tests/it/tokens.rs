@@ -89,7 +89,7 @@ fn a_parked_editor_keeps_its_token_until_a_collection() {
     let snapshot = host.snapshot();
     assert_eq!([update(&mut editor, 4), update(&mut editor, 6)], [1, 0]);
     host.check_nodes_unchanged(&snapshot);
-    assert_eq!(host.verify(editor.to_parts().0), Ok(()));
+    assert_eq!(host.verify(editor.into_parts().0), Ok(()));
 }
 
 #[test]

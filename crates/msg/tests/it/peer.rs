@@ -97,7 +97,14 @@ impl Peer {
 
     pub(crate) fn deliver(&self, to: &mut Peer, term: Word) -> Result<usize, SendError> {
         // SAFETY: see the module's rule.
-        unsafe { to.mailbox.deliver(&mut to.heap, &Source::new(&self.heap, &()), term) }
+        unsafe {
+            to.mailbox.deliver(
+                &mut to.heap,
+                &Source::new(&self.heap, &()),
+                term,
+                msg::Delivery::Message,
+            )
+        }
     }
 
     pub(crate) fn peek(&mut self) -> Result<Option<Word>, AllocError> {

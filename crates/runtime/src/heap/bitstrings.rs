@@ -47,7 +47,7 @@ impl<'h> Heap<'h> {
         let outside = || Error::OutOfRange { index: offset.saturating_add(len) - 1, len: bits };
         // SAFETY: the term is a bitstring of this heap, and so is the result.
         unsafe {
-            let slice = self.gc_mut().slice(bitstring.to_word(), offset, len)?;
+            let slice = self.gc_mut().slice_bits(bitstring.to_word(), offset, len)?;
             Ok(Term::from_word(slice.ok_or_else(outside)?))
         }
     }

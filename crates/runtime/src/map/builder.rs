@@ -100,19 +100,18 @@ impl<'h> MapBuilder<'h> {
 
     /// The finished map. A failure gives the builder back.
     pub fn finish(self) -> Result<Map<'h>, Rejected<MapBuilder<'h>>> {
-        let (heap, (word, token)) = (self.heap, self.editor.to_parts());
-        // SAFETY: the parts are the editor's, and a failed `finish` changes nothing.
+        // SAFETY: as in `insert`; the result is a map of the heap.
         unsafe {
-            let finished = MapBuilder::of(heap, word, token).editor.finish(&mut Nodes(heap));
-            finished
-                .map(|map| Map::wrap(map))
-                .map_err(|error| Rejected::new((error, MapBuilder::of(heap, word, token))))
+            match self.editor.finish(&mut Nodes(self.heap)) {
+                Ok(map) => Ok(Map::wrap(map)),
+                Err((error, editor)) => Err(Rejected::new((error, MapBuilder { editor, ..self }))),
+            }
         }
     }
 
     /// Takes the builder out of the scope, to go on after a safepoint. A failure gives it back.
     pub fn park(self, scope: &Scope<'h>) -> Result<ParkedMapBuilder, Rejected<MapBuilder<'h>>> {
-        let (heap, (word, token)) = (self.heap, self.editor.to_parts());
+        let (heap, (word, token)) = (self.heap, self.editor.into_parts());
         // SAFETY: the parts are the editor's, and the root stays private.
         unsafe {
             match scope.root_word(word, true) {

@@ -124,7 +124,8 @@ impl<'h> Heap<'h> {
         let (message, to) = (self.term(message)?.to_word(), to.scope());
         // SAFETY: both heaps are of one runtime, and the receiver is not entered, so it is another.
         let sent = unsafe {
-            to.mailbox_mut().deliver(to.gc_mut(), &self.source(Sharing::Flatten), message)
+            let source = self.source(Sharing::Flatten);
+            to.mailbox_mut().deliver(to.gc_mut(), &source, message, msg::Delivery::Message)
         };
         sent.map(drop).map_err(|error| self.refused(error))
     }
