@@ -1,10 +1,14 @@
 //! Blocks of one small size, for what is made and freed too often to ask the allocator each time.
 //!
-//! A thread keeps up to 2,048 freed ones, in a list through their first words.
+//! A thread keeps up to 2,048 freed ones, in a list through their first words. A thread that only
+//! receives messages would free every further block, and one that only sends would allocate each, and
+//! the two would contend for the allocator's lock. So the first hands over its full list.
 
 use std::alloc::{Layout, alloc, dealloc};
 use std::cell::Cell;
-use std::ptr::NonNull;
+use std::ptr::{NonNull, null_mut};
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use crate::AllocError;
 
@@ -20,10 +24,24 @@ type Link = Option<NonNull<usize>>;
 struct Kept {
     first: Cell<Link>,
     len: Cell<usize>,
+    /// How often it was empty. A thread that needs only a few blocks leaves the spare list alone.
+    misses: Cell<usize>,
+    /// Whether it has handed a list over, which it frees if no other thread has taken it.
+    has_given: Cell<bool>,
 }
 
+/// Null, or a list of `MAX_KEPT` blocks that belongs to whoever swaps it out.
+static SPARE: AtomicPtr<usize> = AtomicPtr::new(null_mut());
+
 thread_local! {
-    static KEPT: Kept = const { Kept { first: Cell::new(None), len: Cell::new(0) } };
+    static KEPT: Kept = const {
+        Kept {
+            first: Cell::new(None),
+            len: Cell::new(0),
+            misses: Cell::new(0),
+            has_given: Cell::new(false),
+        }
+    };
 }
 
 impl Kept {
@@ -36,8 +54,39 @@ impl Kept {
         Some(block)
     }
 
+    /// Takes the spare list, if there is one. This list is empty.
+    fn take_spare(&self) -> Link {
+        NonNull::new(SPARE.load(Relaxed))?;
+        self.first.set(Some(NonNull::new(SPARE.swap(null_mut(), Acquire))?));
+        self.len.set(MAX_KEPT);
+        self.pop()
+    }
+
+    #[inline(never)]
+    fn miss(&self) -> Link {
+        let misses = self.misses.replace(self.misses.get().saturating_add(1));
+        if misses > MAX_KEPT { self.take_spare() } else { None }
+    }
+
+    /// Makes this list, which is full, the spare one, unless there is one. Says whether it did.
+    #[inline(never)]
+    fn give(&self) -> bool {
+        let Some(first) = self.first.get() else { return false };
+        let given = SPARE.load(Relaxed).is_null()
+            && SPARE.compare_exchange(null_mut(), first.as_ptr(), Release, Relaxed).is_ok();
+        if given {
+            self.first.set(None);
+            self.len.set(0);
+            self.has_given.set(true);
+        }
+        given
+    }
+
     fn clear(&self) {
-        while let Some(block) = self.pop() {
+        self.misses.set(0);
+        while let Some(block) =
+            self.pop().or_else(|| self.has_given.take().then(|| self.take_spare())?)
+        {
             // SAFETY: the list owned it.
             unsafe { dealloc(block.as_ptr().cast(), LAYOUT) };
         }
@@ -53,7 +102,7 @@ impl Drop for Kept {
 /// [`WORDS`] uninitialised words, which the caller must [`free`].
 #[inline(always)]
 pub fn allocate() -> Result<NonNull<usize>, AllocError> {
-    let kept = KEPT.try_with(Kept::pop).ok().flatten();
+    let kept = KEPT.try_with(|kept| kept.pop().or_else(|| kept.miss())).ok().flatten();
     // SAFETY: the size is not zero.
     kept.or_else(|| NonNull::new(unsafe { alloc(LAYOUT) }.cast())).ok_or(AllocError::OutOfMemory)
 }
@@ -65,7 +114,7 @@ pub fn allocate() -> Result<NonNull<usize>, AllocError> {
 #[inline(always)]
 pub unsafe fn free(block: NonNull<usize>) {
     let keep = |kept: &Kept| {
-        let has_room = kept.len.get() != MAX_KEPT;
+        let has_room = kept.len.get() != MAX_KEPT || kept.give();
         if has_room {
             // SAFETY: the block is ours now, and has room for a link.
             unsafe { block.cast::<Link>().write(kept.first.replace(Some(block))) };

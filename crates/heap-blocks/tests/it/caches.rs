@@ -156,17 +156,28 @@ fn a_large_request_that_misses_frees_as_much_in_smaller_blocks() {
 }
 
 #[test]
-fn small_blocks_are_reused_up_to_a_bound_and_trimmed() {
+fn small_blocks_are_reused_up_to_a_bound_handed_to_a_busy_thread_and_trimmed() {
     use heap_blocks::small;
 
+    const LIST: usize = 2048;
+    /// Takes `count` blocks and frees them. Gives how many came from the allocator.
+    fn churn(count: usize) -> u64 {
+        let mut blocks = Vec::with_capacity(count);
+        let take = || blocks.extend((0..count).map(|_| small::allocate().unwrap()));
+        let ((), allocations) = count_allocations(take);
+        // SAFETY: each is freed once, and not used again.
+        blocks.into_iter().for_each(|block| unsafe { small::free(block) });
+        allocations
+    }
+    let elsewhere = |count| thread::spawn(move || churn(count)).join().unwrap();
+
     trim_caches();
-    let blocks: Vec<_> = (0..3000).map(|_| small::allocate().unwrap()).collect();
-    // SAFETY: each is freed once, and not used again.
-    blocks.iter().for_each(|&block| unsafe { small::free(block) });
-    assert_eq!(cached_bytes(), 2048 * small::WORDS * WORD);
-    assert_eq!(count_allocations(small::allocate), (Ok(blocks[2047]), 0));
-    // SAFETY: it was just allocated again.
-    unsafe { small::free(blocks[2047]) };
+    churn(3 * LIST);
+    assert_eq!((cached_bytes(), churn(LIST)), (LIST * small::WORDS * WORD, 0));
+    assert_eq!(elsewhere(LIST), LIST as u64);
+    assert_eq!(elsewhere(4 * LIST), 3 * LIST as u64);
+    assert_eq!(elsewhere(4 * LIST), 4 * LIST as u64, "a thread's end frees what it handed over");
+    churn(3 * LIST);
     trim_caches();
-    assert_eq!(cached_bytes(), 0);
+    assert_eq!((cached_bytes(), elsewhere(4 * LIST)), (0, 4 * LIST as u64));
 }
