@@ -115,8 +115,12 @@ fn the_extreme_small_integers_are_found() {
 #[test]
 fn a_hint_from_one_map_does_not_mislead_in_another() {
     let host = Host::default();
-    let atoms = |from| (from..from + 300).map(move |n| [word::atom(n), small((n + from) as isize)]);
-    let maps = [0, 7, 1024].map(|from| host.build(&atoms(from).collect::<Vec<_>>()));
+    let atoms = |(from, len): (usize, usize)| {
+        (from..from + len).map(move |n| [word::atom(n), small((n + from) as isize)])
+    };
+    // The hints for small and for large maps are kept apart.
+    let shapes = [(0, 200), (7, 200), (1024, 200), (0, 300), (7, 301), (1024, 300)];
+    let maps = shapes.map(|shape| host.build(&atoms(shape).collect::<Vec<_>>()));
     for atom in (0..310).flat_map(|n| [n, n, n + 1024]).map(word::atom) {
         for (map, model) in &maps {
             // SAFETY: the host frees nothing.
