@@ -184,7 +184,10 @@ impl Runtime {
     /// The latest definition of `fun module:name/arity`, or else a new one with a host of 0. A term
     /// keeps the definition that it was made with, so find the code of such a fun by its name.
     pub fn declare_export(&self, module: Atom, name: Atom, arity: u8) -> Result<FunDefinition> {
-        self.define(module, name, arity, 0, None, Some(Code::Export(self.atom_word(name)?)))
+        let code = Code::Export(self.atom_word(name)?);
+        // A known export needs only the read lock.
+        let known = self.existing(module, arity, code);
+        known.map_or_else(|| self.define(module, name, arity, 0, None, Some(code)), Ok)
     }
 
     /// The latest definition of a closure with this identity.
