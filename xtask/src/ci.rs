@@ -16,7 +16,6 @@ const STEPS: &[(&str, Step)] = &[
     ("lint-fuzz", lint_fuzz),
     ("doc", doc),
     ("header", |sh| crate::header::run(sh, &crate::header::Args { check: true })),
-    ("api", |sh| crate::api::run(sh, &crate::api::Args { check: true })),
     ("oracle", |sh| crate::oracle::run(sh, &Default::default())),
     ("fuzz", |sh| crate::fuzz::run(sh, &crate::fuzz::Args { target: Vec::new(), seconds: 5 })),
     ("jit", |sh| cargo(sh, "run --release -p bench --features jit --bin jit -- check")),

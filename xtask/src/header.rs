@@ -13,9 +13,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
-    let text = cmd!(sh, "cargo run --quiet -p xtask --features describe --bin describe -- header")
-        .read()?
-        + "\n";
+    let text = cmd!(sh, "cargo run --quiet -p xtask --features header --bin header").read()? + "\n";
     if args.check {
         let current = sh.read_file(HEADER)?.lines().eq(text.lines());
         ensure!(current, "{HEADER} is out of date: run `cargo xtask header`");

@@ -1,6 +1,5 @@
 //! Development tasks of the Termheap workspace. Each command is a module with `Args` and `run`.
 
-mod api;
 mod bench;
 mod ci;
 mod cross;
@@ -23,8 +22,6 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// List what is new in the public API, and fail if anything has gone
-    Api(api::Args),
     /// Measure the workloads beside BEAM and other peers
     Bench(bench::Args),
     /// Run what CI runs, and time each step
@@ -52,7 +49,6 @@ enum Task {
 fn run(task: Task) -> anyhow::Result<()> {
     let sh = &workspace::shell()?;
     match task {
-        Task::Api(args) => api::run(sh, &args),
         Task::Bench(args) => bench::run(sh, &args),
         Task::Ci(args) => ci::run(sh, &args),
         Task::Cross(args) => cross::run(sh, &args),

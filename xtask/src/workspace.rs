@@ -44,12 +44,6 @@ pub(crate) fn packages_with_test(sh: &Shell, name: &str) -> Result<Vec<String>> 
     select(sh, |package| items(&package["targets"]).any(is_it))
 }
 
-/// The names of the packages that users can depend on.
-pub(crate) fn published_libraries(sh: &Shell) -> Result<Vec<String>> {
-    let is_library = |target: &Value| target["kind"][0] == "lib";
-    names(sh, |package| package["publish"].is_null() && items(&package["targets"]).any(is_library))
-}
-
 /// The caller's `RUSTFLAGS`, and then `more`.
 pub(crate) fn rustflags(sh: &Shell, more: &str) -> String {
     format!("{} {more}", sh.var("RUSTFLAGS").unwrap_or_default())

@@ -1,4 +1,5 @@
-//! The C header, from cbindgen and the numbers of `term-abi`.
+//! Prints the C header, from cbindgen and the numbers of `term-abi`. It is a program of its own, so
+//! that the other tasks never wait for cbindgen to compile.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -7,7 +8,7 @@ use anyhow::{Result, anyhow};
 use term_abi::layout::external;
 use term_abi::{Kind, word};
 
-pub(crate) fn print() -> Result<()> {
+fn main() -> Result<()> {
     let crates = Path::new(env!("CARGO_MANIFEST_DIR")).join("../crates");
     let config = cbindgen::Config::from_file(crates.join("runtime-c/cbindgen.toml"));
     let mut config = config.map_err(|error| anyhow!(error))?;
