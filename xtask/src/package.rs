@@ -11,8 +11,8 @@ use crate::workspace::{self, items};
 
 const TOOL: &str = "termheap";
 /// Each is usable alone.
-const CORE: [&str; 7] =
-    ["term-abi", "heap-blocks", "off-heap", "map-tree", "heap-gc", "msg", "runtime"];
+const CORE: [&str; 8] =
+    ["term-abi", "heap-blocks", "off-heap", "atom-table", "map-tree", "heap-gc", "msg", "runtime"];
 /// What the README's `Cargo.toml` line has in place of the repository's address.
 const README_URL: &str = "file:///path/to/termheap";
 

@@ -1,15 +1,16 @@
 //! Finding a process and sending to it.
 
 use std::fmt;
-use std::sync::RwLock;
 
-use hashbrown::HashMap;
 use heap_gc::Sharing;
 use msg::Delivery;
 
-use crate::error::no_room;
-use crate::runtime::locked;
-use crate::{Error, Heap, IntoTerm, MessageBuffer, Pid, Rejected, Result, Runtime, Term};
+use crate::error::{Error, Rejected, Result};
+use crate::heap::{Heap, IntoTerm};
+use crate::message::MessageBuffer;
+use crate::runtime::Runtime;
+use crate::tables::identifiers::Pid;
+use crate::term::Term;
 
 /// The way to a process's mailbox, from any thread. Messages from one sender arrive in order.
 #[derive(Clone)]
@@ -39,28 +40,6 @@ impl SendOptions {
     }
 }
 
-/// The mailboxes of a runtime's living processes.
-#[derive(Default)]
-pub(crate) struct Directory(RwLock<HashMap<Pid, msg::Address>>);
-
-impl Directory {
-    pub(crate) fn insert(&self, pid: Pid, inbox: &msg::Address) -> Result<()> {
-        let mut all = locked(self.0.write());
-        all.try_reserve(1).map_err(no_room)?;
-        all.insert(pid, inbox.clone());
-        Ok(())
-    }
-
-    /// The process still has its mailbox, so no message is dropped under the lock.
-    pub(crate) fn remove(&self, pid: Pid) {
-        locked(self.0.write()).remove(&pid);
-    }
-
-    pub(crate) fn get(&self, pid: Pid) -> Option<msg::Address> {
-        locked(self.0.read()).get(&pid).cloned()
-    }
-}
-
 impl Runtime {
     /// The address of a process of this runtime, while it lives.
     pub fn address(&self, pid: Pid) -> Option<Address> {
@@ -69,7 +48,7 @@ impl Runtime {
 
     /// How many processes are alive.
     pub fn process_count(&self) -> usize {
-        locked(self.0.directory.0.read()).len()
+        self.0.directory.len()
     }
 }
 

@@ -8,7 +8,10 @@ use heap_blocks::ByteBuffer;
 use off_heap::{BitBuilder, Bits, Buffer, cell};
 use term_abi::layout::heap_binary::MAX_BYTES;
 
-use crate::{Error, FromTerm, Heap, IntoTerm, Rejected, Result, Runtime, Term};
+use crate::error::{Error, Rejected, Result};
+use crate::heap::{Heap, IntoTerm};
+use crate::runtime::Runtime;
+use crate::term::{FromTerm, Term};
 
 /// A bitstring that can leave its scope, cross threads and live across an `.await`.
 ///

@@ -37,24 +37,31 @@
 //! | Generate native code | [`raw`] |
 //! | Have mutable objects and strings too | The features `slot-arena` and `byte-pool`, which re-export those crates |
 
-mod address;
-mod atoms;
-mod binary;
-mod convert;
-mod definitions;
+// The layers, from the bottom. A module imports only from its own group and those before it, and
+// no files import each other in a circle. `tests/it/layers.rs` checks both.
+
 mod error;
+
+mod tables;
+
+mod options;
+mod term;
+
+mod runtime;
+
 mod heap;
-mod identifiers;
+
+mod address;
+mod binary;
 mod literals;
 mod map;
 mod message;
-mod options;
 mod persistent;
-mod process;
-pub mod raw;
 mod resource;
-mod runtime;
-mod term;
+
+mod process;
+
+pub mod raw;
 
 #[cfg(feature = "byte-pool")]
 pub use byte_pool;
@@ -68,27 +75,35 @@ pub use slot_arena;
 pub use term_abi::{Kind, Shape};
 
 pub use crate::address::{Address, SendOptions};
-pub use crate::atoms::Atom;
 pub use crate::binary::Binary;
-pub use crate::convert::{FromTerm, IntoTerm};
-pub use crate::definitions::{FunDefinition, FunOrigin, RecordDefinition};
 pub use crate::error::{Error, Rejected, Result};
-pub use crate::heap::Heap;
-pub use crate::identifiers::{Pid, Port};
+pub use crate::heap::{Heap, IntoTerm};
 pub use crate::literals::{Literal, Literals};
-pub use crate::map::{Entries, Map, MapBuilder, ParkedMapBuilder};
+pub use crate::map::builder::MapBuilder;
 pub use crate::message::MessageBuffer;
 pub use crate::options::{ProcessOptions, RuntimeOptions};
 pub use crate::persistent::PersistentTerms;
-pub use crate::process::{
-    Dictionary, Frame, HeapCell, Mailbox, Process, ProcessStats, Registers, Root, Scope, Stack,
-    StackMark,
-};
+pub use crate::process::Process;
+pub use crate::process::dictionary::Dictionary;
+pub use crate::process::inspect::{HeapCell, ProcessStats};
+pub use crate::process::mailbox::Mailbox;
+pub use crate::process::parked_builder::ParkedMapBuilder;
+pub use crate::process::registers::Registers;
+pub use crate::process::roots::Root;
+pub use crate::process::scope::Scope;
+pub use crate::process::stack::{Frame, Stack, StackMark};
 pub use crate::resource::{Atomics, Resource};
 pub use crate::runtime::Runtime;
-pub use crate::term::{
-    Elements, External, ExternalId, Fun, Integer, Record, Reference, ReferenceNumbers, Term, View,
-};
+pub use crate::runtime::atoms::Atom;
+pub use crate::tables::definitions::{FunDefinition, FunOrigin, RecordDefinition};
+pub use crate::tables::identifiers::{Pid, Port};
+pub use crate::term::entries::Entries;
+pub use crate::term::integer::Integer;
+pub use crate::term::list::Elements;
+pub use crate::term::map::Map;
+pub use crate::term::parts::{External, ExternalId, Fun, Record, Reference, ReferenceNumbers};
+pub use crate::term::view::View;
+pub use crate::term::{FromTerm, Term};
 
 const _: () = {
     const fn moves<T: Send + 'static>() {}

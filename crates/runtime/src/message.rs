@@ -4,7 +4,10 @@ use std::fmt;
 
 use heap_gc::Sharing;
 
-use crate::{Error, Heap, IntoTerm, Result, Runtime, Term};
+use crate::error::{Error, Result};
+use crate::heap::{Heap, IntoTerm};
+use crate::runtime::Runtime;
+use crate::term::Term;
 
 /// One term outside any process, in a block of exactly its size that is charged to the runtime and
 /// never collected. Clones share it.

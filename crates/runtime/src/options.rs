@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use heap_gc::{CollectionStats, DEFAULT_MAX_COPY_WORDS, HeapOptions, Stress};
 
-use crate::Pid;
+use crate::tables::identifiers::Pid;
 
 /// The settings of one process. Nothing is limited by default.
 ///

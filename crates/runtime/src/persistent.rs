@@ -1,28 +1,16 @@
 //! Terms that any process reads with no copy, and that can be replaced.
 
 use std::hash::{BuildHasher, Hasher};
-use std::sync::RwLock;
 
-use hashbrown::{DefaultHashBuilder, HashTable};
+use hashbrown::HashTable;
 use heap_blocks::Shared;
 use heap_gc::{Parcel, Sharing};
 
-use crate::error::no_room;
-use crate::runtime::locked;
-use crate::{Heap, IntoTerm, Result, Term};
-
-#[derive(Default)]
-pub(crate) struct Store {
-    hasher: DefaultHashBuilder,
-    /// An entry can hold resources, so it is dropped only after the lock is released.
-    entries: RwLock<HashTable<Entry>>,
-}
-
-struct Entry {
-    hash: u64,
-    key: Parcel,
-    value: Shared<Parcel>,
-}
+use crate::error::{Result, no_room};
+use crate::heap::{Heap, IntoTerm};
+use crate::tables::locked;
+use crate::tables::persistent::{Entry, Store};
+use crate::term::Term;
 
 impl Store {
     fn hash(&self, key: Term<'_>) -> Result<u64> {

@@ -10,8 +10,12 @@ use heap_blocks::{Charge, Limit};
 use off_heap::{Buffer, MAX_BYTES, cell};
 use term_abi::Kind;
 
-use crate::identifiers::next_reference;
-use crate::{Error, FromTerm, Heap, IntoTerm, Reference, Rejected, Result, Runtime, Term};
+use crate::error::{Error, Rejected, Result};
+use crate::heap::{Heap, IntoTerm};
+use crate::runtime::Runtime;
+use crate::tables::numbers::next_reference;
+use crate::term::parts::Reference;
+use crate::term::{FromTerm, Term};
 
 /// A Rust value that terms can hold, as a reference. Clones and terms share the value, which is
 /// dropped exactly once, on the thread that lets go last. So it must be `Send + Sync + 'static`:
@@ -51,7 +55,7 @@ impl Runtime {
         bytes: usize,
     ) -> Result<Resource<T>, Rejected<T>> {
         let buffer =
-            Buffer::from_value(value, bytes, next_reference(), &self.0.handles, self.account());
+            Buffer::from_value(value, bytes, next_reference(), &self.0.resources, self.account());
         Ok(Resource::of(buffer.map_err(Rejected::new)?).expect("the buffer was made from a `T`"))
     }
 
@@ -72,13 +76,13 @@ impl<'h> Heap<'h> {
     ///
     /// Numbers can be guessed, so use this only for ones from a source that may have any resource.
     pub fn resource_from_number(&self, number: u64) -> Result<Term<'h>> {
-        match self.core().handles.get(number) {
-            Some(buffer) => self.handle(&buffer),
+        match self.core().resources.get(number) {
+            Some(buffer) => self.hold(&buffer),
             None => self.reference_from_number(number),
         }
     }
 
-    fn handle(&self, buffer: &Buffer) -> Result<Term<'h>> {
+    fn hold(&self, buffer: &Buffer) -> Result<Term<'h>> {
         Error::check_owner(buffer.account() == self.runtime().account())?;
         // SAFETY: the borrow ends at once, and the result is a term of this heap.
         unsafe { Ok(Term::from_word(self.gc_mut().handle(buffer)?)) }
@@ -87,13 +91,13 @@ impl<'h> Heap<'h> {
 
 impl<'h, T> IntoTerm<'h> for &Resource<T> {
     fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>> {
-        heap.handle(&self.buffer)
+        heap.hold(&self.buffer)
     }
 }
 
 impl<'h, T> IntoTerm<'h> for Resource<T> {
     fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>> {
-        heap.handle(&self.buffer)
+        heap.hold(&self.buffer)
     }
 }
 

@@ -4,7 +4,9 @@ use heap_blocks::Limit;
 use off_heap::{Bits, MAX_BYTES};
 use term_abi::{Kind, Word, layout::sub_binary, word};
 
-use crate::{Error, Heap, Result, Term};
+use crate::error::{Error, Result};
+use crate::heap::Heap;
+use crate::term::Term;
 
 const SUB_BINARY: Word = word::header(Kind::SubBinary, sub_binary::WORDS - 1);
 const NOT_BITS: Error = Error::expected("a bitstring");

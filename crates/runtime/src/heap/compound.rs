@@ -6,8 +6,11 @@ use heap_blocks::Limit;
 use term_abi::layout::{cons, tuple};
 use term_abi::{Kind, Word, word};
 
-use crate::definitions::{Code, FunEntry, RecordEntry};
-use crate::{Error, FunDefinition, Heap, RecordDefinition, Result, Term};
+use crate::error::{Error, Result};
+use crate::heap::Heap;
+use crate::tables::definitions::{Code, FunDefinition, FunEntry, RecordDefinition, RecordEntry};
+use crate::term::Term;
+use crate::term::parts::Record;
 
 impl<'h> Heap<'h> {
     /// A tuple of up to 2^24 - 1 elements.
@@ -22,7 +25,7 @@ impl<'h> Heap<'h> {
 
     /// A copy of a tuple or record with another element at `index`, from 0.
     pub fn set_element(&self, tuple: Term<'h>, index: usize, value: Term<'h>) -> Result<Term<'h>> {
-        let record = tuple.is(Kind::NativeRecord).then(|| crate::Record(tuple).values());
+        let record = tuple.is(Kind::NativeRecord).then(|| Record(tuple).values());
         let elements = tuple.as_tuple().or(record).ok_or(Error::expected("a tuple or record"))?;
         Error::check_index(index, elements.len())?;
         // SAFETY: the cell is boxed, as it has an element, and ends with the elements. Its copy is

@@ -2,8 +2,10 @@
 
 use heap_gc::{Plan, Sharing, Source};
 
+use crate::error::{Error, Result};
+use crate::heap::Heap;
 use crate::runtime::Core;
-use crate::{Error, Heap, Result, Term};
+use crate::term::Term;
 
 impl<'h> Heap<'h> {
     /// Copies a term of another heap of this runtime here, flat. Literals are not copied, and large

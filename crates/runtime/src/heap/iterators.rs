@@ -7,7 +7,9 @@ use heap_blocks::Limit;
 use term_abi::layout::{cons, tuple};
 use term_abi::{Kind, Word, word};
 
-use crate::{Error, Heap, IntoTerm, Result, Term};
+use crate::error::{Error, Result};
+use crate::heap::{Heap, IntoTerm};
+use crate::term::Term;
 
 fn stated_len(items: &impl Iterator) -> Option<usize> {
     let (least, most) = items.size_hint();

@@ -4,8 +4,11 @@ use heap_blocks::Limit;
 use term_abi::layout::{bignum, external};
 use term_abi::{Kind, Word, word};
 
-use crate::identifiers::next_reference;
-use crate::{Error, ExternalId, Heap, Result, Term};
+use crate::error::{Error, Result};
+use crate::heap::Heap;
+use crate::tables::numbers::next_reference;
+use crate::term::Term;
+use crate::term::parts::ExternalId;
 
 impl<'h> Heap<'h> {
     /// An integer. [`term`](Self::term) takes the other integer types.

@@ -4,9 +4,11 @@
 //! a lower crate, which calls no iterator or conversion of the user's. So `&self` is enough to
 //! allocate, and an iterator may allocate while a constructor runs it.
 
-mod bitstrings;
+pub(crate) mod bitstrings;
 mod compound;
+mod convert;
 mod copy;
+mod handles;
 mod iterators;
 mod leaves;
 
@@ -14,14 +16,13 @@ use std::cell::UnsafeCell;
 use std::fmt;
 use std::marker::PhantomData;
 
-pub(crate) use bitstrings::bits_of;
 use heap_gc::HeapOptions;
 use map_tree::Tokens;
 use term_abi::{FrameState, Word};
 
-use crate::runtime::Core;
-use crate::term::Brand;
-use crate::{Error, IntoTerm, Result, Runtime, Term};
+use crate::error::{Error, Result};
+use crate::runtime::{Core, Runtime};
+use crate::term::{Brand, Term};
 
 /// Builds terms. A [`Scope`](crate::Scope) dereferences to one, and so a function that only builds
 /// terms takes a `&Heap<'h>`.
@@ -37,6 +38,24 @@ pub struct Heap<'h> {
     /// After `gc`, whose cells name the runtime's atoms and literals until they are dropped.
     runtime: Runtime,
     brand: Brand<'h>,
+}
+
+/// A Rust value that can become a term.
+///
+/// | Rust | Term |
+/// |---|---|
+/// | Integers, `char` | integer |
+/// | `f32`, `f64` | float, if finite |
+/// | `bool` | `true`, `false` |
+/// | `&str`, `String`, [`Bits`](crate::Bits), [`&Binary`](crate::Binary) | binary |
+/// | Slices, arrays, `Vec` (of `u8` too) | list |
+/// | Tuples of up to 12 | tuple |
+/// | [`Atom`](crate::Atom), [`Pid`](crate::Pid), [`Literal`](crate::Literal) and other handles | what they name |
+/// | [`Map`](crate::Map), [`Fun`](crate::Fun), [`Reference`](crate::Reference) and the other parts of a [`View`](crate::View) | themselves |
+/// | [`Result<T>`] | as `T`, or the error |
+pub trait IntoTerm<'h> {
+    /// Builds the term in `heap`.
+    fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>>;
 }
 
 impl<'h> Heap<'h> {

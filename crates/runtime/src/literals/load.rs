@@ -1,21 +1,17 @@
 //! Builds a module's literals from their encoding.
 
-use std::sync::Mutex;
-
-use hashbrown::HashMap;
 use heap_blocks::Charge;
 use heap_gc::HeapOptions;
-use term_abi::Word;
 use term_abi::literal::{Op, Reader};
 
-use crate::error::no_room;
-use crate::heap::bits_of;
-use crate::runtime::locked;
-use crate::{Error, Heap, Literals, Result, Runtime, RuntimeOptions, Term};
-
-/// The tuple of literals that each loaded string gave, and the charge for keeping the string.
-#[derive(Default)]
-pub(crate) struct Loaded(Mutex<HashMap<Vec<u8>, (Word, Charge)>>);
+use crate::error::{Error, Result, no_room};
+use crate::heap::Heap;
+use crate::heap::bitstrings::bits_of;
+use crate::literals::Literals;
+use crate::options::RuntimeOptions;
+use crate::runtime::Runtime;
+use crate::tables::locked;
+use crate::term::Term;
 
 impl Runtime {
     /// Builds the constants of a string that `term_abi::literal::Writer` made, at any word width.

@@ -1,16 +1,16 @@
 //! Constants that are built once, and that every process of a runtime may point to.
 
-mod area;
 mod load;
 
 use std::fmt;
 
-pub(crate) use area::LiteralArea;
 use heap_gc::Sharing;
-pub(crate) use load::Loaded;
 use term_abi::Word;
 
-use crate::{Heap, IntoTerm, Result, Runtime, Term};
+use crate::error::Result;
+use crate::heap::{Heap, IntoTerm};
+use crate::runtime::Runtime;
+use crate::term::Term;
 
 /// A constant of one runtime, outside any scope. It becomes a term after one comparison, and no
 /// collection or message ever copies it.

@@ -4,8 +4,11 @@ use term_abi::Word;
 use term_abi::layout::map::MAX_ENTRIES;
 
 use super::Nodes;
+use crate::error::Result;
+use crate::heap::{Heap, IntoTerm};
+use crate::term::Term;
+use crate::term::map::Map;
 use crate::term::order::Keys;
-use crate::{Heap, IntoTerm, Map, Result, Term};
 
 /// Key and value pairs as `map-tree` takes them.
 #[inline(always)]

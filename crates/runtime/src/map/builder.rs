@@ -9,25 +9,19 @@ use map_tree::Editor;
 use term_abi::Word;
 
 use super::Nodes;
+use crate::error::{Error, Rejected, Result};
+use crate::heap::{Heap, IntoTerm};
+use crate::term::Term;
+use crate::term::map::Map;
 use crate::term::order::Keys;
-use crate::{Error, Heap, IntoTerm, Map, Rejected, Result, Root, Scope, Term};
 
 /// A map under construction, which copies each node at most once however often it changes it. The
 /// map that it started from stays as it is. See [`Map::builder`].
 ///
 /// A change that fails leaves the builder as it was.
 pub struct MapBuilder<'h> {
-    heap: &'h Heap<'h>,
-    editor: Editor,
-}
-
-/// A [`MapBuilder`] outside its scope, which survives collections. See [`MapBuilder::park`].
-#[derive(Debug)]
-pub struct ParkedMapBuilder {
-    root: Root,
-    token: usize,
-    /// The token is void once this count has changed, even if its number comes up again.
-    collections: u64,
+    pub(crate) heap: &'h Heap<'h>,
+    pub(crate) editor: Editor,
 }
 
 impl<'h> Map<'h> {
@@ -106,42 +100,6 @@ impl<'h> MapBuilder<'h> {
                 Ok(map) => Ok(Map::wrap(map)),
                 Err((error, editor)) => Err(Rejected::new((error, MapBuilder { editor, ..self }))),
             }
-        }
-    }
-
-    /// Takes the builder out of the scope, to go on after a safepoint. A failure gives it back.
-    pub fn park(self, scope: &Scope<'h>) -> Result<ParkedMapBuilder, Rejected<MapBuilder<'h>>> {
-        let (heap, (word, token)) = (self.heap, self.editor.into_parts());
-        // SAFETY: the parts are the editor's, and the root stays private.
-        unsafe {
-            match scope.root_word(word, true) {
-                Ok(root) => {
-                    Ok(ParkedMapBuilder { root, token, collections: heap.gc().collections() })
-                }
-                Err(error) => Err(Rejected::new((error, MapBuilder::of(heap, word, token)))),
-            }
-        }
-    }
-
-    /// # Safety
-    /// The parts are those of an editor of this heap, and no other is made from them meanwhile.
-    unsafe fn of(heap: &'h Heap<'h>, word: Word, token: usize) -> MapBuilder<'h> {
-        // SAFETY: the caller's promise.
-        MapBuilder { heap, editor: unsafe { Editor::from_parts(word, token, heap.tokens()) } }
-    }
-}
-
-impl ParkedMapBuilder {
-    /// Goes on in a scope of the process that parked it. Another process gives it back.
-    pub fn resume<'h>(self, scope: &Scope<'h>) -> Result<MapBuilder<'h>, Rejected<Self>> {
-        let word = match scope.word_of(&self.root) {
-            Ok(word) => word,
-            Err(error) => return Err(Rejected::new((error, self))),
-        };
-        // SAFETY: the root has kept the editor's word, and this was its only holder.
-        unsafe {
-            let token = if scope.gc().collections() == self.collections { self.token } else { 0 };
-            Ok(MapBuilder::of(scope.for_scope(), word, token))
         }
     }
 }

@@ -2,8 +2,11 @@
 
 use super::Nodes;
 use super::build::words;
+use crate::error::{Error, Result};
+use crate::heap::{Heap, IntoTerm};
+use crate::term::Term;
+use crate::term::map::Map;
 use crate::term::order::Keys;
-use crate::{Error, Heap, IntoTerm, Map, Result, Term};
 
 impl<'h> Map<'h> {
     /// The map with `value` under `key`: Erlang's `Map#{Key => Value}`.

@@ -1,10 +1,12 @@
 //! Gives the collector a process's roots, and does what must follow a collection.
 
-use heap_gc::{Roots, Sweep};
+use heap_gc::{CollectionKind, CollectionStats, Roots, Sweep};
 use term_abi::{FrameDescriptor, Word};
 
-use super::roots::RootTable;
-use crate::{CollectionKind, CollectionStats, Error, Process, Result, Scope};
+use super::root_table::RootTable;
+use crate::error::{Error, Result};
+use crate::process::Process;
+use crate::process::scope::Scope;
 
 /// Everything outside the `FrameState` that holds terms.
 pub(super) struct ProcessRoots<'a> {

@@ -1,6 +1,10 @@
 //! The process dictionary: a persistent map in a root of its own.
 
-use crate::{IntoTerm, Map, Result, Scope, Term};
+use crate::error::Result;
+use crate::heap::IntoTerm;
+use crate::process::scope::Scope;
+use crate::term::Term;
+use crate::term::map::Map;
 
 /// The dictionary of a process, whose keys compare by `=:=`. See [`Scope::dictionary`].
 #[derive(Clone, Copy, Debug)]

@@ -1,9 +1,14 @@
 //! Figures and the cell walk.
 
+use heap_gc::{AreaKind, HeapStats};
+use off_heap::Holding;
 use term_abi::layout::tree_map;
 use term_abi::{Kind, Shape, Word, walk, word};
 
-use crate::{AreaKind, HeapStats, Holding, Process, Result, Scope, Term};
+use crate::error::Result;
+use crate::process::Process;
+use crate::process::scope::Scope;
+use crate::term::Term;
 
 /// The state and history of one process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

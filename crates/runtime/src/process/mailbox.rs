@@ -6,7 +6,13 @@ use std::time::Duration;
 
 use heap_gc::Sharing;
 
-use crate::{Error, Heap, IntoTerm, Pid, Process, Result, Scope, SendOptions, Term};
+use crate::address::SendOptions;
+use crate::error::{Error, Result};
+use crate::heap::{Heap, IntoTerm};
+use crate::process::Process;
+use crate::process::scope::Scope;
+use crate::tables::identifiers::Pid;
+use crate::term::Term;
 
 /// The messages of a process, with a cursor for selective receive that survives collections. See
 /// [`Scope::mailbox`].

@@ -4,13 +4,16 @@
 //! ever shared. Terms exist only while `enter` borrows the process mutably.
 
 mod collect;
-mod dictionary;
-mod inspect;
-mod mailbox;
-mod registers;
-mod roots;
-mod scope;
-mod stack;
+pub(crate) mod dictionary;
+pub(crate) mod inspect;
+pub(crate) mod mailbox;
+pub(crate) mod parked_builder;
+pub(crate) mod registers;
+mod root_table;
+pub(crate) mod roots;
+pub(crate) mod scope;
+pub(crate) mod stack;
+mod stack_growth;
 mod stack_memory;
 mod verify;
 
@@ -18,17 +21,15 @@ use std::fmt;
 use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 
-pub use dictionary::Dictionary;
 use heap_blocks::try_box;
-use heap_gc::{HeapOptions, Stress, Sweep};
-pub use inspect::{HeapCell, ProcessStats};
-pub use mailbox::Mailbox;
-pub use registers::Registers;
-pub use roots::Root;
-pub use scope::Scope;
-pub use stack::{Frame, Stack, StackMark};
+use heap_gc::{CollectionStats, HeapOptions, Stress, Sweep};
 
-use crate::{Address, CollectionStats, Error, Pid, ProcessOptions, Result, Runtime};
+use crate::address::Address;
+use crate::error::{Error, Result};
+use crate::options::ProcessOptions;
+use crate::process::scope::Scope;
+use crate::runtime::Runtime;
+use crate::tables::identifiers::Pid;
 
 /// A heap with its stack, registers and mailbox. Dropping it ends the process.
 ///
@@ -38,8 +39,21 @@ pub struct Process(NonNull<Scope<'static>>);
 // SAFETY: the scope is owned, holds nothing tied to a thread, and is lent out only under `&mut self`.
 unsafe impl Send for Process {}
 
+impl Runtime {
+    /// A new process with [the runtime's settings](Self::process_options).
+    #[inline]
+    pub fn spawn(&self) -> Result<Process> {
+        Process::new(self, self.0.options.process)
+    }
+
+    /// A new process with its own settings.
+    pub fn spawn_with(&self, options: ProcessOptions) -> Result<Process> {
+        Process::new(self, options)
+    }
+}
+
 impl Process {
-    pub(crate) fn new(runtime: &Runtime, mut options: ProcessOptions) -> Result<Process> {
+    fn new(runtime: &Runtime, mut options: ProcessOptions) -> Result<Process> {
         let least = runtime.process_options().heap;
         options.heap.min_heap_words = options.heap.min_heap_words.max(least.min_heap_words);
         options.heap.first_block_words =

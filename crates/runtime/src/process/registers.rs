@@ -4,7 +4,9 @@
 
 use term_abi::{REGISTERS, Word, word};
 
-use crate::{Error, Result, Scope, Term};
+use crate::error::{Error, Result};
+use crate::process::scope::Scope;
+use crate::term::Term;
 
 /// The registers of a process. The live ones, from the first, survive a collection. See
 /// [`Scope::registers`].

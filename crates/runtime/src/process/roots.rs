@@ -10,10 +10,15 @@ use std::fmt;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use heap_blocks::{Charge, Shared, try_box};
-use term_abi::{Word, word};
+use heap_blocks::{Shared, try_box};
+use term_abi::Word;
 
-use crate::{Error, IntoTerm, Pid, Result, Scope, Term};
+use super::root_table::{RootTable, Slot};
+use crate::error::{Error, Result};
+use crate::heap::IntoTerm;
+use crate::process::scope::Scope;
+use crate::tables::identifiers::Pid;
+use crate::term::Term;
 
 /// A term of one process that is kept alive across safepoints. See [`Scope::root`].
 ///
@@ -21,73 +26,6 @@ use crate::{Error, IntoTerm, Pid, Result, Scope, Term};
 /// another process is [`Error::WrongOwner`].
 #[derive(Clone)]
 pub struct Root(Shared<Slot>);
-
-struct Slot {
-    owner: Pid,
-    word: AtomicUsize,
-    /// The root is an unfinished map's, so it is private and may name a node.
-    unfinished: bool,
-}
-
-/// The table entry, and the slot with its count.
-const BYTES_EACH: usize = size_of::<Slot>() + 2 * word::BYTES;
-
-pub(super) struct RootTable {
-    slots: Vec<Shared<Slot>>,
-    charge: Charge,
-}
-
-impl RootTable {
-    pub(super) fn len(&self) -> usize {
-        self.slots.len()
-    }
-
-    /// Forgets the roots that have been dropped, and gives back room if most of it is unused.
-    pub(super) fn prune(&mut self) {
-        self.slots.retain(|slot| !Shared::is_unique(slot));
-        if self.slots.capacity() > 8 * self.slots.len().max(4) {
-            // Without memory for a smaller table, the larger one will do.
-            let _ = self.resize(2 * self.slots.len());
-        }
-    }
-
-    fn resize(&mut self, capacity: usize) -> Result<()> {
-        let mut slots = Vec::new();
-        slots.try_reserve_exact(capacity.max(4))?;
-        self.charge.resize(slots.capacity().saturating_mul(BYTES_EACH))?;
-        slots.append(&mut self.slots);
-        self.slots = slots;
-        Ok(())
-    }
-
-    /// A full table is pruned, and doubles unless that emptied half of it, so adding is O(1).
-    fn add(&mut self, slot: Slot) -> Result<Root> {
-        if self.slots.len() == self.slots.capacity() {
-            self.prune();
-            if 2 * self.slots.len() >= self.slots.capacity() {
-                let grown = self.resize(2 * self.slots.capacity());
-                if self.slots.len() == self.slots.capacity() {
-                    grown?;
-                }
-            }
-        }
-        let slot = Shared::new(slot)?;
-        self.slots.push(slot.clone());
-        Ok(Root(slot))
-    }
-
-    pub(super) fn visit(&self, mut visitor: impl FnMut(&mut Word)) {
-        for slot in &self.slots {
-            let mut word = slot.word.load(Relaxed);
-            visitor(&mut word);
-            slot.word.store(word, Relaxed);
-        }
-    }
-
-    pub(super) fn is_unfinished(&self, root: Word) -> bool {
-        self.slots.iter().any(|slot| slot.unfinished && slot.word.load(Relaxed) == root)
-    }
-}
 
 impl Root {
     /// The process whose term this is.
@@ -130,12 +68,9 @@ impl<'h> Scope<'h> {
         // SAFETY: nothing else runs during the borrow.
         let added = match unsafe { &mut *self.roots.get() } {
             Some(table) => table.add(slot),
-            none => {
-                let charge = Charge::empty(self.runtime().account());
-                none.insert(try_box(RootTable { slots: Vec::new(), charge })?).add(slot)
-            }
+            none => none.insert(try_box(RootTable::new(self.runtime().account()))?).add(slot),
         };
-        added.map_err(|error| self.refused(error))
+        added.map(Root).map_err(|error| self.refused(error))
     }
 }
 

@@ -9,9 +9,15 @@ use std::ops::Deref;
 
 use term_abi::{Word, word};
 
-use super::roots::RootTable;
+use super::root_table::RootTable;
 use super::stack_memory::StackMemory;
-use crate::{Address, Heap, Pid, ProcessOptions, Result, Runtime, Term};
+use crate::address::Address;
+use crate::error::Result;
+use crate::heap::Heap;
+use crate::options::ProcessOptions;
+use crate::runtime::Runtime;
+use crate::tables::identifiers::Pid;
+use crate::term::Term;
 
 /// A process inside [`Process::enter`](crate::Process::enter). It dereferences to its [`Heap`].
 ///

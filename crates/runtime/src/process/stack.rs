@@ -5,7 +5,9 @@
 
 use term_abi::{FrameDescriptor, Word, word};
 
-use crate::{Error, Result, Scope, Term};
+use crate::error::{Error, Result};
+use crate::process::scope::Scope;
+use crate::term::Term;
 
 /// The stack of a process. See [`Scope::stack`].
 ///

@@ -2,12 +2,13 @@
 
 use hashbrown::HashSet;
 use heap_blocks::WorkStack;
-use heap_gc::Roots;
+use heap_gc::{Corruption, Roots};
 use term_abi::{Word, word};
 
-use crate::error::no_room;
+use crate::error::{Error, Result, no_room};
+use crate::process::Process;
+use crate::term::Term;
 use crate::term::order::Keys;
-use crate::{Corruption, Error, Process, Result, Term};
 
 impl Process {
     /// Checks every cell, root, map and charge. Only `unsafe` code can make it find a fault.

@@ -2,8 +2,11 @@
 
 use term_abi::{FrameDescriptor, REGISTERS};
 
-use super::{Context, enter, safepoint, terms};
-use crate::{Error, Result, Scope, StackMark};
+use super::entry::{Context, enter, safepoint};
+use super::words::terms;
+use crate::error::{Error, Result};
+use crate::process::scope::Scope;
+use crate::process::stack::StackMark;
 
 /// Starts a function whose arguments are the first `live` registers: a safepoint, and then a new
 /// frame whose term slots are `[]` and whose raw slots are 0.

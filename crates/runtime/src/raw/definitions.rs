@@ -1,9 +1,13 @@
 //! Fun and record definitions as the words that their cells hold.
 
+use heap_gc::Corruption;
 use term_abi::{Kind, Word};
 
-use super::ADMITS;
-use crate::{Corruption, Error, FunDefinition, Heap, RecordDefinition, Result, Term};
+use super::words::ADMITS;
+use crate::error::{Error, Result};
+use crate::heap::Heap;
+use crate::tables::definitions::{FunDefinition, RecordDefinition};
+use crate::term::Term;
 
 /// What a closure's cell holds after its header: the address of the definition, which starts with
 /// the host's `u64`.

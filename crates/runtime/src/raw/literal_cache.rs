@@ -4,19 +4,17 @@
 //! changes again. Numbers are never reused, so a cache that outlives its owner matches nobody.
 
 use std::mem::offset_of;
-use std::sync::RwLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::{ptr, slice};
 
-use hashbrown::HashMap;
 use heap_blocks::Limit;
 use term_abi::layout::literal_cache;
 use term_abi::{Word, word};
 
-use crate::error::no_room;
-use crate::runtime::locked;
-use crate::{Error, Result, Runtime};
+use crate::error::{Error, Result, no_room};
+use crate::runtime::Runtime;
+use crate::tables::locked;
 
 /// The words in a compiled module's data from which its code reads its constants. All zeros is a new one.
 ///
@@ -37,10 +35,6 @@ const _: () = {
     assert!(offset_of!(LiteralCache, constants) == literal_cache::CONSTANTS * word::BYTES);
     assert!(size_of::<LiteralCache>() == literal_cache::WORDS * word::BYTES);
 };
-
-/// The address and length of the constants of each module that a runtime has registered.
-#[derive(Default)]
-pub(crate) struct Modules(RwLock<HashMap<usize, (usize, usize)>>);
 
 impl LiteralCache {
     /// A cache that nobody has claimed.

@@ -1,8 +1,11 @@
 //! Map updates that consume their source, and so can change its nodes in place.
 
+use crate::error::{Error, Result};
+use crate::heap::Heap;
 use crate::map::Nodes;
+use crate::term::Term;
+use crate::term::map::Map;
 use crate::term::order::Keys;
-use crate::{Error, Heap, Map, Result, Term};
 
 /// Only a stub in the process's own heap can be consumed: other processes read the rest.
 #[inline]

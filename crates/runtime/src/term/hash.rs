@@ -5,8 +5,11 @@ use std::hash::{Hash, Hasher};
 use heap_blocks::WorkStack;
 
 use super::order::rank;
-use crate::map::Cursor;
-use crate::{ExternalId, Result, Term, View};
+use crate::error::Result;
+use crate::term::Term;
+use crate::term::entries::Cursor;
+use crate::term::parts::ExternalId;
+use crate::term::view::View;
 
 #[derive(Clone, Copy)]
 enum Pending<'h> {

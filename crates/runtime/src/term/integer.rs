@@ -7,7 +7,7 @@ use num_bigint::{BigInt, BigUint, Sign};
 use term_abi::layout::bignum;
 use term_abi::{Word, word};
 
-use crate::Term;
+use crate::term::Term;
 
 /// An integer of any size.
 ///

@@ -2,7 +2,7 @@
 
 use std::iter::FusedIterator;
 
-use crate::Term;
+use crate::term::Term;
 
 /// The elements of a list. See [`Term::elements`].
 #[derive(Clone, Debug)]

@@ -1,24 +1,22 @@
 //! The branded word.
 
+pub(crate) mod entries;
 mod hash;
-mod integer;
-mod list;
+pub(crate) mod integer;
+pub(crate) mod list;
+pub(crate) mod map;
 pub(crate) mod order;
-mod parts;
+pub(crate) mod parts;
 mod print;
 mod spelling;
-mod view;
+pub(crate) mod view;
 
 use std::marker::PhantomData;
 use std::slice;
 
-pub use integer::Integer;
-pub use list::Elements;
-pub use parts::{External, ExternalId, Fun, Record, Reference, ReferenceNumbers};
 use term_abi::{Word, word};
-pub use view::View;
 
-use crate::{FromTerm, Result};
+use crate::error::Result;
 
 /// Invariant in `'h`, and neither `Send` nor `Sync`.
 pub(crate) type Brand<'h> = PhantomData<*mut &'h ()>;
@@ -39,6 +37,13 @@ pub(crate) type Brand<'h> = PhantomData<*mut &'h ()>;
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct Term<'h>(Word, Brand<'h>);
+
+/// A Rust value that can be read from a term, by the table of [`IntoTerm`](crate::IntoTerm).
+/// See [`Term::to`].
+pub trait FromTerm<'h>: Sized {
+    /// Reads the value. A term that does not fit is [`Error::WrongType`](crate::Error::WrongType).
+    fn from_term(term: Term<'h>) -> Result<Self>;
+}
 
 impl<'h> Term<'h> {
     /// `[]`.

@@ -2,13 +2,17 @@
 
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 
+use atom_table::names;
 use heap_blocks::WorkStack;
 use term_abi::layout::heap_binary;
 use term_abi::{Kind, Word, word};
 
-use crate::atoms::names;
-use crate::map::Cursor;
-use crate::{Error, External, ExternalId, Fun, FunOrigin, Record, Result, Term, View};
+use crate::error::{Error, Result};
+use crate::tables::definitions::FunOrigin;
+use crate::term::Term;
+use crate::term::entries::Cursor;
+use crate::term::parts::{External, ExternalId, Fun, Record};
+use crate::term::view::View;
 
 /// How numbers compare.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -9,8 +9,10 @@ use off_heap::cell;
 use term_abi::Word;
 use term_abi::layout::{external, fun_closure, native_record, reference};
 
-use crate::definitions::{Code, FunEntry, RecordEntry};
-use crate::{FunDefinition, FunOrigin, RecordDefinition, Term};
+use crate::tables::definitions::{
+    Code, FunDefinition, FunEntry, FunOrigin, RecordDefinition, RecordEntry,
+};
+use crate::term::Term;
 
 /// A reference of this runtime, which may hold a [`Resource`](crate::Resource).
 #[derive(Clone, Copy, Debug)]

@@ -5,8 +5,10 @@ use std::fmt::{self, Write};
 use heap_blocks::WorkStack;
 
 use super::spelling;
-use crate::map::Cursor;
-use crate::{External, ExternalId, Fun, Term, View};
+use crate::term::Term;
+use crate::term::entries::Cursor;
+use crate::term::parts::{External, ExternalId, Fun};
+use crate::term::view::View;
 
 /// What is left to print of a term that has been opened. A `&str` goes before the next item.
 #[derive(Clone, Copy)]

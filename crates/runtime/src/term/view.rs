@@ -1,12 +1,16 @@
 //! Reading a term. Every load here rests on the brand: a `Term<'h>` names a well-formed cell that
 //! stays as it is for `'h`.
 
+use atom_table::names;
 use off_heap::{Bits, cell};
 use term_abi::layout::{cons, float, tuple};
 use term_abi::{Kind, Word, word};
 
-use crate::atoms::names;
-use crate::{External, Fun, Integer, Map, Pid, Port, Record, Reference, Term};
+use crate::tables::identifiers::{Pid, Port};
+use crate::term::Term;
+use crate::term::integer::Integer;
+use crate::term::map::Map;
+use crate::term::parts::{External, Fun, Record, Reference};
 
 /// What a term is, with its representation hidden.
 #[derive(Clone, Copy, Debug)]

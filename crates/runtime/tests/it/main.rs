@@ -8,6 +8,8 @@ mod callbacks;
 mod copies;
 mod generated;
 mod handles;
+#[cfg(not(termheap_slow))]
+mod layers;
 mod limits;
 mod literals;
 mod maps;

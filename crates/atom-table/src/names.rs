@@ -16,9 +16,7 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 use heap_blocks::Limit;
 use term_abi::word::{self, FIXED_ATOMS};
 
-use crate::Result;
-use crate::error::no_room;
-use crate::runtime::locked;
+use crate::support::{Result, locked, no_room};
 
 /// As many numbers as a 32-bit word has room for.
 const MAX_NAMES: usize = 1 << (32 - word::ATOM_SHIFT);
@@ -68,10 +66,12 @@ struct Writer {
     tables: Vec<Vec<Entry>>,
 }
 
+/// The spelling of the atom with this number.
+///
 /// # Safety
 /// The number is fixed, or a runtime owns it for as long as the name is used.
 #[inline]
-pub(crate) unsafe fn name<'a>(number: usize) -> &'a str {
+pub unsafe fn name<'a>(number: usize) -> &'a str {
     // SAFETY: the entry of an owned number is written and stays as it is.
     unsafe { (*TABLE.load(Acquire).add(number)).name }
 }
@@ -81,13 +81,13 @@ pub(crate) unsafe fn name<'a>(number: usize) -> &'a str {
 /// # Safety
 /// As for [`name`].
 #[inline]
-pub(crate) unsafe fn prefix(number: usize) -> u64 {
+pub unsafe fn prefix(number: usize) -> u64 {
     // SAFETY: as in `name`.
     unsafe { (*TABLE.load(Acquire).add(number)).prefix }
 }
 
 /// Takes a share in the number of `spelling`, which is not a fixed atom's.
-pub(super) fn acquire(spelling: &str) -> Result<u32> {
+pub(crate) fn acquire(spelling: &str) -> Result<u32> {
     locked(WRITER.lock()).get_or_insert_default().acquire(spelling)
 }
 
@@ -95,7 +95,7 @@ pub(super) fn acquire(spelling: &str) -> Result<u32> {
 ///
 /// # Safety
 /// Each share came from [`acquire`], and its owner uses that name no more.
-pub(super) unsafe fn release(numbers: impl Iterator<Item = u32>) {
+pub(crate) unsafe fn release(numbers: impl Iterator<Item = u32>) {
     if let Some(writer) = &mut *locked(WRITER.lock()) {
         numbers.for_each(|number| writer.release(number));
     }

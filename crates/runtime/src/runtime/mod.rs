@@ -1,24 +1,28 @@
 //! What all the processes of one runtime share.
 
+pub(crate) mod atoms;
+mod definitions;
+mod identifiers;
+
 use std::fmt;
-use std::hash::BuildHasher;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{LockResult, PoisonError};
 
+use atom_table::Atoms;
 use heap_blocks::{Account, Limit, Shared};
 use heap_gc::Host;
 use off_heap::Registry;
 use term_abi::{Kind, Word, word};
 
-use crate::address::Directory;
-use crate::atoms::Atoms;
-use crate::definitions::Definitions;
-use crate::identifiers::Numbers;
-use crate::literals::{LiteralArea, Loaded};
-use crate::persistent::Store;
-use crate::raw::Modules;
-use crate::{Atom, Error, Process, ProcessOptions, Result, RuntimeOptions};
+use crate::error::{Error, Result};
+use crate::options::{ProcessOptions, RuntimeOptions};
+use crate::tables::definitions::Definitions;
+use crate::tables::directory::Directory;
+use crate::tables::literal_area::LiteralArea;
+use crate::tables::modules::{Loaded, Modules};
+use crate::tables::numbers::Numbers;
+use crate::tables::persistent::Store;
+use crate::tables::random_bits;
 
 /// The atoms, definitions, literals and memory account of a set of processes. Clones share them.
 ///
@@ -36,23 +40,13 @@ pub(crate) struct Core {
     pub(crate) pids: Numbers,
     pub(crate) ports: Numbers,
     pub(crate) directory: Directory,
-    pub(crate) handles: Registry,
+    pub(crate) resources: Registry,
     pub(crate) persistent: Store,
     pub(crate) literals: LiteralArea,
     pub(crate) loaded: Loaded,
     pub(crate) modules: Modules,
     pub(crate) definitions: Definitions,
     pub(crate) atoms: Atoms,
-}
-
-/// No lock of this crate is held while user code runs, so poison means nothing.
-pub(crate) fn locked<Guard>(result: LockResult<Guard>) -> Guard {
-    result.unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Random bits that tell this runtime's encoded identifiers and funs from any other's.
-pub(crate) fn random_bits() -> u64 {
-    std::hash::RandomState::new().hash_one(())
 }
 
 impl Runtime {
@@ -72,27 +66,16 @@ impl Runtime {
             pids: Numbers::pids(),
             ports: Numbers::ports(),
             directory: Directory::default(),
-            handles: Registry::new()?,
+            resources: Registry::new()?,
             persistent: Store::default(),
             literals: LiteralArea::new(&account),
             loaded: Loaded::default(),
             modules: Modules::default(),
-            definitions: Definitions::new(),
+            definitions: Definitions::new(id, options.max_definitions),
             atoms,
             account,
             options,
         })?))
-    }
-
-    /// A new process with [the runtime's settings](Self::process_options).
-    #[inline]
-    pub fn spawn(&self) -> Result<Process> {
-        Process::new(self, self.0.options.process)
-    }
-
-    /// A new process with its own settings.
-    pub fn spawn_with(&self, options: ProcessOptions) -> Result<Process> {
-        Process::new(self, options)
     }
 
     /// The settings that [`spawn`](Self::spawn) uses, as a base for others.
@@ -110,11 +93,6 @@ impl Runtime {
     /// memory to.
     pub fn account(&self) -> &Account {
         &self.0.account
-    }
-
-    /// The node name and creation that this runtime's identifiers carry when they are encoded.
-    pub fn node(&self) -> (Atom, u32) {
-        (self.atom_handle(self.0.node.0), self.0.node.1)
     }
 
     /// Refuses a handle that another runtime made.

@@ -3,16 +3,16 @@
 use std::fmt;
 use std::iter::FusedIterator;
 use std::marker::PhantomData;
-use std::ops::Range;
+use std::ops::{Bound, Range, RangeBounds};
 
 use term_abi::Word;
 
-use crate::term::Brand;
-use crate::{Map, Term};
+use crate::term::map::Map;
+use crate::term::{Brand, Term};
 
 /// The keys and values of a map, in key order from either end. See [`Map::iter`].
 #[derive(Clone)]
-pub struct Entries<'h>(pub(super) Cursor<'h>);
+pub struct Entries<'h>(Cursor<'h>);
 
 /// [`Entries`] in the `Copy` form that work stacks need.
 #[derive(Clone, Copy)]
@@ -21,14 +21,14 @@ pub(crate) struct Cursor<'h>(map_tree::Entries, Brand<'h>);
 /// # Safety
 /// The entry is one of a `Map<'h>`.
 #[inline(always)]
-pub(super) unsafe fn terms<'h>((key, value): (Word, Word)) -> (Term<'h>, Term<'h>) {
+unsafe fn terms<'h>((key, value): (Word, Word)) -> (Term<'h>, Term<'h>) {
     // SAFETY: the caller's promise.
     unsafe { (Term::from_word(key), Term::from_word(value)) }
 }
 
 impl<'h> Cursor<'h> {
     #[inline]
-    pub(super) fn new(map: Map<'h>, positions: Range<usize>) -> Cursor<'h> {
+    fn new(map: Map<'h>, positions: Range<usize>) -> Cursor<'h> {
         // SAFETY: the map stays live and unchanged for `'h`.
         Cursor(unsafe { map.tree().entries(positions) }, PhantomData)
     }
@@ -37,6 +37,50 @@ impl<'h> Cursor<'h> {
     pub(crate) fn next(&mut self) -> Option<(Term<'h>, Term<'h>)> {
         // SAFETY: the entries are the map's.
         self.0.next().map(|entry| unsafe { terms(entry) })
+    }
+}
+
+impl<'h> Map<'h> {
+    /// The key and value at a position in key order.
+    pub fn entry_at(self, index: usize) -> Option<(Term<'h>, Term<'h>)> {
+        // SAFETY: the invariant; the map's entries are terms of its heap.
+        unsafe { self.tree().entry_at(index).map(|entry| terms(entry)) }
+    }
+
+    /// The entries in key order.
+    #[inline]
+    pub fn iter(self) -> Entries<'h> {
+        Entries(self.cursor())
+    }
+
+    /// The entries whose positions are in `range`, as far as there are any.
+    pub fn iter_at(self, range: impl RangeBounds<usize>) -> Entries<'h> {
+        let start = match range.start_bound() {
+            Bound::Included(&index) => index,
+            Bound::Excluded(index) => index.saturating_add(1),
+            Bound::Unbounded => 0,
+        };
+        let end = match range.end_bound() {
+            Bound::Included(index) => index.saturating_add(1),
+            Bound::Excluded(&index) => index,
+            Bound::Unbounded => usize::MAX,
+        };
+        Entries(Cursor::new(self, start..end))
+    }
+
+    #[inline]
+    pub(crate) fn cursor(self) -> Cursor<'h> {
+        Cursor::new(self, 0..self.len())
+    }
+}
+
+impl<'h> IntoIterator for Map<'h> {
+    type Item = (Term<'h>, Term<'h>);
+    type IntoIter = Entries<'h>;
+
+    #[inline]
+    fn into_iter(self) -> Entries<'h> {
+        self.iter()
     }
 }
 

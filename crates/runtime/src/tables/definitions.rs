@@ -8,12 +8,10 @@ use std::sync::RwLock;
 
 use hashbrown::{HashMap, HashSet};
 use heap_blocks::{Limit, Shared};
-use term_abi::layout::tuple::MAX_ARITY;
 use term_abi::{Kind, Word};
 
-use crate::error::no_room;
-use crate::runtime::{locked, random_bits};
-use crate::{Atom, Error, Result, Runtime};
+use crate::error::{Error, Result, no_room};
+use crate::tables::{locked, random_bits};
 
 /// A fun's code, outside any scope. [`Heap::fun`](crate::Heap::fun) makes terms of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -94,6 +92,8 @@ const FIELDS_PER_DEFINITION: usize = 32;
 struct RecordKey(Shared<RecordEntry>);
 
 pub(crate) struct Definitions {
+    runtime: usize,
+    most: usize,
     /// The module hash of the closures that the host defines.
     uniq: [u8; 16],
     tables: RwLock<Tables>,
@@ -116,9 +116,9 @@ fn address_of<T>(entry: &Shared<T>) -> usize {
 }
 
 impl Definitions {
-    pub(crate) fn new() -> Definitions {
+    pub(crate) fn new(runtime: usize, most: usize) -> Definitions {
         let uniq = bytemuck::cast([random_bits(), random_bits()]);
-        Definitions { uniq, tables: RwLock::default() }
+        Definitions { runtime, most: most.min(u32::MAX as usize), uniq, tables: RwLock::default() }
     }
 
     /// How many values a cell of this kind has after this address, if it may name it.
@@ -129,100 +129,31 @@ impl Definitions {
 }
 
 impl Tables {
-    fn make_room(&mut self, runtime: &Runtime, fields: usize) -> Result<()> {
-        let most = runtime.0.options.max_definitions.min(u32::MAX as usize);
+    fn make_room(&mut self, most: usize, fields: usize) -> Result<()> {
         let weight = self.by_address.len() + 1 + (self.fields + fields) / FIELDS_PER_DEFINITION;
         Limit::Definitions.check(weight, most)?;
         self.by_address.try_reserve(1).map_err(no_room)
     }
 }
 
-impl Runtime {
-    /// Defines a closure's code. `host` is yours, to find the code by. Every closure of it has
-    /// exactly `captured` values, a decoded one too.
-    pub fn define_fun(
-        &self,
-        module: Atom,
-        name: Atom,
-        arity: u8,
-        captured: u32,
-        host: u64,
-    ) -> Result<FunDefinition> {
-        self.define(module, name, arity, captured, Some(host), None)
-    }
-
-    /// Defines a closure's code with the identity that it has in encoded terms.
-    pub fn define_fun_with_origin(
-        &self,
-        module: Atom,
-        name: Atom,
-        arity: u8,
-        host: u64,
-        origin: FunOrigin,
-    ) -> Result<FunDefinition> {
-        self.define(module, name, arity, origin.captured, Some(host), Some(Code::Closure(origin)))
-    }
-
-    /// Defines `fun module:name/arity`, which captures nothing. `host` plays no part in comparing.
-    pub fn define_export(
-        &self,
-        module: Atom,
-        name: Atom,
-        arity: u8,
-        host: u64,
-    ) -> Result<FunDefinition> {
-        self.define(module, name, arity, 0, Some(host), Some(Code::Export(self.atom_word(name)?)))
-    }
-
-    /// The latest definition of a closure with this identity, or else a new one with the name
-    /// `undefined` and a host of 0. A term keeps the definition that it was made with.
-    pub fn declare_fun(&self, module: Atom, arity: u8, origin: FunOrigin) -> Result<FunDefinition> {
-        let (name, code) = (self.atom("undefined")?, Code::Closure(origin));
-        self.define(module, name, arity, origin.captured, None, Some(code))
-    }
-
-    /// The latest definition of `fun module:name/arity`, or else a new one with a host of 0. A term
-    /// keeps the definition that it was made with, so find the code of such a fun by its name.
-    pub fn declare_export(&self, module: Atom, name: Atom, arity: u8) -> Result<FunDefinition> {
-        let code = Code::Export(self.atom_word(name)?);
-        // A known export needs only the read lock.
-        let known = self.existing(module, arity, code);
-        known.map_or_else(|| self.define(module, name, arity, 0, None, Some(code)), Ok)
-    }
-
-    /// The latest definition of a closure with this identity.
-    pub fn existing_fun(
-        &self,
-        module: Atom,
-        arity: u8,
-        origin: FunOrigin,
-    ) -> Option<FunDefinition> {
-        self.existing(module, arity, Code::Closure(origin))
-    }
-
-    /// The latest definition of `fun module:name/arity`.
-    pub fn existing_export(&self, module: Atom, name: Atom, arity: u8) -> Option<FunDefinition> {
-        self.existing(module, arity, Code::Export(self.atom_word(name).ok()?))
-    }
-
-    fn existing(&self, module: Atom, arity: u8, code: Code) -> Option<FunDefinition> {
-        let identity = Identity { module: self.atom_word(module).ok()?, code, arity };
-        let address = *locked(self.0.definitions.tables.read()).by_identity.get(&identity)?;
-        Some(FunDefinition { runtime: self.0.id, address })
+impl Definitions {
+    /// The latest definition with this identity.
+    pub(crate) fn existing(&self, identity: Identity) -> Option<FunDefinition> {
+        let address = *locked(self.tables.read()).by_identity.get(&identity)?;
+        Some(FunDefinition { runtime: self.runtime, address })
     }
 
     /// With no `host`, a definition of the same identity is taken as it is.
-    fn define(
+    pub(crate) fn define(
         &self,
-        module: Atom,
-        name: Atom,
+        (module, name): (Word, Word),
         arity: u8,
         captured: u32,
         host: Option<u64>,
         code: Option<Code>,
     ) -> Result<FunDefinition> {
-        let (module, name, runtime) = (self.atom_word(module)?, self.atom_word(name)?, self.0.id);
-        let mut tables = locked(self.0.definitions.tables.write());
+        let runtime = self.runtime;
+        let mut tables = locked(self.tables.write());
         if let (None, Some(code)) = (host, code)
             && let Some(&address) = tables.by_identity.get(&Identity { module, code, arity })
         {
@@ -235,10 +166,10 @@ impl Runtime {
             tables.by_identity.get_mut(&identity).into_iter().for_each(|latest| *latest = address);
             return Ok(FunDefinition { runtime, address });
         }
-        tables.make_room(self, 0)?;
+        tables.make_room(self.most, 0)?;
         tables.funs.try_reserve(1).map_err(no_room)?;
         tables.by_identity.try_reserve(1).map_err(no_room)?;
-        let (index, uniq) = (tables.funs.len() as u32, self.0.definitions.uniq);
+        let (index, uniq) = (tables.funs.len() as u32, self.uniq);
         let numbered = FunOrigin { index, old_uniq: 0, old_index: index, uniq, captured };
         let identity = Identity { module, code: code.unwrap_or(Code::Closure(numbered)), arity };
         let entry = Shared::new(FunEntry { host, runtime, name, identity })?;
@@ -249,61 +180,30 @@ impl Runtime {
         Ok(FunDefinition { runtime, address })
     }
 
-    /// Defines a native record. No field may be named twice.
-    pub fn define_record(
-        &self,
-        module: Atom,
-        name: Atom,
-        exported: bool,
-        fields: &[Atom],
-    ) -> Result<RecordDefinition> {
-        let key = self.record_key(module, name, exported, fields)?;
-        let mut tables = locked(self.0.definitions.tables.write());
+    pub(crate) fn define_record(&self, entry: RecordEntry) -> Result<RecordDefinition> {
+        let key = RecordKey(Shared::new(entry)?);
+        let fields = &key.0.fields;
+        let mut tables = locked(self.tables.write());
         let address = address_of(&tables.records.get(&key).unwrap_or(&key).0);
         if address == address_of(&key.0) {
             let mut seen = HashSet::new();
             seen.try_reserve(fields.len()).map_err(no_room)?;
-            if !fields.iter().all(|field| seen.insert(field)) {
+            if !fields.iter().all(|&field| seen.insert(field)) {
                 return Err(Error::DuplicateField);
             }
-            tables.make_room(self, fields.len())?;
+            tables.make_room(self.most, fields.len())?;
             tables.records.try_reserve(1).map_err(no_room)?;
             tables.by_address.insert(address, (Kind::NativeRecord, fields.len()));
             tables.fields += fields.len();
             tables.records.insert(key);
         }
-        Ok(RecordDefinition { runtime: self.0.id, address })
+        Ok(RecordDefinition { runtime: self.runtime, address })
     }
 
-    /// The definition of this record, if the runtime has it already.
-    pub fn existing_record(
-        &self,
-        module: Atom,
-        name: Atom,
-        exported: bool,
-        fields: &[Atom],
-    ) -> Result<Option<RecordDefinition>> {
-        let key = self.record_key(module, name, exported, fields)?;
-        let tables = locked(self.0.definitions.tables.read());
+    pub(crate) fn existing_record(&self, entry: RecordEntry) -> Result<Option<RecordDefinition>> {
+        let (key, tables) = (RecordKey(Shared::new(entry)?), locked(self.tables.read()));
         let address = tables.records.get(&key).map(|known| address_of(&known.0));
-        Ok(address.map(|address| RecordDefinition { runtime: self.0.id, address }))
-    }
-
-    fn record_key(
-        &self,
-        module: Atom,
-        name: Atom,
-        exported: bool,
-        names: &[Atom],
-    ) -> Result<RecordKey> {
-        Limit::Arity.check(names.len(), MAX_ARITY)?;
-        let (module, name, runtime) = (self.atom_word(module)?, self.atom_word(name)?, self.0.id);
-        let mut fields = Vec::new();
-        fields.try_reserve_exact(names.len())?;
-        for &field in names {
-            fields.push(self.atom_word(field)?);
-        }
-        Ok(RecordKey(Shared::new(RecordEntry { runtime, module, name, exported, fields })?))
+        Ok(address.map(|address| RecordDefinition { runtime: self.runtime, address }))
     }
 }
 

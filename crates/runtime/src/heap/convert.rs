@@ -2,33 +2,14 @@
 
 use off_heap::Bits;
 
-use crate::{
-    Error, External, Fun, Heap, Integer, Map, Pid, Port, Record, Reference, Result, Term, View,
-};
-
-/// A Rust value that can become a term.
-///
-/// | Rust | Term |
-/// |---|---|
-/// | Integers, `char` | integer |
-/// | `f32`, `f64` | float, if finite |
-/// | `bool` | `true`, `false` |
-/// | `&str`, `String`, [`Bits`], [`&Binary`](crate::Binary) | binary |
-/// | Slices, arrays, `Vec` (of `u8` too) | list |
-/// | Tuples of up to 12 | tuple |
-/// | [`Atom`](crate::Atom), [`Pid`], [`Literal`](crate::Literal) and other handles | what they name |
-/// | [`Map`], [`Fun`], [`Reference`] and the other parts of a [`View`] | themselves |
-/// | [`Result<T>`] | as `T`, or the error |
-pub trait IntoTerm<'h> {
-    /// Builds the term in `heap`.
-    fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>>;
-}
-
-/// A Rust value that can be read from a term, by the table of [`IntoTerm`]. See [`Term::to`].
-pub trait FromTerm<'h>: Sized {
-    /// Reads the value. A term that does not fit is [`Error::WrongType`].
-    fn from_term(term: Term<'h>) -> Result<Self>;
-}
+use crate::error::{Error, Result};
+use crate::heap::{Heap, IntoTerm};
+use crate::tables::identifiers::{Pid, Port};
+use crate::term::integer::Integer;
+use crate::term::map::Map;
+use crate::term::parts::{External, Fun, Record, Reference};
+use crate::term::view::View;
+use crate::term::{FromTerm, Term};
 
 impl<'h> IntoTerm<'h> for Term<'h> {
     #[inline(always)]

@@ -1,9 +1,8 @@
-//! Pids, ports and references. Their numbers are unique in the program and never reused.
+//! The numbers of pids, ports and references, which are unique in the program and never reused.
 //!
 //! A runtime takes pid and port numbers from a program-wide counter in runs that double in length,
 //! so a few comparisons tell whether it issued one.
 
-use std::fmt;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
@@ -11,8 +10,8 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 use heap_blocks::Limit;
 use term_abi::word;
 
-use crate::runtime::locked;
-use crate::{Error, Heap, IntoTerm, Result, Runtime, Term};
+use crate::error::Result;
+use crate::tables::locked;
 
 const FIRST_RUN: usize = 16;
 const MAX_RUNS: usize = (usize::BITS - word::NUMBER_SHIFT - FIRST_RUN.ilog2()) as usize;
@@ -79,78 +78,10 @@ pub(crate) fn next_reference() -> u64 {
     COUNTER.fetch_add(1, Relaxed)
 }
 
-/// The identifier of a process, outside any scope. [`Runtime::address`] leads to its mailbox.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Pid(pub(crate) usize);
-
-/// The identifier of something outside the runtime, such as a socket. The host gives it a meaning.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Port(pub(crate) usize);
-
-impl Pid {
-    /// A number that no other pid in the program has had.
-    pub fn number(self) -> u64 {
-        self.0 as u64
-    }
-}
-
-impl Port {
-    /// A number that no other port in the program has had.
-    pub fn number(self) -> u64 {
-        self.0 as u64
-    }
-}
-
-impl Runtime {
-    /// A new port.
-    pub fn new_port(&self) -> Result<Port> {
-        self.0.ports.issue().map(Port)
-    }
-
-    /// The pid with this number, if this runtime issued it. Its process may have ended.
-    pub fn pid_from_number(&self, number: u64) -> Option<Pid> {
-        usize::try_from(number).ok().filter(|&number| self.0.pids.issued(number)).map(Pid)
-    }
-
-    /// The port with this number, if this runtime issued it.
-    pub fn port_from_number(&self, number: u64) -> Option<Port> {
-        usize::try_from(number).ok().filter(|&number| self.0.ports.issued(number)).map(Port)
-    }
-}
-
-impl<'h> IntoTerm<'h> for Pid {
-    #[inline]
-    fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>> {
-        Error::check_owner(heap.core().pids.issued(self.0))?;
-        // SAFETY: the heap's runtime issued the pid.
-        Ok(unsafe { Term::from_word(word::pid(self.0)) })
-    }
-}
-
-impl<'h> IntoTerm<'h> for Port {
-    #[inline]
-    fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>> {
-        Error::check_owner(heap.core().ports.issued(self.0))?;
-        // SAFETY: the heap's runtime issued the port.
-        Ok(unsafe { Term::from_word(word::port(self.0)) })
-    }
-}
-
-impl fmt::Display for Pid {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "<0.{}.{}>", self.number() as u32, self.number() >> 32)
-    }
-}
-
-impl fmt::Display for Port {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "#Port<0.{}>", self.0)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::error::Error;
 
     #[test]
     fn numbers_that_run_out_are_an_error_and_never_wrap() {

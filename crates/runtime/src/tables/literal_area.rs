@@ -13,8 +13,8 @@ use heap_gc::{Host, Plan};
 use off_heap::Chain;
 use term_abi::{Word, word};
 
-use crate::runtime::locked;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
+use crate::tables::locked;
 
 const FIRST_CHUNK_WORDS: usize = 1024;
 const MAX_CHUNKS: usize = usize::BITS as usize - 12;

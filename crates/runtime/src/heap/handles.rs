@@ -1,0 +1,52 @@
+//! Atoms, pids and ports as terms of a heap.
+
+use term_abi::word;
+
+use crate::error::{Error, Result};
+use crate::heap::{Heap, IntoTerm};
+use crate::runtime::atoms::Atom;
+use crate::tables::identifiers::{Pid, Port};
+use crate::term::Term;
+
+impl<'h> Heap<'h> {
+    /// The atom with this name. In a loop, convert an [`Atom`] instead, which needs no lookup.
+    pub fn atom(&self, name: &str) -> Result<Term<'h>> {
+        self.term(self.runtime().atom(name)?)
+    }
+
+    /// The handle of an atom, which can leave the scope.
+    #[inline]
+    pub fn atom_handle(&self, atom: Term<'h>) -> Result<Atom> {
+        if !word::is_atom(atom.to_word()) {
+            return Err(Error::expected("an atom"));
+        }
+        Ok(self.runtime().atom_handle(atom.to_word()))
+    }
+}
+
+impl<'h> IntoTerm<'h> for Atom {
+    #[inline]
+    fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>> {
+        heap.check_owner(self.runtime)?;
+        // SAFETY: the heap's runtime owns the atom.
+        Ok(unsafe { Term::from_word(self.word) })
+    }
+}
+
+impl<'h> IntoTerm<'h> for Pid {
+    #[inline]
+    fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>> {
+        Error::check_owner(heap.core().pids.issued(self.0))?;
+        // SAFETY: the heap's runtime issued the pid.
+        Ok(unsafe { Term::from_word(word::pid(self.0)) })
+    }
+}
+
+impl<'h> IntoTerm<'h> for Port {
+    #[inline]
+    fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>> {
+        Error::check_owner(heap.core().ports.issued(self.0))?;
+        // SAFETY: the heap's runtime issued the port.
+        Ok(unsafe { Term::from_word(word::port(self.0)) })
+    }
+}

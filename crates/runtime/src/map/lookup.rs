@@ -1,0 +1,46 @@
+//! Finding keys.
+
+use std::ops::{Bound, RangeBounds};
+
+use crate::error::Result;
+use crate::term::Term;
+use crate::term::entries::Entries;
+use crate::term::map::Map;
+use crate::term::order::Keys;
+
+impl<'h> Map<'h> {
+    /// The value under `key`, which may be of any heap. It fails only if there is no memory to
+    /// compare deep keys with.
+    #[inline(always)]
+    pub fn get(self, key: Term<'_>) -> Result<Option<Term<'h>>> {
+        // SAFETY: a `Map` is live for all of `'h`; a value of the map is a term of its heap.
+        unsafe { Ok(self.tree().get(key.to_word(), &Keys)?.map(|value| Term::from_word(value))) }
+    }
+
+    /// The position of `key` in key order, or else the position that it would get.
+    pub fn position(self, key: Term<'_>) -> Result<Result<usize, usize>> {
+        // SAFETY: a `Map` is live for all of `'h`.
+        unsafe { self.tree().position(key.to_word(), &Keys) }
+    }
+
+    /// The entries whose keys are in `range`.
+    pub fn range<'k>(self, range: impl RangeBounds<Term<'k>>) -> Result<Entries<'h>> {
+        // The position of the first entry that is not before `key`, or that is after it.
+        let edge = |key: &Term<'k>, after: bool| {
+            Result::<usize>::Ok(
+                self.position(*key)?.map_or_else(|at| at, |at| at + usize::from(after)),
+            )
+        };
+        let start = match range.start_bound() {
+            Bound::Included(key) => edge(key, false)?,
+            Bound::Excluded(key) => edge(key, true)?,
+            Bound::Unbounded => 0,
+        };
+        let end = match range.end_bound() {
+            Bound::Included(key) => edge(key, true)?,
+            Bound::Excluded(key) => edge(key, false)?,
+            Bound::Unbounded => self.len(),
+        };
+        Ok(self.iter_at(start..end))
+    }
+}

@@ -1,0 +1,42 @@
+//! From words to terms.
+
+use term_abi::Word;
+
+use crate::error::{Error, Result};
+use crate::heap::Heap;
+use crate::term::Term;
+
+pub(super) const ADMITS: bool = cfg!(any(debug_assertions, feature = "checked-admission"));
+
+/// The term that a word is. [`Heap::admit`] is the safe and slow way.
+///
+/// # Safety
+/// The word is a term of `heap`, and reaches no map that an owned update has consumed.
+#[inline(always)]
+pub unsafe fn term<'h>(heap: &Heap<'h>, word: Word) -> Result<Term<'h>> {
+    if ADMITS {
+        check(heap, word)?;
+    }
+    // SAFETY: the caller's promise.
+    Ok(unsafe { Term::from_word(word) })
+}
+
+/// [`term`] for each of `words`, in place.
+///
+/// # Safety
+/// As for [`term`]. The words do not lie in the `FrameState`, which allocating borrows.
+#[inline]
+pub unsafe fn terms<'w, 'h>(heap: &Heap<'h>, words: &'w [Word]) -> Result<&'w [Term<'h>]> {
+    if ADMITS {
+        words.iter().try_for_each(|&word| check(heap, word))?;
+    }
+    // SAFETY: the caller's promise; a term is a transparent word.
+    Ok(unsafe { std::slice::from_raw_parts(words.as_ptr().cast(), words.len()) })
+}
+
+/// Checks quickly that a word looks like a term of `heap`. It cannot see a pointer into the middle of
+/// a cell, or a stale one whose memory is in use again.
+pub fn check(heap: &Heap<'_>, word: Word) -> Result<()> {
+    // SAFETY: the borrow ends at once.
+    unsafe { heap.gc() }.admit(word, heap.core()).map_err(Error::CorruptHeap)
+}

@@ -1,0 +1,63 @@
+//! A runtime's atoms, as handles.
+
+use atom_table::names;
+use term_abi::{Word, word};
+
+use crate::error::Result;
+use crate::runtime::Runtime;
+use crate::term::Term;
+
+/// An atom of one runtime, outside any scope. It becomes a term after one comparison, and can be
+/// compared with a term as it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Atom {
+    pub(crate) runtime: usize,
+    pub(crate) word: Word,
+}
+
+impl Runtime {
+    /// The atom with this name, of up to 255 characters. Atoms live as long as their runtime.
+    pub fn atom(&self, name: &str) -> Result<Atom> {
+        Ok(self.atom_handle(self.0.atoms.intern(name, self.0.options.max_atoms)?))
+    }
+
+    /// The atom with this name, if the runtime has it already.
+    pub fn existing_atom(&self, name: &str) -> Option<Atom> {
+        self.0.atoms.find(name).map(|word| self.atom_handle(word))
+    }
+
+    /// The name of one of this runtime's atoms.
+    pub fn atom_name(&self, atom: Atom) -> Result<&str> {
+        // SAFETY: the runtime owns the atom, and is borrowed for as long as the name.
+        Ok(unsafe { names::name(word::atom_number(self.atom_word(atom)?)) })
+    }
+
+    /// How many atoms the runtime has.
+    pub fn atom_count(&self) -> usize {
+        self.0.atoms.count()
+    }
+
+    /// The node name and creation that this runtime's identifiers carry when they are encoded.
+    pub fn node(&self) -> (Atom, u32) {
+        (self.atom_handle(self.0.node.0), self.0.node.1)
+    }
+
+    /// `word` is one of this runtime's atoms.
+    #[inline]
+    pub(crate) fn atom_handle(&self, word: Word) -> Atom {
+        Atom { runtime: self.0.id, word }
+    }
+
+    #[inline]
+    pub(crate) fn atom_word(&self, atom: Atom) -> Result<Word> {
+        self.check_owner(atom.runtime).map(|()| atom.word)
+    }
+}
+
+/// One comparison of words. The answer means nothing once the atom's runtime has ended.
+impl PartialEq<Atom> for Term<'_> {
+    #[inline]
+    fn eq(&self, atom: &Atom) -> bool {
+        self.to_word() == atom.word
+    }
+}
