@@ -92,7 +92,8 @@ pub mod float {
 
 /// [`Kind::Reference`](crate::Kind::Reference).
 ///
-/// A handle has the size of a [`refc_binary`], with the same last three slots and zeros between.
+/// One that holds a resource has the size of a [`refc_binary`], with the same last three slots and
+/// zeros between.
 pub mod reference {
     /// The 8-byte number.
     pub const NUMBER: usize = 1;
@@ -171,12 +172,6 @@ pub mod literal_cache {
 }
 
 const _: () = {
-    use crate::Kind;
-    assert!(Kind::TreeMap.untraced(tree_map::WORDS - 1) + 1 == tree_map::ROOT);
-    assert!(Kind::MapNode.untraced(8) + 1 == map_node::KEYS);
-    assert!(Kind::NativeRecord.untraced(8) + 1 == native_record::FIELDS);
-    assert!(Kind::FunClosure.untraced(8) + 1 == fun_closure::CAPTURED);
-    assert!(Kind::SubBinary.untraced(sub_binary::WORDS - 1) + 1 == sub_binary::ORIGINAL);
     assert!(refc_binary::LINK + 1 == refc_binary::WORDS);
     assert!(refc_binary::OFFSET == sub_binary::OFFSET && refc_binary::BITS == sub_binary::BITS);
     assert!(tree_map::EDIT == map_node::EDIT && tree_map::COUNT == map_node::COUNT);

@@ -35,7 +35,7 @@ mod width;
 pub mod word;
 
 pub use frame::{ABI_VERSION, FrameDescriptor, FrameOffsets, FrameState, REGISTERS};
-pub use kind::Kind;
+pub use kind::{BufferUse, Class, HostSlot, Kind, Role, Traits};
 pub use walk::{AreaWord, Cell, Shape, Walk, WalkError, walk};
 pub use width::Width;
 pub use word::Word;

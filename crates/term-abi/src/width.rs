@@ -1,7 +1,6 @@
 //! Words and sizes for a target that need not be the host.
 
-use crate::layout::{bignum, external, heap_binary, map, map_node};
-use crate::layout::{refc_binary, sub_binary, tree_map, tuple};
+use crate::layout::tuple;
 use crate::{Kind, word};
 
 /// The word size of a target. Its words are `u64` here, zero-extended.
@@ -83,29 +82,7 @@ impl Width {
 
     /// Whether a cell of this kind may have `count` words after its header.
     pub const fn allows(self, kind: Kind, count: usize) -> bool {
-        const fn within(count: usize, least: usize, most: usize) -> bool {
-            least <= count && count <= most
-        }
-        if count as u64 > self.max_count() {
-            return false;
-        }
-        match kind {
-            Kind::Tuple => within(count, 1, tuple::MAX_ARITY),
-            Kind::Map => count.is_multiple_of(2) && count <= 2 * map::MAX_ENTRIES,
-            Kind::TreeMap => count == tree_map::WORDS - 1,
-            Kind::MapNode => {
-                count.is_multiple_of(2) && within(count, 4, 2 + 2 * map_node::MAX_KEYS)
-            }
-            Kind::NativeRecord | Kind::FunClosure => count >= 1,
-            Kind::Bignum => within(count, 2, 1 + self.words_for(bignum::MAX_BITS / 8)),
-            Kind::Float => count == self.words_for(8),
-            Kind::Reference => count == self.words_for(8) || count == refc_binary::WORDS - 1,
-            Kind::HeapBinary => within(count, 1, 1 + self.words_for(heap_binary::MAX_BYTES)),
-            Kind::RefcBinary => count == refc_binary::WORDS - 1,
-            Kind::SubBinary => count == sub_binary::WORDS - 1,
-            Kind::External => within(count, 3, 3 + external::MAX_NUMBERS),
-            Kind::Filler => true,
-        }
+        count as u64 <= self.max_count() && kind.allows(self, count)
     }
 
     const fn ones(self) -> u64 {

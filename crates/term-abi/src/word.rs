@@ -14,7 +14,8 @@
 //!
 //! The constructors here drop bits that do not fit. Those of [`Width`](crate::Width) check.
 
-use crate::Kind;
+use crate::layout::refc_binary;
+use crate::{BufferUse, Kind, Traits};
 
 /// One machine word: a term, a header or raw data.
 pub type Word = usize;
@@ -204,6 +205,21 @@ pub const fn count(header: Word) -> usize {
 #[inline(always)]
 pub const fn untraced(header: Word) -> usize {
     Kind::untraced_by_number((header & HEADER_MASK) >> KIND_SHIFT, count(header))
+}
+
+/// The row of a header's kind. A number that no kind has reads as filler.
+#[inline(always)]
+pub const fn traits(header: Word) -> &'static Traits {
+    Kind::traits_by_number((header & HEADER_MASK) >> KIND_SHIFT)
+}
+
+/// How the cell with this header depends on a buffer, if it does.
+#[inline(always)]
+pub const fn buffer_use(header: Word) -> Option<BufferUse> {
+    match traits(header).buffer {
+        Some(BufferUse::Owns) if count(header) != refc_binary::WORDS - 1 => None,
+        buffer => buffer,
+    }
 }
 
 /// The term for the cons at `cell`. Exposes the pointer's provenance.
