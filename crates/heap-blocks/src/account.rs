@@ -1,33 +1,36 @@
 //! A count of bytes in use, shared between threads, with an optional limit.
 //!
-//! Only [`Ledger::force_charge`] takes the count over the limit. The count orders no other
-//! memory, so all its operations are relaxed.
+//! Only [`Ledger::force_charge`] takes the count over the limit. A limit is exact, so under one all
+//! threads change one counter, which orders no other memory. With none, each has its own.
 
 #[cfg(loom)]
 use loom::sync::atomic::AtomicUsize;
+use std::fmt;
 #[cfg(not(loom))]
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use crossbeam_utils::CachePadded;
 
-use crate::{AllocError, Limit, Shared};
+use crate::error::{AllocError, Limit};
+use crate::spread::Spread;
+use crate::tally::{Direction, Tally};
 
 /// A shared count of bytes in use. Clones name the same account, and compare equal.
-#[derive(Clone, Debug)]
-pub struct Account(Shared<Totals>);
+#[derive(Clone)]
+pub struct Account(Spread<Totals>);
 
-#[derive(Debug)]
 struct Totals {
     limit: Option<usize>,
-    used: CachePadded<AtomicUsize>,
+    limited: CachePadded<AtomicUsize>,
+    unlimited: Tally,
 }
 
 impl Account {
     /// An account with nothing charged.
     pub fn new(limit_bytes: Option<usize>) -> Result<Account, AllocError> {
-        let used = CachePadded::new(AtomicUsize::new(0));
-        Ok(Account(Shared::new(Totals { limit: limit_bytes, used })?))
+        let (limited, unlimited) = (CachePadded::new(AtomicUsize::new(0)), Tally::new());
+        Ok(Account(Spread::new(Totals { limit: limit_bytes, limited, unlimited })?))
     }
 
     /// The limit, if there is one.
@@ -36,16 +39,19 @@ impl Account {
         self.0.limit
     }
 
-    /// What is charged now.
+    /// What is charged now. With no limit, it may include bytes that other threads release meanwhile.
     #[inline]
     pub fn used_bytes(&self) -> usize {
-        self.0.used.load(Relaxed)
+        match self.0.limit {
+            Some(_) => self.0.limited.load(Relaxed),
+            None => self.0.unlimited.count(),
+        }
     }
 
     /// What can still be charged, if there is a limit.
     #[inline]
     pub fn free_bytes(&self) -> Option<usize> {
-        self.0.limit.map(|limit| limit.saturating_sub(self.used_bytes()))
+        self.0.limit.map(|limit| limit.saturating_sub(self.0.limited.load(Relaxed)))
     }
 }
 
@@ -70,12 +76,13 @@ mod sealed {
 impl Ledger for Account {
     #[inline]
     fn charge(&self, bytes: usize) -> Result<(), AllocError> {
-        let Some(limit) = self.0.limit.filter(|_| bytes > 0) else {
-            self.force_charge(bytes);
+        let Some(limit) = self.0.limit else {
+            self.0.unlimited.record(Direction::Added, bytes);
             return Ok(());
         };
-        let add = |used: usize| used.checked_add(bytes).filter(|&total| total <= limit);
-        match self.0.used.fetch_update(Relaxed, Relaxed, add) {
+        let fits = |total: &usize| *total <= limit || bytes == 0;
+        let add = |used: usize| used.checked_add(bytes).filter(fits);
+        match self.0.limited.fetch_update(Relaxed, Relaxed, add) {
             Ok(_) => Ok(()),
             Err(used) => Err(Limit::Memory.exceeded(used.saturating_add(bytes), limit)),
         }
@@ -83,23 +90,36 @@ impl Ledger for Account {
 
     #[inline]
     fn force_charge(&self, bytes: usize) {
-        self.0.used.fetch_add(bytes, Relaxed);
+        match self.0.limit {
+            Some(_) => _ = self.0.limited.fetch_add(bytes, Relaxed),
+            None => self.0.unlimited.record(Direction::Added, bytes),
+        }
     }
 
     #[inline]
     fn release(&self, bytes: usize) {
-        self.0.used.fetch_sub(bytes, Relaxed);
+        match self.0.limit {
+            Some(_) => _ = self.0.limited.fetch_sub(bytes, Relaxed),
+            None => self.0.unlimited.record(Direction::Taken, bytes),
+        }
     }
 }
 
 impl PartialEq for Account {
     #[inline]
     fn eq(&self, other: &Account) -> bool {
-        Shared::ptr_eq(&self.0, &other.0)
+        Spread::ptr_eq(&self.0, &other.0)
     }
 }
 
 impl Eq for Account {}
+
+impl fmt::Debug for Account {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut account = f.debug_struct("Account");
+        account.field("limit", &self.0.limit).field("used", &self.used_bytes()).finish()
+    }
+}
 
 /// Bytes charged to an account until this is dropped.
 #[derive(Debug)]

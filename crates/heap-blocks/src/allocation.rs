@@ -1,11 +1,21 @@
-//! Word-aligned, uninitialised memory from the global allocator.
+//! Word-aligned, uninitialised memory.
 //!
-//! Invariant: unless `bytes` is 0, `start` was allocated with `layout(bytes)` and is owned here.
+//! Invariant: unless `bytes` is 0, `start` is owned here. It is a mapping if [`is_mapped`] says so,
+//! and otherwise came from the global allocator with `layout(bytes)`.
 
 use std::alloc::{Layout, alloc, dealloc};
 use std::ptr::NonNull;
 
-use crate::AllocError;
+use crate::error::AllocError;
+#[cfg(target_os = "linux")]
+use crate::mapping;
+
+/// Whether an allocation of this size takes memory only as it is touched. A sanitizer sees only
+/// the global allocator.
+#[inline]
+pub(crate) const fn is_mapped(bytes: usize) -> bool {
+    cfg!(all(target_os = "linux", not(termheap_no_cache))) && bytes >= 4 << 20
+}
 
 #[derive(Debug)]
 pub(crate) struct Allocation {
@@ -24,20 +34,19 @@ impl Allocation {
 
     #[inline]
     pub(crate) fn new(bytes: usize) -> Result<Allocation, AllocError> {
-        if bytes == 0 {
-            return Ok(Allocation::EMPTY);
-        }
         let layout = Layout::from_size_align(bytes, align_of::<usize>());
         let layout = layout.map_err(|_| AllocError::OutOfMemory)?;
-        // SAFETY: the size is not zero.
-        let start = NonNull::new(unsafe { alloc(layout) }).ok_or(AllocError::OutOfMemory)?;
+        let start = match bytes {
+            0 => return Ok(Allocation::EMPTY),
+            #[cfg(target_os = "linux")]
+            _ if is_mapped(bytes) => mapping::map(bytes),
+            // SAFETY: the first arm took the size 0.
+            _ => NonNull::new(unsafe { alloc(layout) }),
+        };
+        let start = start.ok_or(AllocError::OutOfMemory)?;
         // Terms hold addresses as plain words.
         start.expose_provenance();
-        let allocation = Allocation { start, bytes };
-        if bytes >= HUGE_FROM_BYTES {
-            allocation.prefer_huge_pages();
-        }
-        Ok(allocation)
+        Ok(Allocation { start, bytes })
     }
 
     #[inline]
@@ -50,34 +59,31 @@ impl Allocation {
         self.bytes
     }
 
-    /// Faulting in small pages costs more than a collection spends copying into them.
-    #[cfg(target_os = "linux")]
-    fn prefer_huge_pages(&self) {
-        let skipped = self.start().align_offset(HUGE_PAGE_BYTES);
-        let length = self.bytes.saturating_sub(skipped) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
-        // SAFETY: the range lies in this allocation, and the advice changes no contents. A
-        // kernel that refuses it just keeps small pages.
-        unsafe {
-            libc::madvise(self.start().wrapping_add(skipped).cast(), length, libc::MADV_HUGEPAGE)
-        };
+    /// Gives back all after the first `bytes` if that needs no copy, and says whether it did.
+    pub(crate) fn cut(&mut self, bytes: usize) -> bool {
+        #[cfg(target_os = "linux")]
+        if is_mapped(bytes) && bytes <= self.bytes {
+            // SAFETY: the allocation is at least as large, so a mapping too. Its size is cut to match.
+            unsafe { mapping::cut(self.start, self.bytes, bytes) };
+            self.bytes = bytes;
+        }
+        self.bytes == bytes
     }
-
-    #[cfg(not(target_os = "linux"))]
-    fn prefer_huge_pages(&self) {}
 }
-
-const HUGE_PAGE_BYTES: usize = 2 << 20;
-/// The least size that holds a whole huge page wherever it starts.
-const HUGE_FROM_BYTES: usize = 2 * HUGE_PAGE_BYTES;
 
 impl Drop for Allocation {
     #[inline]
     fn drop(&mut self) {
-        if self.bytes > 0 {
-            // SAFETY: `new` allocated with this layout, which it had checked.
-            unsafe {
-                let layout = Layout::from_size_align_unchecked(self.bytes, align_of::<usize>());
-                dealloc(self.start(), layout);
+        // SAFETY: the size chooses the arm that it chose in `new`, which checked the layout.
+        unsafe {
+            match self.bytes {
+                0 => {}
+                #[cfg(target_os = "linux")]
+                bytes if is_mapped(bytes) => mapping::cut(self.start, bytes, 0),
+                bytes => {
+                    let layout = Layout::from_size_align_unchecked(bytes, align_of::<usize>());
+                    dealloc(self.start(), layout);
+                }
             }
         }
     }

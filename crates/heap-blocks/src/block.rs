@@ -3,9 +3,9 @@
 use std::mem;
 
 use crate::allocation::Allocation;
-use crate::{AllocError, cache};
-
-const WORD: usize = size_of::<usize>();
+use crate::cache;
+use crate::error::AllocError;
+use crate::units::{Bytes, Words};
 
 /// Uninitialised words at a fixed address.
 ///
@@ -24,7 +24,7 @@ impl Block {
     /// The smallest cached block of one to two times `words`, or else new memory.
     #[inline]
     pub fn new(words: usize) -> Result<Block, AllocError> {
-        match cache::take_block(words.saturating_mul(WORD)) {
+        match cache::take_block(Words(words).bytes().0) {
             Some(cached) => Ok(Block(cached)),
             None => Block::exact(words),
         }
@@ -33,7 +33,7 @@ impl Block {
     /// New memory of exactly `words`, bypassing the cache.
     #[inline]
     pub fn exact(words: usize) -> Result<Block, AllocError> {
-        Allocation::new(words.saturating_mul(WORD)).map(Block)
+        cache::allocate(Words(words).bytes().0).map(Block)
     }
 
     /// The first word. The pointer's provenance is exposed.
@@ -45,7 +45,7 @@ impl Block {
     /// The size, which may be more than was asked for.
     #[inline]
     pub fn words(&self) -> usize {
-        self.0.bytes() / WORD
+        Bytes(self.0.bytes()).whole_words().0
     }
 
     /// Returns the memory to the allocator, bypassing the cache.

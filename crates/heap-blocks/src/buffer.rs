@@ -3,11 +3,13 @@
 //! Invariant: the first `len` bytes of the allocation are written, and no slice covers more.
 
 use std::io::{self, Read};
+use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut};
 use std::{fmt, mem, slice};
 
-use crate::allocation::Allocation;
-use crate::{AllocError, cache};
+use crate::allocation::{self, Allocation};
+use crate::cache;
+use crate::error::AllocError;
 
 /// Bytes that are not zeroed before they are written, and whose growth can fail.
 ///
@@ -27,13 +29,24 @@ impl ByteBuffer {
 
     /// An empty buffer with room for exactly `bytes`.
     pub fn with_capacity(bytes: usize) -> Result<ByteBuffer, AllocError> {
-        let memory = cache::take_buffer(bytes).map_or_else(|| Allocation::new(bytes), Ok)?;
+        let memory = cache::take_buffer(bytes).map_or_else(|| cache::allocate(bytes), Ok)?;
         Ok(ByteBuffer { memory, len: 0, cached: true })
     }
 
     /// Like [`with_capacity`](Self::with_capacity), but neither from nor for the cache.
     pub fn uncached(bytes: usize) -> Result<ByteBuffer, AllocError> {
-        Ok(ByteBuffer { memory: Allocation::new(bytes)?, len: 0, cached: false })
+        Ok(ByteBuffer { memory: cache::allocate(bytes)?, len: 0, cached: false })
+    }
+
+    /// Whether a new [uncached](Self::uncached) buffer of this capacity takes memory only for the
+    /// pages that are written.
+    pub const fn is_backed_on_demand(bytes: usize) -> bool {
+        allocation::is_mapped(bytes)
+    }
+
+    /// Lowers the capacity to `bytes` if it can do so in place, and says whether that is the capacity.
+    pub fn shrink_in_place(&mut self, bytes: usize) -> bool {
+        bytes >= self.len && self.memory.cut(bytes)
     }
 
     /// The bytes that fit without growing.
@@ -69,10 +82,7 @@ impl ByteBuffer {
     #[inline]
     pub fn extend_from_slice(&mut self, bytes: &[u8]) -> Result<(), AllocError> {
         self.reserve(bytes.len())?;
-        // SAFETY: there is room, and `&mut self` keeps `bytes` out of this buffer.
-        unsafe {
-            self.as_raw().add(self.len).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())
-        };
+        self.spare()[..bytes.len()].write_copy_of_slice(bytes);
         self.len += bytes.len();
         Ok(())
     }
@@ -81,11 +91,17 @@ impl ByteBuffer {
     pub fn resize(&mut self, len: usize, value: u8) -> Result<(), AllocError> {
         if let Some(more) = len.checked_sub(self.len) {
             self.reserve(more)?;
-            // SAFETY: there is room for `more` bytes after the written ones.
-            unsafe { self.as_raw().add(self.len).write_bytes(value, more) };
+            self.spare()[..more].fill(MaybeUninit::new(value));
         }
         self.len = len;
         Ok(())
+    }
+
+    #[inline]
+    fn spare(&mut self) -> &mut [MaybeUninit<u8>] {
+        let (start, len) = (self.as_raw().wrapping_add(self.len), self.capacity() - self.len);
+        // SAFETY: the range ends with the allocation, and no slice of written bytes covers it.
+        unsafe { slice::from_raw_parts_mut(start.cast(), len) }
     }
 
     /// Reads straight into the spare capacity until that is full or `reader` ends, and returns
@@ -96,13 +112,13 @@ impl ByteBuffer {
         let mut zeroed = self.len;
         while self.len < self.capacity() {
             if zeroed == self.len {
-                zeroed += (self.capacity() - zeroed).min(64 << 10);
-                // SAFETY: `len..zeroed` lies within the capacity.
-                unsafe { self.as_raw().add(self.len).write_bytes(0, zeroed - self.len) };
+                let step = (self.capacity() - zeroed).min(64 << 10);
+                self.spare()[..step].fill(MaybeUninit::new(0));
+                zeroed += step;
             }
             let room = zeroed - self.len;
-            // SAFETY: `len..zeroed` is written, and nothing else borrows it.
-            let spare = unsafe { slice::from_raw_parts_mut(self.as_raw().add(self.len), room) };
+            // SAFETY: all up to `zeroed` was filled with zeros, in this round or an earlier one.
+            let spare = unsafe { self.spare()[..room].assume_init_mut() };
             match reader.read(spare) {
                 Ok(0) => break,
                 Ok(read) => self.len += read.min(room),

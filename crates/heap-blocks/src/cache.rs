@@ -7,6 +7,7 @@ use std::cell::RefCell;
 use std::mem;
 
 use crate::allocation::Allocation;
+use crate::error::AllocError;
 use crate::small;
 
 const WORD: usize = size_of::<usize>();
@@ -86,6 +87,18 @@ fn with_caches<R>(f: impl FnOnce(&mut Caches) -> R) -> Option<R> {
         return None;
     }
     CACHES.try_with(|caches| Some(f(&mut *caches.try_borrow_mut().ok()?))).ok()?
+}
+
+/// New memory. If the system refuses a large request, what this thread keeps makes way for it.
+#[inline]
+pub(crate) fn allocate(bytes: usize) -> Result<Allocation, AllocError> {
+    Allocation::new(bytes).or_else(|error| {
+        if bytes < LARGE_BLOCK_BYTES || cached_bytes() < LARGE_BLOCK_BYTES {
+            return Err(error);
+        }
+        trim_caches();
+        Allocation::new(bytes)
+    })
 }
 
 #[inline]

@@ -33,6 +33,8 @@ pub enum Limit {
     Identifiers,
     /// The slots of an arena.
     Slots,
+    /// The share of a budget that live data may keep filled.
+    LiveData,
 }
 
 impl Limit {
@@ -64,6 +66,7 @@ impl Limit {
             Limit::Definitions => ("definition", "definitions"),
             Limit::Identifiers => ("identifier", "numbers"),
             Limit::Slots => ("arena", "slots"),
+            Limit::LiveData => ("live data", "bytes"),
         }
     }
 }

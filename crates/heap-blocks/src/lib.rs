@@ -26,8 +26,14 @@ mod block;
 mod buffer;
 mod cache;
 mod error;
+mod lane;
+#[cfg(target_os = "linux")]
+mod mapping;
 mod shared;
 pub mod small;
+mod spread;
+mod tally;
+pub mod units;
 mod unwind;
 mod work_stack;
 
@@ -36,6 +42,8 @@ pub use block::Block;
 pub use buffer::ByteBuffer;
 pub use cache::{cached_bytes, trim_caches};
 pub use error::{AllocError, Limit};
+pub use lane::{LANES, lane};
 pub use shared::{Shared, try_box};
+pub use spread::Spread;
 pub use unwind::discard_panic;
 pub use work_stack::WorkStack;

@@ -123,7 +123,7 @@ pub unsafe fn free(block: NonNull<usize>) {
         has_room
     };
     if KEPT.try_with(keep) != Ok(true) {
-        // SAFETY: the caller's promise.
+        // SAFETY: every block was allocated with this layout, and no list has taken this one.
         unsafe { dealloc(block.as_ptr().cast(), LAYOUT) };
     }
 }

@@ -7,8 +7,11 @@ mod buffers;
 #[cfg(not(termheap_no_cache))]
 mod caches;
 mod exhaustion;
+#[cfg(target_os = "linux")]
+mod mappings;
 mod shared;
 mod thread_end;
+mod threads;
 mod watch;
 mod work_stack;
 

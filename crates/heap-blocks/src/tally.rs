@@ -1,0 +1,64 @@
+//! A count of bytes that threads change without writing to a common cache line.
+//!
+//! Invariant: the count is all that was added less all that was taken, modulo the word size. Only
+//! the thread that has a lane to itself writes that lane's totals.
+
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use crossbeam_utils::CachePadded;
+
+use crate::lane::{self, LANES};
+
+#[derive(Clone, Copy)]
+pub(crate) enum Direction {
+    Added,
+    Taken,
+}
+
+/// By [`Direction`].
+type Totals = CachePadded<[AtomicUsize; 2]>;
+
+#[derive(Debug)]
+pub(crate) struct Tally {
+    /// The last is for threads with no lane of their own.
+    lanes: [Totals; LANES + 1],
+}
+
+impl Tally {
+    pub(crate) const fn new() -> Tally {
+        Tally { lanes: [const { CachePadded::new([const { AtomicUsize::new(0) }; 2]) }; _] }
+    }
+
+    #[inline(always)]
+    pub(crate) fn record(&self, direction: Direction, bytes: usize) {
+        match self.lanes[..LANES].get(lane::exclusive()) {
+            Some(totals) => {
+                let total = &totals[direction as usize];
+                total.store(total.load(Relaxed).wrapping_add(bytes), Release);
+            }
+            None => self.record_in_common(direction, bytes),
+        }
+    }
+
+    #[cold]
+    fn record_in_common(&self, direction: Direction, bytes: usize) {
+        // A thread that had not asked has a lane from now on.
+        lane::lane();
+        self.lanes[LANES][direction as usize].fetch_add(bytes, Release);
+    }
+
+    /// Bytes are added before they are taken, so reading what was taken first never gives too
+    /// little. It gives too much by what came and went meanwhile, hence the lesser of two readings.
+    pub(crate) fn count(&self) -> usize {
+        let sum = |direction: Direction| {
+            let totals = self.lanes.iter().map(|totals| totals[direction as usize].load(Acquire));
+            totals.fold(0, usize::wrapping_add)
+        };
+        let read = || {
+            let taken = sum(Direction::Taken);
+            sum(Direction::Added).wrapping_sub(taken)
+        };
+        read().min(read())
+    }
+}
