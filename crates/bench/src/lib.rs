@@ -3,13 +3,14 @@
 //! | Where | What |
 //! |---|---|
 //! | `beam/workloads.erl` | The definition of each workload and of its checksum, and the BEAM side |
+//! | `src/bin/matrix`, `beam/matrix` | The two sides of the matrix; ours needs the feature `matrix` |
 //! | `src/bin/peers` | The same work on Rust libraries; needs the feature `peers` |
 //! | `src/bin/objects` | `slot-arena` and `byte-pool` beside their peers; needs the feature `peers` |
 //! | `src/bin/tokio-messages.rs` | The message workloads on Termheap under tokio; needs the feature `tokio` |
 //! | `src/bin/jit` | Binary-trees compiled at run time by Cranelift, on the C ABI; needs the feature `jit` |
 //! | `ocaml`, `boehm` | The same work on OCaml's collector and on Boehm's |
 //!
-//! Every program ends its output with the line `name checksum milliseconds`.
+//! Every program but those of the matrix ends its output with the line `name checksum milliseconds`.
 //!
 //! ```
 //! let outcome = bench::timed(|| (1..=100).sum());

@@ -4,6 +4,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::plan::Row;
 use super::program::{Program, Sample};
+use super::summary::median;
 
 /// What all the runs of one program came to.
 #[derive(Clone, Copy, Debug)]
@@ -132,13 +133,7 @@ fn summarise(program: &Program, samples: &[Sample]) -> Result<Side> {
 
 /// There is at least one round.
 fn median_ratio(ours: &[Sample], theirs: &[Sample]) -> f64 {
-    let mut ratios: Vec<_> = ours
-        .iter()
-        .zip(theirs)
-        .map(|(ours, theirs)| theirs.milliseconds / ours.milliseconds)
-        .collect();
-    ratios.sort_by(f64::total_cmp);
-    f64::midpoint(ratios[(ratios.len() - 1) / 2], ratios[ratios.len() / 2])
+    median(ours.iter().zip(theirs).map(|(ours, theirs)| theirs.milliseconds / ours.milliseconds))
 }
 
 #[cfg(test)]

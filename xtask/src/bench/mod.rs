@@ -1,10 +1,12 @@
 //! Measures the workloads of `termheap run` beside BEAM and other peers.
 
+mod matrix;
 mod measure;
 mod plan;
 mod program;
 mod report;
 mod sides;
+mod summary;
 
 use std::path::PathBuf;
 
@@ -16,7 +18,10 @@ use plan::WORKLOADS;
 use sides::Sides;
 
 #[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
 pub(crate) struct Args {
+    #[command(subcommand)]
+    set: Option<Set>,
     /// The workloads to measure [default: all]
     #[arg(value_name = "WORKLOAD", value_parser = PossibleValuesParser::new(WORKLOADS.iter().map(|workload| workload.name)))]
     workloads: Vec<String>,
@@ -37,6 +42,13 @@ pub(crate) struct Args {
     json: Option<PathBuf>,
 }
 
+/// The sets of benchmarks other than the workloads.
+#[derive(clap::Subcommand)]
+enum Set {
+    /// Measure each operation on each kind and size of term, beside BEAM
+    Matrix(matrix::Args),
+}
+
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Peers {
     /// Erlang/OTP alone
@@ -46,6 +58,9 @@ enum Peers {
 }
 
 pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
+    if let Some(Set::Matrix(args)) = &args.set {
+        return matrix::run(sh, args);
+    }
     // All building ends before any timing starts.
     let sides = Sides::new(sh)?;
     let mut rows = Vec::new();

@@ -12,7 +12,7 @@ use super::program::{Available, Program};
 use crate::otp::Otp;
 use crate::workspace::{items, metadata, target_dir};
 
-const SOURCES: &str = "crates/bench";
+pub(super) const SOURCES: &str = "crates/bench";
 
 pub(super) struct Sides<'a> {
     sh: &'a Shell,
@@ -142,7 +142,12 @@ fn prepare_beam(sh: &Shell, otp: &Otp, directory: &Path) -> Result<PathBuf> {
 }
 
 /// Builds one binary in the plain release profile, and returns its path.
-fn cargo_build(sh: &Shell, package: &str, binary: &str, features: &str) -> Result<PathBuf> {
+pub(super) fn cargo_build(
+    sh: &Shell,
+    package: &str,
+    binary: &str,
+    features: &str,
+) -> Result<PathBuf> {
     let format = "--message-format=json-render-diagnostics";
     let messages = cmd!(
         sh,
