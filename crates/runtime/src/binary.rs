@@ -42,7 +42,7 @@ impl Binary {
             Storage::Inline(bytes) => {
                 Bits::from(bytes).slice(0, self.bits).unwrap_or(Bits::from(&[]))
             }
-            // SAFETY: the invariant.
+            // SAFETY: a cell has viewed this range, or the buffer was made from it, so it is written.
             Storage::Shared { buffer, offset } => unsafe { cell::view(buffer, *offset, self.bits) },
         }
     }
@@ -88,7 +88,7 @@ impl<'h> IntoTerm<'h> for &Binary {
             return heap.term(self.as_bits());
         };
         Error::check_owner(buffer.account() == heap.runtime().account())?;
-        // SAFETY: the invariant; the result is a term of the heap.
+        // SAFETY: the range is written, as in `as_bits`, and the heap makes the cell that views it.
         unsafe { Ok(Term::from_word(heap.gc_mut().share(buffer, *offset, self.bits)?)) }
     }
 }

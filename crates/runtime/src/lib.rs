@@ -40,6 +40,7 @@
 // The layers, from the bottom. A module imports only from its own group and those before it, and
 // no files import each other in a circle. `tests/it/layers.rs` checks both.
 
+mod confined;
 mod error;
 
 mod tables;
@@ -85,17 +86,18 @@ pub use crate::options::{ProcessOptions, RuntimeOptions};
 pub use crate::persistent::PersistentTerms;
 pub use crate::process::Process;
 pub use crate::process::dictionary::Dictionary;
+pub use crate::process::frames::{Frame, FrameSlots, Frames};
 pub use crate::process::inspect::{HeapCell, ProcessStats};
 pub use crate::process::mailbox::Mailbox;
 pub use crate::process::parked_builder::ParkedMapBuilder;
 pub use crate::process::registers::Registers;
 pub use crate::process::roots::Root;
 pub use crate::process::scope::Scope;
-pub use crate::process::stack::{Frame, Stack, StackMark};
+pub use crate::process::stack::{Stack, StackMark};
 pub use crate::resource::{Atomics, Resource};
 pub use crate::runtime::Runtime;
 pub use crate::runtime::atoms::Atom;
-pub use crate::tables::definitions::{FunDefinition, FunOrigin, RecordDefinition};
+pub use crate::tables::definition_entry::{FunDefinition, FunOrigin, RecordDefinition};
 pub use crate::tables::identifiers::{Pid, Port};
 pub use crate::term::entries::Entries;
 pub use crate::term::integer::Integer;

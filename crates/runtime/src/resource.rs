@@ -32,7 +32,7 @@ pub struct Resource<T> {
 
 // SAFETY: it is a shared owner of a `T`, like an `Arc<T>`.
 unsafe impl<T: Send + Sync> Send for Resource<T> {}
-// SAFETY: as for `Send`.
+// SAFETY: a shared one gives out only `&T` and further owners.
 unsafe impl<T: Send + Sync> Sync for Resource<T> {}
 
 impl<T: Any> Resource<T> {
@@ -84,8 +84,9 @@ impl<'h> Heap<'h> {
 
     fn hold(&self, buffer: &Buffer) -> Result<Term<'h>> {
         Error::check_owner(buffer.account() == self.runtime().account())?;
-        // SAFETY: the borrow ends at once, and the result is a term of this heap.
-        unsafe { Ok(Term::from_word(self.gc_mut().handle(buffer)?)) }
+        let word = self.gc.with(|gc| gc.handle(buffer))?;
+        // SAFETY: this heap has just made the cell.
+        Ok(unsafe { Term::from_word(word) })
     }
 }
 

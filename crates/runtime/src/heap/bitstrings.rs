@@ -26,7 +26,7 @@ impl<'h> Heap<'h> {
     /// A bitstring with a copy of `parts`, joined.
     #[inline]
     pub fn bitstring(&self, parts: &[Bits<'_>]) -> Result<Term<'h>> {
-        // SAFETY: the borrow ends at once, and the result is a term of this heap.
+        // SAFETY: copying bits runs no other code, and the result is a cell that this heap has just made.
         unsafe { Ok(Term::from_word(self.gc_mut().bitstring(parts)?)) }
     }
 

@@ -35,7 +35,7 @@ impl<'h> Heap<'h> {
 
     /// The words that a copy of `term` would take. It fails where making a message would.
     pub fn copy_words(&self, term: Term<'h>, sharing: Sharing) -> Result<usize> {
-        // SAFETY: the plan is dropped at once.
+        // SAFETY: only the plan's size is read, and nothing runs before that.
         Ok(unsafe { self.plan(term, sharing) }?.words())
     }
 
@@ -44,7 +44,7 @@ impl<'h> Heap<'h> {
     #[inline]
     pub(crate) unsafe fn source(&self, sharing: Sharing) -> Source<'_, Core> {
         let core = self.core();
-        // SAFETY: the caller's promise.
+        // SAFETY: the borrow lives in the result, and the heap stays as it is for that long.
         let source = Source::new(unsafe { self.gc() }, core);
         source.sharing(sharing).max_words(core.options.max_message_words)
     }
@@ -54,7 +54,7 @@ impl<'h> Heap<'h> {
     /// # Safety
     /// As for [`source`](Self::source).
     pub(crate) unsafe fn plan(&self, term: Term<'h>, sharing: Sharing) -> Result<Plan<'_, Core>> {
-        // SAFETY: the caller's promise; the term is this heap's.
+        // SAFETY: by its brand the term is this heap's, which stays as it is while the plan lives.
         Ok(unsafe { self.source(sharing).plan(term.to_word(), &self.core().account) }?)
     }
 }

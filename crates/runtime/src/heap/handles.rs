@@ -37,8 +37,7 @@ impl<'h> IntoTerm<'h> for Pid {
     #[inline]
     fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>> {
         Error::check_owner(heap.core().pids.issued(self.0))?;
-        // SAFETY: the heap's runtime issued the pid.
-        Ok(unsafe { Term::from_word(word::pid(self.0)) })
+        Ok(Term::of_pid(self))
     }
 }
 
@@ -46,7 +45,6 @@ impl<'h> IntoTerm<'h> for Port {
     #[inline]
     fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>> {
         Error::check_owner(heap.core().ports.issued(self.0))?;
-        // SAFETY: the heap's runtime issued the port.
-        Ok(unsafe { Term::from_word(word::port(self.0)) })
+        Ok(Term::of_port(self))
     }
 }

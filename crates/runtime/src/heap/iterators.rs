@@ -84,8 +84,7 @@ impl<'h> Heap<'h> {
         mut items: impl Iterator<Item = T>,
         mut store: impl FnMut(*mut Word, usize, Word),
     ) -> Result<*mut Word> {
-        // SAFETY: the borrow ends before the iterator runs.
-        let reservation = unsafe { self.gc_mut() }.reserve(words)?;
+        let reservation = self.gc.with(|gc| gc.reserve(words))?;
         let start = reservation.as_ptr();
         // SAFETY: the filler covers exactly the reservation.
         unsafe { start.write(word::header(Kind::Filler, words - 1)) };

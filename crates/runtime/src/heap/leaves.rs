@@ -1,5 +1,7 @@
 //! Numbers, references and other nodes' identifiers: the cells that hold no terms.
 
+use std::iter;
+
 use heap_blocks::Limit;
 use term_abi::layout::{bignum, external};
 use term_abi::{Kind, Word, word};
@@ -9,6 +11,11 @@ use crate::heap::Heap;
 use crate::tables::numbers::next_reference;
 use crate::term::Term;
 use crate::term::parts::ExternalId;
+
+#[inline(always)]
+fn words_of(value: u64) -> [Word; size_of::<u64>() / word::BYTES] {
+    bytemuck::cast(value)
+}
 
 impl<'h> Heap<'h> {
     /// An integer. [`term`](Self::term) takes the other integer types.
@@ -42,7 +49,7 @@ impl<'h> Heap<'h> {
         }
         let limbs = magnitude.chunks(word::BYTES).map(limb);
         // SAFETY: the value is not small, and its top limb is not 0.
-        unsafe { self.leaf(Kind::Bignum, [negative.into()], limbs) }
+        unsafe { self.boxed(Kind::Bignum, [negative.into()], limbs) }
     }
 
     /// A float, which must be finite.
@@ -52,7 +59,7 @@ impl<'h> Heap<'h> {
             return Err(Error::NotFinite);
         }
         // SAFETY: a float is 8 bytes that are finite.
-        unsafe { self.eight_bytes(Kind::Float, value.to_bits()) }
+        unsafe { self.boxed(Kind::Float, words_of(value.to_bits()), iter::empty()) }
     }
 
     /// A reference that equals no other.
@@ -65,7 +72,7 @@ impl<'h> Heap<'h> {
     #[inline]
     pub fn reference_from_number(&self, number: u64) -> Result<Term<'h>> {
         // SAFETY: a reference is any 8 bytes.
-        unsafe { self.eight_bytes(Kind::Reference, number) }
+        unsafe { self.boxed(Kind::Reference, words_of(number), iter::empty()) }
     }
 
     /// A pid, port or reference of the node with this name, an atom, and creation.
@@ -78,38 +85,6 @@ impl<'h> Heap<'h> {
         };
         let numbers = numbers.iter().map(|&number| number as Word);
         // SAFETY: the node is an atom of the runtime, and the numbers suit the class.
-        unsafe { self.leaf(Kind::External, [class, node.to_word(), creation as Word], numbers) }
-    }
-
-    /// # Safety
-    /// The bytes are a well-formed cell of this kind.
-    #[inline(always)]
-    unsafe fn eight_bytes(&self, kind: Kind, value: u64) -> Result<Term<'h>> {
-        const WORDS: usize = size_of::<u64>() / word::BYTES;
-        // SAFETY: the caller's promise; every word is written.
-        unsafe {
-            let cell = self.allocate(1 + WORDS)?;
-            cell.write(word::header(kind, WORDS));
-            cell.add(1).cast::<u64>().write_unaligned(value);
-            Ok(Term::from_word(word::boxed(cell)))
-        }
-    }
-
-    /// # Safety
-    /// `first` and then `rest`, whose length is true, are a well-formed cell of this kind.
-    unsafe fn leaf<const N: usize>(
-        &self,
-        kind: Kind,
-        first: [Word; N],
-        rest: impl ExactSizeIterator<Item = Word>,
-    ) -> Result<Term<'h>> {
-        let count = N + rest.len();
-        // SAFETY: the caller's promise; every word is written.
-        unsafe {
-            let cell = self.allocate(1 + count)?;
-            let words = [word::header(kind, count)].into_iter().chain(first).chain(rest);
-            words.enumerate().for_each(|(index, word)| cell.add(index).write(word));
-            Ok(Term::from_word(word::boxed(cell)))
-        }
+        unsafe { self.boxed(Kind::External, [class, node.to_word(), creation as Word], numbers) }
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! Invariant: the collector's heap and the tokens are borrowed only for the length of one call into
 //! a lower crate, which calls no iterator or conversion of the user's. So `&self` is enough to
-//! allocate, and an iterator may allocate while a constructor runs it.
+//! allocate, and an iterator may allocate while a constructor runs it. Nothing replaces either.
 
 pub(crate) mod bitstrings;
 mod compound;
@@ -11,8 +11,8 @@ mod copy;
 mod handles;
 mod iterators;
 mod leaves;
+mod write;
 
-use std::cell::UnsafeCell;
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -20,6 +20,7 @@ use heap_gc::HeapOptions;
 use map_tree::Tokens;
 use term_abi::{FrameState, Word};
 
+use crate::confined::Confined;
 use crate::error::{Error, Result};
 use crate::runtime::{Core, Runtime};
 use crate::term::{Brand, Term};
@@ -28,13 +29,13 @@ use crate::term::{Brand, Term};
 /// terms takes a `&Heap<'h>`.
 ///
 /// Allocating never moves anything. A constructor that fails has published nothing and kept no
-/// memory. If memory was the cause it has asked for a full sweep, so it is worth trying again after
+/// memory. If memory was the cause it has asked for a full collection, so it is worth trying again after
 /// a safepoint.
 #[repr(C)]
 pub struct Heap<'h> {
     /// First, because it starts with the `FrameState`.
-    gc: UnsafeCell<heap_gc::Heap>,
-    tokens: UnsafeCell<Tokens>,
+    pub(crate) gc: Confined<heap_gc::Heap>,
+    pub(crate) tokens: Confined<Tokens>,
     /// After `gc`, whose cells name the runtime's atoms and literals until they are dropped.
     runtime: Runtime,
     brand: Brand<'h>,
@@ -66,7 +67,7 @@ impl<'h> Heap<'h> {
         let mut gc = heap_gc::Heap::new(runtime.account(), options);
         // SAFETY: the identity is not one of the heap's own fields.
         unsafe { gc.frame_state_mut().runtime_id = runtime.0.id };
-        let (gc, tokens) = (UnsafeCell::new(gc), UnsafeCell::new(Tokens::new()));
+        let (gc, tokens) = (Confined::new(gc), Confined::new(Tokens::new()));
         Heap { gc, tokens, runtime: runtime.clone(), brand: PhantomData }
     }
 
@@ -86,45 +87,40 @@ impl<'h> Heap<'h> {
     /// instruction, and leave the scope only when the answer is yes.
     #[inline(always)]
     pub fn wants_collection(&self) -> bool {
-        // SAFETY: the borrow ends at once.
-        unsafe { self.gc() }.wants_collection()
+        self.gc.with(|gc| gc.wants_collection())
     }
 
     /// Asks for a collection at the next safepoint.
     pub fn request_collection(&self) {
-        // SAFETY: the borrow ends at once.
-        unsafe { self.gc_mut() }.request_collection();
+        self.gc.with(|gc| gc.request_collection());
     }
 
-    /// Asks for a full sweep at the next safepoint.
+    /// Asks for a full collection at the next safepoint.
     pub fn request_full_sweep(&self) {
-        // SAFETY: the borrow ends at once.
-        unsafe { self.gc_mut() }.request_full_sweep();
+        self.gc.with(|gc| gc.request_full_sweep());
     }
 
     /// Fails as allocating `words` would for a limit, without allocating. Code that gathers the
     /// parts of a large term elsewhere first can use it to stop early.
     pub fn check_room(&self, words: usize) -> Result<()> {
-        // SAFETY: the borrow ends at once.
-        Ok(unsafe { self.gc_mut() }.check_room(words)?)
+        Ok(self.gc.with(|gc| gc.check_room(words))?)
     }
 
     /// The term that a raw word is, after proving that it is one of this heap. That takes time
     /// linear in the size of the heap.
     pub fn admit(&self, word: Word) -> Result<Term<'h>> {
-        // SAFETY: the borrow ends at once, and the check is what `from_word` asks for.
-        unsafe {
-            self.gc().admit_exactly(word, self.core())?;
-            Ok(Term::from_word(word))
-        }
+        let core = self.core();
+        self.gc.with(|gc| gc.admit_exactly(word, core))?;
+        // SAFETY: admission has found the word's cell, and all that it reaches, in this heap.
+        Ok(unsafe { Term::from_word(word) })
     }
 
     /// # Safety
     /// The borrow ends before anything changes the heap.
     #[inline(always)]
     pub(crate) unsafe fn gc(&self) -> &heap_gc::Heap {
-        // SAFETY: the caller's promise; no other thread can reach the heap.
-        unsafe { &*self.gc.get() }
+        // SAFETY: only this thread can reach the heap, and it does not change it during the borrow.
+        unsafe { &*self.gc.as_ptr() }
     }
 
     /// # Safety
@@ -132,8 +128,8 @@ impl<'h> Heap<'h> {
     #[inline(always)]
     #[expect(clippy::mut_from_ref)]
     pub(crate) unsafe fn gc_mut(&self) -> &mut heap_gc::Heap {
-        // SAFETY: the caller's promise; no other thread can reach the heap.
-        unsafe { &mut *self.gc.get() }
+        // SAFETY: only this thread can reach the heap, and it makes no other use of it meanwhile.
+        unsafe { &mut *self.gc.as_ptr() }
     }
 
     /// # Safety
@@ -141,13 +137,18 @@ impl<'h> Heap<'h> {
     #[inline(always)]
     #[expect(clippy::mut_from_ref)]
     pub(crate) unsafe fn tokens(&self) -> &mut Tokens {
-        // SAFETY: the caller's promise; no other thread can reach the heap.
-        unsafe { &mut *self.tokens.get() }
+        // SAFETY: only this thread can reach the tokens, and it makes no other use of them meanwhile.
+        unsafe { &mut *self.tokens.as_ptr() }
     }
 
     #[inline(always)]
     pub(crate) fn frame(&self) -> *mut FrameState {
-        self.gc.get().cast()
+        self.gc.as_ptr().cast()
+    }
+
+    #[inline(always)]
+    pub(crate) fn read_frame<R>(&self, read: impl FnOnce(&FrameState) -> R + Send) -> R {
+        self.gc.with(|gc| read(gc.frame_state()))
     }
 
     #[inline(always)]
@@ -158,8 +159,7 @@ impl<'h> Heap<'h> {
     /// Refuses a handle that another runtime made.
     #[inline(always)]
     pub(crate) fn check_owner(&self, runtime: usize) -> Result<()> {
-        // SAFETY: the borrow ends at once.
-        Error::check_owner(unsafe { self.gc() }.frame_state().runtime_id == runtime)
+        Error::check_owner(self.read_frame(|frame| frame.runtime_id) == runtime)
     }
 
     /// The heap for as long as its brand.
@@ -169,7 +169,7 @@ impl<'h> Heap<'h> {
         unsafe { &*std::ptr::from_ref(self) }
     }
 
-    /// Asks for a full sweep if that could cure `error`.
+    /// Asks for a full collection if that could cure `error`.
     #[cold]
     pub(crate) fn refused(&self, error: impl Into<Error>) -> Error {
         let error = error.into();
@@ -178,20 +178,10 @@ impl<'h> Heap<'h> {
         }
         error
     }
-
-    /// # Safety
-    /// As for [`heap_gc::Heap::allocate`].
-    #[inline(always)]
-    pub(crate) unsafe fn allocate(&self, words: usize) -> Result<*mut Word> {
-        // SAFETY: the caller's promise; the borrow ends at once.
-        Ok(unsafe { self.gc_mut().allocate(words) }?.as_ptr())
-    }
 }
 
 impl fmt::Debug for Heap<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // SAFETY: the borrow ends before the formatter runs.
-        let stats = unsafe { self.gc() }.stats();
-        f.debug_tuple("Heap").field(&stats).finish()
+        f.debug_tuple("Heap").field(&self.gc.with(|gc| gc.stats())).finish()
     }
 }

@@ -48,11 +48,8 @@ impl Literals {
     /// The constants as words, for generated code. They stay at this address while the runtime lives.
     #[inline]
     pub fn as_words(&self) -> &[Word] {
-        // SAFETY: the runtime keeps the literal, and a term is a transparent word.
-        unsafe {
-            let terms = Term::from_word(self.tuple).as_tuple().unwrap_or_default();
-            std::slice::from_raw_parts(terms.as_ptr().cast(), terms.len())
-        }
+        // SAFETY: the runtime keeps the literal, and is borrowed for as long as the result.
+        Term::to_words(unsafe { Term::from_word(self.tuple) }.as_tuple().unwrap_or_default())
     }
 
     /// The runtime that they belong to.

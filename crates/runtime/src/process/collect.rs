@@ -1,56 +1,112 @@
-//! Gives the collector a process's roots, and does what must follow a collection.
+//! When a process collects, and what must follow a collection.
 
-use heap_gc::{CollectionKind, CollectionStats, Roots, Sweep};
-use term_abi::{FrameDescriptor, Word};
+use heap_blocks::units::{Bytes, Words};
+use heap_gc::{CollectionKind, CollectionStats, Sweep};
 
-use super::root_table::RootTable;
 use crate::error::{Error, Result};
 use crate::process::Process;
-use crate::process::scope::Scope;
 
-/// Everything outside the `FrameState` that holds terms.
-pub(super) struct ProcessRoots<'a> {
-    scope: &'a Scope<'static>,
-    /// Read beforehand, as the collector borrows the `FrameState`.
-    stack_top: *mut Word,
-    stack_words: usize,
-    table: Option<&'a RootTable>,
-    mailbox: &'a mut msg::Mailbox,
+/// Of the errors of a collection that was only wanted, keeps the one that its caller must hear of.
+fn only_corruption<T>(outcome: Result<T>) -> Result<()> {
+    match outcome {
+        Err(error @ Error::CorruptHeap(_)) => Err(error),
+        _ => Ok(()),
+    }
 }
 
 impl Process {
-    pub(super) fn roots(&mut self) -> ProcessRoots<'_> {
-        let scope = self.scope();
-        // SAFETY: the process is borrowed mutably and not entered, so nothing else uses these.
-        unsafe {
-            let table = (*scope.roots.get()).as_deref_mut().map(|table| {
-                table.prune();
-                &*table
-            });
-            let (stack_top, stack_words) = ((*scope.frame()).stack_top, scope.stack_words());
-            ProcessRoots { scope, stack_top, stack_words, table, mailbox: scope.mailbox_mut() }
+    /// Collects if the heap wants to, which is one test when it does not. Without the memory to
+    /// collect, the process carries on as it is.
+    ///
+    /// # Panics
+    /// In stress mode, if `unsafe` code has corrupted the heap.
+    #[inline(always)]
+    pub fn safepoint(&mut self) {
+        if self.wants_collection() {
+            self.collect_as_wanted();
         }
     }
 
-    pub(crate) fn sweep(&mut self, sweep: Sweep) -> Result<Option<CollectionStats>> {
-        let mut roots = self.roots();
-        let scope = roots.scope;
-        // SAFETY: the process is not entered, so its only terms are the roots. Tokens expire first,
-        // because dropping a resource can panic once the cells have moved.
-        let (stats, stress) = unsafe {
-            let (heap, tokens) = (scope.gc_mut(), scope.tokens());
-            tokens.expire_all();
-            let stats = heap.collect(sweep, &mut roots, scope.core())?;
-            if tokens.is_exhausted()
-                && stats.is_some_and(|stats| stats.kind == CollectionKind::Full)
-            {
-                heap.clear_edit_tokens();
-                tokens.restart();
+    #[inline(never)]
+    fn collect_as_wanted(&mut self) {
+        if let Err(error) = self.checked_safepoint() {
+            panic!("{error}");
+        }
+    }
+
+    /// [`safepoint`](Self::safepoint), which returns what stress mode finds.
+    #[inline]
+    pub(crate) fn checked_safepoint(&mut self) -> Result<()> {
+        if self.wants_collection() {
+            only_corruption(self.collect_and_trim(Sweep::Wanted))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The collection that is wanted, for generated code that may hold addresses in the stack.
+    pub(crate) fn collect_leaving_stack(&mut self) -> Result<()> {
+        only_corruption(self.collect_heap(Sweep::Wanted))
+    }
+
+    /// Whether a [`safepoint`](Self::safepoint) would collect.
+    #[inline(always)]
+    pub fn wants_collection(&self) -> bool {
+        self.scope().wants_collection()
+    }
+
+    /// Collects the whole heap, and shrinks a large stack that is mostly unused. Returns `None` if
+    /// the process has never allocated. After an error the heap is untouched.
+    pub fn collect(&mut self) -> Result<Option<CollectionStats>> {
+        self.collect_and_trim(Sweep::Full)
+    }
+
+    /// Collects the whole heap into a block of exactly the live words, for a process that will be idle.
+    /// An empty stack and an empty mailbox give their memory back too.
+    pub fn hibernate(&mut self) -> Result<Option<CollectionStats>> {
+        let stats = self.collect_and_trim(Sweep::Hibernate)?;
+        self.scope().trim();
+        Ok(stats)
+    }
+
+    fn collect_and_trim(&mut self, sweep: Sweep) -> Result<Option<CollectionStats>> {
+        if !self.scope().stack_is_slack() {
+            self.scope().stack.idle.set(Words(0));
+            return self.collect_heap(sweep);
+        }
+        let buffers = Bytes(self.stats().heap.off_heap_bytes).words();
+        let stats = self.collect_heap(sweep)?;
+        let freed = match stats {
+            Some(stats) if sweep == Sweep::Wanted => {
+                let before = stats.words_before.saturating_add(buffers.0);
+                before.saturating_sub(stats.live_words.saturating_add(stats.off_heap_words))
             }
-            (stats, heap.options().stress)
+            _ => usize::MAX,
         };
-        if let Some(corrupt @ Err(Error::CorruptHeap(_))) = stress.map(|_| self.verify_maps()) {
-            corrupt?;
+        self.scope().age_stack(Words(freed));
+        Ok(stats)
+    }
+
+    fn collect_heap(&mut self, sweep: Sweep) -> Result<Option<CollectionStats>> {
+        let (stats, stress) = self.with_roots(|gc, roots, tokens| {
+            // Tokens expire first, because dropping a resource can panic once the cells have moved.
+            tokens.expire_all();
+            let core = roots.core();
+            // SAFETY: the process is not entered, so the roots are all its terms. No builder has a
+            // token that is still good, so after a full collection no cell needs to keep one.
+            unsafe {
+                let stats = gc.collect(sweep, roots, core)?;
+                if tokens.is_exhausted()
+                    && stats.is_some_and(|stats| stats.kind == CollectionKind::Full)
+                {
+                    gc.clear_edit_tokens();
+                    tokens.restart();
+                }
+                Result::<_>::Ok((stats, gc.options().stress))
+            }
+        })?;
+        if stress.is_some() {
+            only_corruption(self.verify_maps())?;
         }
         if let Some((stats, observer)) =
             stats.as_ref().zip(self.runtime().0.options.observer.as_ref())
@@ -61,52 +117,6 @@ impl Process {
     }
 }
 
-impl ProcessRoots<'_> {
-    pub(super) fn verify(mut self) -> Result<()> {
-        let scope = self.scope;
-        // SAFETY: the process is not entered, and verifying changes nothing.
-        Ok(unsafe { scope.gc() }.verify(&mut self, scope.core())?)
-    }
-}
-
-// SAFETY: the stack's frames, the two saved words, the table and the mailbox share no slot.
-unsafe impl Roots for ProcessRoots<'_> {
-    fn slots(&self) -> usize {
-        self.stack_words + self.table.map_or(0, RootTable::len) + self.mailbox.slots()
-    }
-
-    #[inline]
-    fn visit(&mut self, mut visitor: impl FnMut(&mut Word)) {
-        let mut index = 0;
-        while index < self.stack_words {
-            // SAFETY: the index is that of a descriptor, which its term slots follow.
-            unsafe {
-                let frame = self.stack_top.add(index);
-                let descriptor = FrameDescriptor::from_word(*frame);
-                (1..=usize::from(descriptor.terms)).for_each(|slot| visitor(&mut *frame.add(slot)));
-                index += descriptor.words();
-            }
-        }
-        for saved in [&self.scope.dictionary, &self.scope.suspended] {
-            let mut word = saved.get();
-            if word != 0 {
-                visitor(&mut word);
-                saved.set(word);
-            }
-        }
-        self.table.iter().for_each(|table| table.visit(&mut visitor));
-        self.mailbox.visit(visitor);
-    }
-
-    fn stack_capacity_words(&self) -> usize {
-        self.scope.stack_capacity_words()
-    }
-
-    fn may_be_node(&self, root: Word) -> bool {
-        self.table.is_some_and(|table| table.is_unfinished(root))
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use map_tree::Tokens;
@@ -114,7 +124,8 @@ mod tests {
     use crate::{Map, Result, Runtime, Term};
 
     #[test]
-    fn tokens_that_ran_out_restart_at_a_full_sweep_and_old_maps_keep_their_values() -> Result<()> {
+    fn tokens_that_ran_out_restart_at_a_full_collection_and_old_maps_keep_their_values()
+    -> Result<()> {
         let mut process = Runtime::new(Default::default())?.spawn()?;
         let fill = |process: &mut crate::Process, value: i32| {
             process.enter(|scope| {
@@ -125,14 +136,12 @@ mod tests {
                 scope.stack().push([builder.finish()?.into()], [])
             })
         };
-        // SAFETY: the process is not entered, and the borrow ends at once.
         let is_exhausted =
-            |process: &crate::Process| unsafe { process.scope().tokens() }.is_exhausted();
+            |process: &crate::Process| process.scope().tokens.with(|tokens| tokens.is_exhausted());
 
         // This map carries the token that the first builder after a restart gets.
         fill(&mut process, 1)?;
-        // SAFETY: as above; no token is issued twice.
-        *unsafe { process.scope().tokens() } = Tokens::with_remaining(0);
+        process.scope().tokens.with(|tokens| *tokens = Tokens::with_remaining(0));
         process.enter(|scope| scope.request_collection());
         process.safepoint();
         assert!(is_exhausted(&process));

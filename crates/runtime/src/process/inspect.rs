@@ -2,8 +2,7 @@
 
 use heap_gc::{AreaKind, HeapStats};
 use off_heap::Holding;
-use term_abi::layout::tree_map;
-use term_abi::{Kind, Shape, Word, walk, word};
+use term_abi::{Shape, Word, walk, word};
 
 use crate::error::Result;
 use crate::process::Process;
@@ -44,8 +43,7 @@ impl Scope<'_> {
     /// The process's sizes and history.
     pub fn stats(&self) -> ProcessStats {
         ProcessStats {
-            // SAFETY: the borrow ends at once.
-            heap: unsafe { self.gc() }.stats(),
+            heap: self.gc.with(|gc| gc.stats()),
             stack_words: self.stack_words(),
             stack_capacity_words: self.stack_capacity_words(),
             messages: self.mailbox().len(),
@@ -62,8 +60,7 @@ impl Process {
     /// The buffers that the process holds, largest first, each with the bytes that are in view. A
     /// large capacity with few bytes in view is a slice that keeps a large binary alive.
     pub fn holdings(&self) -> Result<Vec<Holding>> {
-        // SAFETY: the process is not entered.
-        Ok(unsafe { self.scope().gc() }.holdings()?)
+        Ok(self.scope().gc.with(|gc| gc.holdings())?)
     }
 
     /// Calls `visit` for every cell, dead or alive, and stops at its first error.
@@ -77,7 +74,7 @@ impl Process {
                 let words = &all[cell.index..][..cell.words];
                 let term = match cell.shape {
                     Shape::Cons => Some(word::list(words.as_ptr())),
-                    Shape::Boxed(Kind::TreeMap) if words[tree_map::ROOT] == word::NIL => None,
+                    Shape::Boxed(kind) if kind.traits().is_consumed(words) => None,
                     Shape::Boxed(kind) => kind.is_term().then(|| word::boxed(words.as_ptr())),
                 };
                 // SAFETY: a dead cell is as well formed as a live one until the next collection.

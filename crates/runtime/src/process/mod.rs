@@ -5,13 +5,16 @@
 
 mod collect;
 pub(crate) mod dictionary;
+pub(crate) mod frames;
 pub(crate) mod inspect;
 pub(crate) mod mailbox;
 pub(crate) mod parked_builder;
 pub(crate) mod registers;
+mod root_set;
 mod root_table;
 pub(crate) mod roots;
 pub(crate) mod scope;
+mod settings;
 pub(crate) mod stack;
 mod stack_growth;
 mod stack_memory;
@@ -22,10 +25,9 @@ use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 
 use heap_blocks::try_box;
-use heap_gc::{CollectionStats, HeapOptions, Stress, Sweep};
 
 use crate::address::Address;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::options::ProcessOptions;
 use crate::process::scope::Scope;
 use crate::runtime::Runtime;
@@ -60,11 +62,9 @@ impl Process {
             least.first_block_words.and(options.heap.first_block_words);
         let process = Process(NonNull::from(Box::leak(try_box(Scope::new(runtime, options)?)?)));
         let scope = process.scope();
-        // SAFETY: the scope is at its final address, and nothing else has it yet.
-        unsafe {
-            scope.anchor_stack();
-            runtime.0.directory.insert(scope.pid(), scope.mailbox_mut().address())?;
-        }
+        scope.anchor_stack();
+        let pid = scope.pid();
+        scope.mailbox.with(|mailbox| runtime.0.directory.insert(pid, mailbox.address()))?;
         Ok(process)
     }
 
@@ -90,44 +90,6 @@ impl Process {
         }
     }
 
-    /// Collects if the heap wants to, which is one test when it does not. Without the memory to
-    /// collect, the process carries on as it is.
-    ///
-    /// # Panics
-    /// In stress mode, if `unsafe` code has corrupted the heap.
-    #[inline(always)]
-    pub fn safepoint(&mut self) {
-        if self.wants_collection() {
-            self.collect_as_wanted();
-        }
-    }
-
-    #[inline(never)]
-    fn collect_as_wanted(&mut self) {
-        if let Err(error @ Error::CorruptHeap(_)) = self.sweep(Sweep::Wanted) {
-            panic!("{error}");
-        }
-    }
-
-    /// Whether a [`safepoint`](Self::safepoint) would collect.
-    #[inline(always)]
-    pub fn wants_collection(&self) -> bool {
-        self.scope().wants_collection()
-    }
-
-    /// Sweeps the whole heap. Returns `None` if it has never allocated. After an error it is untouched.
-    pub fn collect(&mut self) -> Result<Option<CollectionStats>> {
-        self.sweep(Sweep::Full)
-    }
-
-    /// Sweeps the whole heap into a block of exactly the live words, for a process that will be idle.
-    /// An empty stack and an empty mailbox give their memory back too.
-    pub fn hibernate(&mut self) -> Result<Option<CollectionStats>> {
-        let stats = self.sweep(Sweep::Hibernate)?;
-        self.scope().trim();
-        Ok(stats)
-    }
-
     /// The process's pid.
     #[inline]
     pub fn pid(&self) -> Pid {
@@ -145,50 +107,10 @@ impl Process {
         self.scope().runtime()
     }
 
-    /// Changes [`ProcessOptions::min_heap_words`], from the next collection on.
-    pub fn set_min_heap_words(&mut self, words: usize) {
-        let least = self.runtime().process_options().heap.min_heap_words;
-        self.change(|options| {
-            (options.min_heap_words, options.first_block_words) = (words.max(least), None)
-        });
-    }
-
-    /// Changes [`ProcessOptions::max_heap_bytes`]. Lowering it asks for a full sweep.
-    pub fn set_max_heap_bytes(&mut self, bytes: impl Into<Option<usize>>) {
-        let bytes = bytes.into();
-        self.change(|options| options.max_heap_bytes = bytes);
-    }
-
-    /// Changes [`ProcessOptions::max_stack_bytes`]. Frames that are on the stack stay.
-    pub fn set_max_stack_bytes(&mut self, bytes: impl Into<Option<usize>>) {
-        let bytes = bytes.into();
-        self.scope().limit_stack(bytes);
-    }
-
-    /// Changes [`ProcessOptions::fullsweep_after`].
-    pub fn set_fullsweep_after(&mut self, collections: impl Into<Option<u32>>) {
-        let collections = collections.into();
-        self.change(|options| options.fullsweep_after = collections);
-    }
-
-    /// Changes [`ProcessOptions::stress`].
-    pub fn set_stress(&mut self, stress: impl Into<Option<Stress>>) {
-        let stress = stress.into();
-        self.change(|options| options.stress = stress);
-    }
-
-    fn change(&mut self, change: impl FnOnce(&mut HeapOptions)) {
-        // SAFETY: the process is not entered, and `change` is one of the closures above.
-        let heap = unsafe { self.scope().gc_mut() };
-        let mut options = heap.options();
-        change(&mut options);
-        heap.set_options(options);
-    }
-
     /// The brand is `'static` only inside this crate: users get it through a closure.
     #[inline(always)]
     pub(crate) fn scope(&self) -> &Scope<'static> {
-        // SAFETY: the invariant.
+        // SAFETY: the box lives until the process is dropped, and is never borrowed mutably.
         unsafe { self.0.as_ref() }
     }
 

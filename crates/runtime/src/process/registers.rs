@@ -2,7 +2,9 @@
 //!
 //! Invariant: those below `live` hold terms of the heap. The rest are never read.
 
-use term_abi::{REGISTERS, Word, word};
+use std::slice;
+
+use term_abi::{REGISTERS, word};
 
 use crate::error::{Error, Result};
 use crate::process::scope::Scope;
@@ -29,10 +31,11 @@ impl<'h> Registers<'h> {
     #[inline(always)]
     pub fn store<const N: usize>(self, terms: [Term<'h>; N]) {
         const { assert!(N <= REGISTERS, "there are not that many registers") };
-        // SAFETY: there are `N` registers, and they are written before they are live.
+        // SAFETY: there are `N` registers, and they hold terms of the heap before they are live.
         unsafe {
-            self.first().cast::<[Term<'h>; N]>().write(terms);
-            (*self.0.frame()).live = N;
+            let frame = &mut *self.0.frame();
+            frame.x[..N].copy_from_slice(Term::to_words(&terms));
+            frame.live = N;
         }
     }
 
@@ -42,16 +45,14 @@ impl<'h> Registers<'h> {
         if N > self.live() {
             return Err(Error::OutOfRange { index: N - 1, len: self.live() });
         }
-        // SAFETY: live registers hold terms.
-        Ok(unsafe { self.first().cast::<[Term<'h>; N]>().read() })
+        Ok(self.with_live(|live| std::array::from_fn(|index| live[index])))
     }
 
     /// A live register.
     #[inline(always)]
     pub fn get(self, index: usize) -> Result<Term<'h>> {
         Error::check_index(index, self.live())?;
-        // SAFETY: live registers hold terms.
-        Ok(unsafe { Term::from_word(*self.first().add(index)) })
+        Ok(self.with_live(|live| live[index]))
     }
 
     /// Stores a term in a register, which becomes live, as do those below it.
@@ -60,33 +61,34 @@ impl<'h> Registers<'h> {
         if index >= self.live() {
             self.set_live(index.saturating_add(1))?;
         }
-        // SAFETY: the register is live.
-        unsafe { self.first().add(index).write(term.to_word()) };
+        self.with_live(|live| live[index] = term);
         Ok(())
     }
 
     /// How many registers are live.
     #[inline(always)]
     pub fn live(self) -> usize {
-        // SAFETY: the frame state is only read.
-        unsafe { (*self.0.frame()).live }
+        self.0.read_frame(|frame| frame.live)
     }
 
     /// Sets how many registers are live. Those that become live hold `[]`.
     #[inline]
     pub fn set_live(self, live: usize) -> Result<()> {
         Error::check_index(live.saturating_sub(1), REGISTERS)?;
-        // SAFETY: the registers exist, and are written before they are live.
+        // SAFETY: there are `live` registers, and those that were not live are given a term first.
         unsafe {
-            (self.live()..live).for_each(|index| self.first().add(index).write(word::NIL));
-            (*self.0.frame()).live = live;
+            let frame = &mut *self.0.frame();
+            frame.x.iter_mut().take(live).skip(frame.live).for_each(|word| *word = word::NIL);
+            frame.live = live;
         }
         Ok(())
     }
 
+    /// `access` must only read and write the registers, as each closure of this module does.
     #[inline(always)]
-    fn first(self) -> *mut Word {
-        // SAFETY: the frame state is alive, and no reference is made.
-        unsafe { &raw mut (*self.0.frame()).x }.cast()
+    fn with_live<R>(self, access: impl FnOnce(&mut [Term<'h>]) -> R) -> R {
+        let live = self.live();
+        // SAFETY: the live registers exist and hold terms, and `access` borrows the heap no further.
+        access(unsafe { slice::from_raw_parts_mut((&raw mut (*self.0.frame()).x).cast(), live) })
     }
 }

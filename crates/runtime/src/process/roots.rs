@@ -65,11 +65,11 @@ impl<'h> Scope<'h> {
     /// `word` is a term of this heap. If `unfinished` it may be a map node, and users never get the root.
     pub(crate) unsafe fn root_word(&self, word: Word, unfinished: bool) -> Result<Root> {
         let slot = Slot { owner: self.pid(), word: AtomicUsize::new(word), unfinished };
-        // SAFETY: nothing else runs during the borrow.
-        let added = match unsafe { &mut *self.roots.get() } {
+        let account = self.runtime().account();
+        let added = self.roots.with(|roots| match roots {
             Some(table) => table.add(slot),
-            none => none.insert(try_box(RootTable::new(self.runtime().account()))?).add(slot),
-        };
+            none => none.insert(try_box(RootTable::new(account))?).add(slot),
+        });
         added.map(Root).map_err(|error| self.refused(error))
     }
 }

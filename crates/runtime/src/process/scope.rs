@@ -1,9 +1,6 @@
 //! The state of a process, as a critical section sees it.
-//!
-//! Invariant: like the heap, each `UnsafeCell` here is borrowed only for the length of one call
-//! that runs no closure of the user's.
 
-use std::cell::{Cell, UnsafeCell};
+use std::cell::Cell;
 use std::fmt;
 use std::ops::Deref;
 
@@ -12,6 +9,7 @@ use term_abi::{Word, word};
 use super::root_table::RootTable;
 use super::stack_memory::StackMemory;
 use crate::address::Address;
+use crate::confined::Confined;
 use crate::error::Result;
 use crate::heap::Heap;
 use crate::options::ProcessOptions;
@@ -33,12 +31,12 @@ pub struct Scope<'h> {
     pub(super) dictionary: Cell<Word>,
     /// 0 for none.
     pub(super) suspended: Cell<Word>,
-    pub(super) roots: UnsafeCell<Option<Box<RootTable>>>,
+    pub(super) roots: Confined<Option<Box<RootTable>>>,
     /// Spares the directory when a process sends to one pid again and again.
     pub(super) last_receiver: Cell<Option<(Pid, msg::Address)>>,
     pub(super) stack: StackMemory,
     /// Last, so that whoever awaits the process's end finds its memory returned.
-    mailbox: UnsafeCell<msg::Mailbox>,
+    pub(super) mailbox: Confined<msg::Mailbox>,
 }
 
 impl Scope<'static> {
@@ -46,27 +44,17 @@ impl Scope<'static> {
     #[inline]
     pub(super) fn new(runtime: &Runtime, options: ProcessOptions) -> Result<Scope<'static>> {
         Ok(Scope {
-            mailbox: UnsafeCell::new(msg::Mailbox::new(runtime.account(), options.max_messages)?),
+            mailbox: Confined::new(msg::Mailbox::new(runtime.account(), options.max_messages)?),
             pid: Pid(runtime.0.pids.issue()?),
             // SAFETY: a process lends its scope only to closures that accept every brand.
             heap: unsafe { Heap::new(runtime, options.heap) },
             dictionary: Cell::new(word::NIL),
             suspended: Cell::new(0),
-            roots: UnsafeCell::new(None),
+            roots: Confined::new(None),
             last_receiver: Cell::new(None),
             stack: StackMemory::new(runtime.account(), options.max_stack_bytes),
         })
     }
-}
-
-/// The term in a slot that holds 0 for none.
-///
-/// # Safety
-/// Any other word in the slot is a term of the heap branded `'h`.
-#[inline]
-unsafe fn optional<'h>(slot: Word) -> Option<Term<'h>> {
-    // SAFETY: the caller's promise.
-    (slot != 0).then(|| unsafe { Term::from_word(slot) })
 }
 
 impl<'h> Scope<'h> {
@@ -78,16 +66,14 @@ impl<'h> Scope<'h> {
 
     /// The way to the process's mailbox.
     pub fn address(&self) -> Address {
-        // SAFETY: the borrow ends at once.
-        let inbox = unsafe { self.mailbox_mut() }.address().clone();
+        let inbox = self.mailbox.with(|mailbox| mailbox.address().clone());
         Address { pid: self.pid, inbox, runtime: self.runtime().clone() }
     }
 
     /// The payload of the failure that is being propagated.
     #[inline]
     pub fn failure(&self) -> Option<Term<'h>> {
-        // SAFETY: the slot is a root.
-        unsafe { optional((*self.frame()).failure) }
+        self.saved()[0]
     }
 
     /// Sets or clears the failure's payload.
@@ -100,8 +86,7 @@ impl<'h> Scope<'h> {
     /// The state that a builtin saved in order to go on after a safepoint.
     #[inline]
     pub fn suspended(&self) -> Option<Term<'h>> {
-        // SAFETY: the slot is a root.
-        unsafe { optional(self.suspended.get()) }
+        self.saved()[1]
     }
 
     /// Saves or clears the state of a suspended builtin.
@@ -110,13 +95,21 @@ impl<'h> Scope<'h> {
         self.suspended.set(state.map_or(0, Term::to_word));
     }
 
+    /// The failure's payload and the suspended state.
+    #[inline(always)]
+    fn saved(&self) -> [Option<Term<'h>>; 2] {
+        let words = [self.read_frame(|frame| frame.failure), self.suspended.get()];
+        // SAFETY: both slots hold 0 or a term of this heap, which every collection has rewritten.
+        words.map(|word| (word != 0).then(|| unsafe { Term::from_word(word) }))
+    }
+
     /// # Safety
     /// The borrow ends before anything else uses the mailbox.
     #[inline(always)]
     #[expect(clippy::mut_from_ref)]
     pub(super) unsafe fn mailbox_mut(&self) -> &mut msg::Mailbox {
-        // SAFETY: the caller's promise; no other thread can reach the scope.
-        unsafe { &mut *self.mailbox.get() }
+        // SAFETY: only this thread can reach the mailbox, and it makes no other use of it meanwhile.
+        unsafe { &mut *self.mailbox.as_ptr() }
     }
 
     /// The scope for as long as its brand.
@@ -132,11 +125,8 @@ impl<'h> Scope<'h> {
         if self.stack().is_empty() {
             self.release_stack();
         }
-        // SAFETY: both borrows end at once.
-        unsafe {
-            self.mailbox_mut().trim();
-            (*self.roots.get()).take_if(|roots| roots.len() == 0);
-        }
+        self.mailbox.with(|mailbox| mailbox.trim());
+        self.roots.with(|roots| roots.take_if(|roots| roots.len() == 0));
     }
 }
 

@@ -3,6 +3,9 @@
 //! Invariant: from `stack_top` up to `stack_base` lie whole frames, each a descriptor, its terms and
 //! its raw words. Slots are read and written by value, so growing the stack leaves nothing dangling.
 
+use std::array::from_fn;
+use std::slice;
+
 use term_abi::{FrameDescriptor, Word, word};
 
 use crate::error::{Error, Result};
@@ -26,23 +29,11 @@ use crate::term::Term;
 /// # Ok::<(), runtime::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
-pub struct Stack<'h>(&'h Scope<'h>);
+pub struct Stack<'h>(pub(super) &'h Scope<'h>);
 
 /// A depth of the stack, to [cut back](Stack::cut) to. It fits a raw slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct StackMark(pub usize);
-
-/// A copy of one frame. See [`Stack::frames`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Frame<'h> {
-    /// The depth of the stack when this frame is the newest.
-    pub mark: StackMark,
-    /// The term slots.
-    pub terms: Vec<Term<'h>>,
-    /// The raw slots.
-    pub raw: Vec<usize>,
-}
 
 impl<'h> Scope<'h> {
     /// The process's stack.
@@ -57,6 +48,12 @@ const fn shape<const TERMS: usize, const RAW: usize>() -> FrameDescriptor {
     FrameDescriptor { terms: TERMS as u16, raw: RAW as u16 }
 }
 
+#[inline(always)]
+fn pick<T>(slots: &mut [T], index: usize) -> Result<&mut T> {
+    let len = slots.len();
+    slots.get_mut(index).ok_or(Error::OutOfRange { index, len })
+}
+
 impl<'h> Stack<'h> {
     /// Pushes a frame with these slots.
     #[inline(always)]
@@ -65,13 +62,7 @@ impl<'h> Stack<'h> {
         terms: [Term<'h>; TERMS],
         raw: [usize; RAW],
     ) -> Result<()> {
-        // SAFETY: every slot of the new frame is written.
-        unsafe {
-            let slots = self.open(shape::<TERMS, RAW>(), 0)?;
-            slots.cast::<[Term<'h>; TERMS]>().write(terms);
-            slots.add(TERMS).cast::<[usize; RAW]>().write(raw);
-        }
-        Ok(())
+        self.open(shape::<TERMS, RAW>(), false, |slot| terms[slot], |slot| raw[slot])
     }
 
     /// The slots of the newest frame, which must have exactly this shape.
@@ -79,15 +70,11 @@ impl<'h> Stack<'h> {
     pub fn top<const TERMS: usize, const RAW: usize>(
         self,
     ) -> Result<([Term<'h>; TERMS], [usize; RAW])> {
-        let top = self.top_pointer();
-        // SAFETY: the top is a descriptor, which says which slots follow it.
-        unsafe {
-            if *top != shape::<TERMS, RAW>().to_word() || TERMS + RAW == 0 && self.is_empty() {
-                return Err(Error::WrongFrame);
-            }
-            let terms = top.add(1).cast::<[Term<'h>; TERMS]>().read();
-            Ok((terms, top.add(1 + TERMS).cast::<[usize; RAW]>().read()))
+        if self.top_word() != shape::<TERMS, RAW>().to_word() || TERMS + RAW == 0 && self.is_empty()
+        {
+            return Err(Error::WrongFrame);
         }
+        Ok(self.with_newest(|terms, raw| (from_fn(|slot| terms[slot]), from_fn(|slot| raw[slot]))))
     }
 
     /// Pops the newest frame, which must have exactly this shape, and returns its slots.
@@ -96,30 +83,28 @@ impl<'h> Stack<'h> {
         self,
     ) -> Result<([Term<'h>; TERMS], [usize; RAW])> {
         let slots = self.top()?;
-        // SAFETY: the newest frame has that shape.
-        unsafe { self.close(shape::<TERMS, RAW>()) };
-        Ok(slots)
+        self.pop_frame().map(|()| slots)
     }
 
     /// Pushes a frame whose term slots are `[]` and whose raw slots are 0.
     #[inline]
     pub fn push_frame(self, terms: u16, raw: u16) -> Result<()> {
-        // SAFETY: no frame is replaced.
-        unsafe { self.open_blank(FrameDescriptor { terms, raw }, 0) }
+        self.open(FrameDescriptor { terms, raw }, false, |_| Term::NIL, |_| 0)
     }
 
     /// Replaces the newest frame with a blank one, for a tail call. After an error the old one stays.
     #[inline]
     pub fn replace_frame(self, terms: u16, raw: u16) -> Result<()> {
-        // SAFETY: those are the words of the newest frame.
-        unsafe { self.open_blank(FrameDescriptor { terms, raw }, self.newest()?.words()) }
+        self.open(FrameDescriptor { terms, raw }, true, |_| Term::NIL, |_| 0)
     }
 
     /// Pops the newest frame, of any shape.
-    #[inline]
+    #[inline(always)]
     pub fn pop_frame(self) -> Result<()> {
-        // SAFETY: the newest frame has that shape.
-        self.newest().map(|descriptor| unsafe { self.close(descriptor) })
+        let words = self.newest()?.words();
+        // SAFETY: the next descriptor follows the newest frame, which has that many words.
+        unsafe { (*self.0.frame()).stack_top = self.top_pointer().add(words) };
+        Ok(())
     }
 
     /// The numbers of term slots and of raw slots in the newest frame.
@@ -131,29 +116,25 @@ impl<'h> Stack<'h> {
     /// The term in a slot.
     #[inline(always)]
     pub fn get(self, slot: usize) -> Result<Term<'h>> {
-        // SAFETY: a term slot holds a term of the heap.
-        self.term_slot(slot).map(|slot| unsafe { Term::from_word(*slot) })
+        self.with_newest(|terms, _| pick(terms, slot).copied())
     }
 
     /// Stores a term in a slot.
     #[inline(always)]
     pub fn set(self, slot: usize, term: Term<'h>) -> Result<()> {
-        // SAFETY: the slot is in the newest frame.
-        self.term_slot(slot).map(|slot| unsafe { slot.write(term.to_word()) })
+        self.with_newest(|terms, _| pick(terms, slot).map(|slot| *slot = term))
     }
 
     /// The word in a raw slot. Raw slots are numbered from 0 too.
     #[inline(always)]
     pub fn get_raw(self, slot: usize) -> Result<usize> {
-        // SAFETY: the slot is in the newest frame, and written.
-        self.raw_slot(slot).map(|slot| unsafe { *slot })
+        self.with_newest(|_, raw| pick(raw, slot).copied())
     }
 
     /// Stores a word in a raw slot.
     #[inline(always)]
     pub fn set_raw(self, slot: usize, value: usize) -> Result<()> {
-        // SAFETY: the slot is in the newest frame, and never traced.
-        self.raw_slot(slot).map(|slot| unsafe { slot.write(value) })
+        self.with_newest(|_, raw| pick(raw, slot).map(|slot| *slot = value))
     }
 
     /// Whether there is no frame.
@@ -173,105 +154,66 @@ impl<'h> Stack<'h> {
         while self.mark() > mark && self.pop_frame().is_ok() {}
     }
 
-    /// Copies of up to `most` frames, newest first, for a stack trace.
-    pub fn frames(self, most: usize) -> Result<Vec<Frame<'h>>> {
-        fn copy<T: Copy>(slots: &[T]) -> Result<Vec<T>> {
-            let mut copy = Vec::new();
-            copy.try_reserve_exact(slots.len())?;
-            copy.extend_from_slice(slots);
-            Ok(copy)
-        }
-        let (mut frames, mut at, mut depth) = (Vec::new(), self.top_pointer(), self.mark().0);
-        while depth > 0 && frames.len() < most {
-            frames.try_reserve(1)?;
-            // SAFETY: `at` is the descriptor of a frame, whose slots are copied at once.
-            unsafe {
-                let descriptor = FrameDescriptor::from_word(*at);
-                let terms = copy(Term::slice(at.add(1), descriptor.terms.into()))?;
-                let raw =
-                    std::slice::from_raw_parts(at.add(1 + terms.len()), descriptor.raw.into());
-                frames.push(Frame { mark: StackMark(depth), terms, raw: copy(raw)? });
-                (at, depth) = (at.add(descriptor.words()), depth - descriptor.words());
-            }
-        }
-        Ok(frames)
-    }
-
-    /// Gives back the room that a deep recursion has left unused.
+    /// Gives back the room that a deep recursion has left unused. Collections do so too, in time.
     pub fn shrink(self) {
         self.0.release_stack();
     }
 
     #[inline(always)]
     fn top_pointer(self) -> *mut Word {
-        // SAFETY: the frame state is only read.
-        unsafe { (*self.0.frame()).stack_top }
+        self.0.read_frame(|frame| frame.stack_top)
     }
 
     /// The newest frame's descriptor. An empty stack has one with no slots.
     #[inline(always)]
-    fn descriptor(self) -> FrameDescriptor {
-        // SAFETY: the top is always a descriptor.
-        FrameDescriptor::from_word(unsafe { *self.top_pointer() })
+    fn top_word(self) -> Word {
+        // SAFETY: the top is the descriptor of a frame, or else the base, which holds 0.
+        unsafe { *self.top_pointer() }
     }
 
     #[inline(always)]
     fn newest(self) -> Result<FrameDescriptor> {
-        if self.is_empty() { Err(Error::WrongFrame) } else { Ok(self.descriptor()) }
-    }
-
-    #[inline(always)]
-    fn term_slot(self, slot: usize) -> Result<*mut Word> {
-        Error::check_index(slot, self.descriptor().terms.into())?;
-        Ok(self.top_pointer().wrapping_add(1 + slot))
-    }
-
-    #[inline(always)]
-    fn raw_slot(self, slot: usize) -> Result<*mut Word> {
-        let FrameDescriptor { terms, raw } = self.descriptor();
-        Error::check_index(slot, raw.into())?;
-        Ok(self.top_pointer().wrapping_add(1 + usize::from(terms) + slot))
-    }
-
-    /// Starts a frame in the place of the newest `replaced` words, and returns its first slot.
-    ///
-    /// # Safety
-    /// Those words are whole frames. The caller writes every slot at once.
-    #[inline(always)]
-    unsafe fn open(self, descriptor: FrameDescriptor, replaced: usize) -> Result<*mut Word> {
-        let (mut top, more) = (self.top_pointer(), descriptor.words().saturating_sub(replaced));
-        // SAFETY: there is room for `more` words below the top, if need be after growing.
-        unsafe {
-            if top.addr() - (*self.0.frame()).stack_limit.addr() < more * word::BYTES {
-                top = self.0.grow_stack(more)?;
-            }
-            top = top.add(replaced).sub(descriptor.words());
-            (*self.0.frame()).stack_top = top;
-            top.write(descriptor.to_word());
-            Ok(top.add(1))
+        match self.top_word() {
+            0 if self.is_empty() => Err(Error::WrongFrame),
+            descriptor => Ok(FrameDescriptor::from_word(descriptor)),
         }
     }
 
-    /// # Safety
-    /// The newest `replaced` words are whole frames.
-    #[inline]
-    unsafe fn open_blank(self, descriptor: FrameDescriptor, replaced: usize) -> Result<()> {
-        let terms = usize::from(descriptor.terms);
-        // SAFETY: the caller's promise; every slot is written.
+    /// `access` must only read and write the slots, as each closure of this module does.
+    #[inline(always)]
+    fn with_newest<R>(self, access: impl FnOnce(&mut [Term<'h>], &mut [usize]) -> R) -> R {
+        let (top, shape) = (self.top_pointer(), FrameDescriptor::from_word(self.top_word()));
+        let terms = usize::from(shape.terms);
+        // SAFETY: the descriptor says how many terms and raw words follow it, and `access` moves none.
         unsafe {
-            let slots = self.open(descriptor, replaced)?;
-            for slot in 0..descriptor.words() - 1 {
-                slots.add(slot).write(if slot < terms { word::NIL } else { 0 });
-            }
+            let raw = slice::from_raw_parts_mut(top.add(1 + terms), shape.raw.into());
+            access(slice::from_raw_parts_mut(top.add(1).cast(), terms), raw)
+        }
+    }
+
+    /// Pushes a frame, perhaps in the place of the newest. The closures give its slots, and do no more.
+    #[inline(always)]
+    fn open(
+        self,
+        shape: FrameDescriptor,
+        replace: bool,
+        term: impl Fn(usize) -> Term<'h>,
+        raw: impl Fn(usize) -> usize,
+    ) -> Result<()> {
+        let replaced = if replace { self.newest()?.words() } else { 0 };
+        let (mut top, more) = (self.top_pointer(), shape.words().saturating_sub(replaced));
+        if top.addr() - self.0.read_frame(|frame| frame.stack_limit.addr()) < more * word::BYTES {
+            top = self.0.grow_stack(more)?;
+        }
+        let terms = usize::from(shape.terms);
+        // SAFETY: there is room for `more` words below the top, and the whole frame is written.
+        unsafe {
+            top = top.add(replaced).sub(shape.words());
+            (*self.0.frame()).stack_top = top;
+            top.write(shape.to_word());
+            (0..terms).for_each(|slot| top.add(1 + slot).write(term(slot).to_word()));
+            (0..shape.raw.into()).for_each(|slot| top.add(1 + terms + slot).write(raw(slot)));
         }
         Ok(())
-    }
-
-    /// # Safety
-    /// The newest frame has this descriptor.
-    #[inline(always)]
-    unsafe fn close(self, descriptor: FrameDescriptor) {
-        // SAFETY: the next descriptor follows the frame.
-        unsafe { (*self.0.frame()).stack_top = self.top_pointer().add(descriptor.words()) };
     }
 }

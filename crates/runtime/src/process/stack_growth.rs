@@ -1,53 +1,65 @@
 //! How the stack grows and shrinks.
 
+use std::mem;
+
+use heap_blocks::units::Words;
 use heap_blocks::{Block, Limit};
-use term_abi::{FrameState, Word, word};
+use term_abi::{Word, word};
 
 use super::stack_memory::INLINE_WORDS;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::process::scope::Scope;
 
-/// Moves the frames to `new`, which replaces `block`. The caller then sets `stack_limit`.
-///
-/// # Safety
-/// `new` has room for the frames and the base, and for the inline words.
-unsafe fn relocate(frame: &mut FrameState, block: &mut Block, new: Block) {
-    // SAFETY: the caller's promise, and the invariant.
-    unsafe {
-        let used = frame.stack_base.offset_from_unsigned(frame.stack_top);
-        let base = new.as_ptr().add(new.words() - 1);
-        base.sub(used).copy_from_nonoverlapping(frame.stack_top, used + 1);
-        (frame.stack_top, frame.stack_base) = (base.sub(used), base);
-    }
-    std::mem::replace(block, new).free();
-}
+/// Collections leave a stack of up to this many words as it is.
+const SMALL_WORDS: usize = 4096;
 
 impl Scope<'_> {
-    /// Makes the stack empty, inline and uncharged.
-    ///
-    /// # Safety
-    /// The scope is at its final address, and the stack has no block and no charge.
+    /// Makes the stack empty and inline, with no room. The scope is at its final address.
     #[inline]
-    pub(super) unsafe fn anchor_stack(&self) {
-        // SAFETY: the base is the last inline word.
+    pub(super) fn anchor_stack(&self) {
+        let base = self.stack.inline_base();
+        // SAFETY: the base is the last inline word, and with all three pointers there no frame exists.
         unsafe {
-            let base = self.stack.inline.get().cast::<Word>().add(INLINE_WORDS - 1);
             base.write(0);
             let frame = &mut *self.frame();
             (frame.stack_limit, frame.stack_top, frame.stack_base) = (base, base, base);
         }
     }
 
+    /// Moves the frames to `new`, if there is one, and makes the last `capacity` words the stack.
+    fn place_stack(&self, new: Option<Block>, capacity: usize) {
+        let (used, words) =
+            (self.stack_words(), new.as_ref().map_or(self.stack.words(), Block::words));
+        assert!(used < capacity && capacity <= words);
+        // SAFETY: the memory has `capacity` words, which hold the frames and the base. Slots are read
+        // by value, except in a walk, during which no caller gets here.
+        unsafe {
+            let frame = &mut *self.frame();
+            if let Some(new) = &new {
+                let base = new.as_ptr().add(words - 1);
+                base.sub(used).copy_from_nonoverlapping(frame.stack_top, used + 1);
+                (frame.stack_top, frame.stack_base) = (base.sub(used), base);
+            }
+            frame.stack_limit = frame.stack_base.sub(capacity - 1);
+        }
+        if let Some(new) = new {
+            self.stack.block.with(|block| mem::replace(block, new)).free();
+        }
+    }
+
     /// The words of all frames.
     #[inline]
     pub(super) fn stack_words(&self) -> usize {
-        // SAFETY: both pointers are in one allocation.
-        unsafe { (*self.frame()).stack_base.offset_from_unsigned((*self.frame()).stack_top) }
+        self.read_frame(|frame| frame.stack_base.addr() - frame.stack_top.addr()) / word::BYTES
+    }
+
+    /// The words that can be pushed before the stack must grow.
+    pub(crate) fn stack_room(&self) -> usize {
+        self.read_frame(|frame| frame.stack_top.addr() - frame.stack_limit.addr()) / word::BYTES
     }
 
     pub(super) fn stack_capacity_words(&self) -> usize {
-        // SAFETY: the borrow ends at once.
-        unsafe { &*self.stack.owned.get() }.1.bytes() / word::BYTES
+        self.stack.charge.with(|charge| charge.bytes()) / word::BYTES
     }
 
     /// Makes room for `words` more, and returns the top. The stack doubles if its limits allow, and
@@ -55,6 +67,9 @@ impl Scope<'_> {
     #[cold]
     #[inline(never)]
     pub(crate) fn grow_stack(&self, words: usize) -> Result<*mut Word> {
+        if self.stack.is_lent.get() {
+            return Err(Error::WrongFrame);
+        }
         let (needed, most) =
             (words.saturating_add(1 + self.stack_words()), self.stack.max_words.get());
         if needed > most {
@@ -65,47 +80,61 @@ impl Scope<'_> {
         let roomy = doubled.min(most);
         let grown = self.resize_stack(roomy, roomy).or_else(|_| self.resize_stack(needed, roomy));
         grown.map_err(|error| self.refused(error))?;
-        // SAFETY: the frame state is only read.
-        Ok(unsafe { (*self.frame()).stack_top })
+        self.stack.idle.set(Words(0));
+        Ok(self.read_frame(|frame| frame.stack_top))
     }
 
     /// Charges `capacity` words, which hold the frames and the base. If the memory is too small, the
     /// frames move to a block of `allocation` words, which is at least as many.
     fn resize_stack(&self, capacity: usize, allocation: usize) -> Result<()> {
-        // SAFETY: nothing else runs during the borrows. A new block has room for the frames and the base.
-        unsafe {
-            let ((block, charge), frame) = (&mut *self.stack.owned.get(), &mut *self.frame());
+        let must_move = capacity > self.stack.words();
+        let new = self.stack.charge.with(|charge| {
             let before = charge.bytes();
             charge.resize(capacity * word::BYTES)?;
-            if capacity > block.words().max(INLINE_WORDS) {
-                let new = Block::new(allocation).inspect_err(|_| charge.force_resize(before))?;
-                relocate(frame, block, new);
-            }
-            frame.stack_limit = frame.stack_base.sub(capacity - 1);
-        }
+            let new = must_move.then(|| Block::new(allocation)).transpose();
+            new.inspect_err(|_| charge.force_resize(before))
+        })?;
+        self.place_stack(new, capacity);
         Ok(())
     }
 
     /// Stops charging for the room that is not in use, and frees a block that is mostly such room.
     pub(super) fn release_stack(&self) {
-        let used = self.stack_words();
-        // SAFETY: nothing else runs during the borrow. An empty stack needs no block.
-        unsafe {
-            let (block, charge) = &mut *self.stack.owned.get();
-            if used > 0 {
-                charge.force_resize((used + 1) * word::BYTES);
-                let enough = INLINE_WORDS.max(used + 1);
-                if block.words() / 4 > enough
-                    && let Ok(new) = Block::new(enough)
-                {
-                    relocate(&mut *self.frame(), block, new);
-                }
-                (*self.frame()).stack_limit = (*self.frame()).stack_top;
-            } else {
-                charge.force_resize(0);
-                std::mem::take(block).free();
-                self.anchor_stack();
-            }
+        self.shrink_stack(0);
+    }
+
+    /// Leaves room for `spare` words, which is no more than there is.
+    fn shrink_stack(&self, spare: usize) {
+        if self.stack.is_lent.get() {
+            return;
+        }
+        let capacity = if self.stack_words() == 0 { 0 } else { self.stack_words() + 1 + spare };
+        self.stack.charge.with(|charge| charge.force_resize(capacity * word::BYTES));
+        if capacity == 0 {
+            self.anchor_stack();
+            return self.stack.block.with(mem::take).free();
+        }
+        // Without memory for a smaller block, the larger one will do.
+        let enough = capacity.max(INLINE_WORDS);
+        let smaller = (self.stack.words() / 2 > enough).then(|| Block::exact(enough).ok());
+        self.place_stack(smaller.flatten(), capacity);
+    }
+
+    /// Whether the stack is large and under a quarter of it is in use.
+    #[inline]
+    pub(super) fn stack_is_slack(&self) -> bool {
+        let words = self.stack.words();
+        words > SMALL_WORDS && words / 4 > self.stack_words()
+    }
+
+    /// Counts what a collection has freed. A stack that stays slack while the process allocates as
+    /// much as its size shrinks to twice its frames, so growing again is paid for.
+    pub(super) fn age_stack(&self, freed: Words) {
+        let idle = self.stack.idle.get().0.saturating_add(freed.0);
+        let is_due = idle >= self.stack.words();
+        self.stack.idle.set(Words(if is_due { 0 } else { idle }));
+        if is_due {
+            self.shrink_stack(self.stack_words().min(self.stack_room()));
         }
     }
 

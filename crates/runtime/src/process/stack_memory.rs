@@ -7,24 +7,45 @@
 use std::cell::{Cell, UnsafeCell};
 use std::mem::MaybeUninit;
 
+use heap_blocks::units::Words;
 use heap_blocks::{Account, Block, Charge};
 use term_abi::{Word, word};
+
+use crate::confined::Confined;
 
 pub(super) const INLINE_WORDS: usize = 64;
 
 pub(super) struct StackMemory {
-    pub(super) owned: UnsafeCell<(Block, Charge)>,
+    pub(super) block: Confined<Block>,
+    pub(super) charge: Confined<Charge>,
     pub(super) max_words: Cell<usize>,
-    pub(super) inline: UnsafeCell<[MaybeUninit<Word>; INLINE_WORDS]>,
+    /// What the process has allocated since a collection last found the stack well used.
+    pub(super) idle: Cell<Words>,
+    /// A walk is reading the frames, so they must not move.
+    pub(super) is_lent: Cell<bool>,
+    inline: UnsafeCell<[MaybeUninit<Word>; INLINE_WORDS]>,
 }
 
 impl StackMemory {
     #[inline]
     pub(super) fn new(account: &Account, max_bytes: Option<usize>) -> StackMemory {
         StackMemory {
-            owned: UnsafeCell::new((Block::empty(), Charge::empty(account))),
+            block: Confined::new(Block::empty()),
+            charge: Confined::new(Charge::empty(account)),
             max_words: Cell::new(max_bytes.unwrap_or(usize::MAX) / word::BYTES),
+            idle: Cell::new(Words(0)),
+            is_lent: Cell::new(false),
             inline: UnsafeCell::new([MaybeUninit::uninit(); INLINE_WORDS]),
         }
+    }
+
+    #[inline]
+    pub(super) fn inline_base(&self) -> *mut Word {
+        self.inline.get().cast::<Word>().wrapping_add(INLINE_WORDS - 1)
+    }
+
+    /// The size of the memory that the frames are in.
+    pub(super) fn words(&self) -> usize {
+        self.block.with(|block| block.words()).max(INLINE_WORDS)
     }
 }

@@ -13,7 +13,7 @@ use crate::term::order::Keys;
 impl Process {
     /// Checks every cell, root, map and charge. Only `unsafe` code can make it find a fault.
     pub fn verify(&mut self) -> Result<()> {
-        self.roots().verify()?;
+        self.with_roots(|gc, roots, _| gc.verify(roots, roots.core()))?;
         self.verify_maps()
     }
 
@@ -33,7 +33,9 @@ impl Process {
     fn reachable(&mut self) -> Result<HashSet<Word>> {
         let (mut pending, mut seen, mut room) =
             (WorkStack::<Word, 32>::new(), HashSet::new(), Ok(()));
-        self.roots().visit(|root| room = room.and_then(|()| pending.push(*root)));
+        self.with_roots(|_, roots, _| {
+            roots.visit(|root| room = room.and_then(|()| pending.push(*root)))
+        });
         room?;
         let scope = self.scope();
         let registers = (0..scope.registers().live()).flat_map(|at| scope.registers().get(at));

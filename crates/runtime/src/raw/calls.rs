@@ -3,28 +3,38 @@
 use term_abi::{FrameDescriptor, REGISTERS};
 
 use super::entry::{Context, enter, safepoint};
-use super::words::terms;
+use super::words::{ADMITS, check};
 use crate::error::{Error, Result};
+use crate::process::Process;
 use crate::process::scope::Scope;
 use crate::process::stack::StackMark;
 
 /// Starts a function whose arguments are the first `live` registers: a safepoint, and then a new
 /// frame whose term slots are `[]` and whose raw slots are 0.
 ///
-/// If memory is lacking for the frame, it sweeps the heap and tries once more.
+/// If memory is lacking for the frame, it collects fully and tries once more.
 ///
 /// # Safety
 /// As for [`loop_head`].
 #[inline]
 pub unsafe fn enter_function(context: Context, live: usize, frame: FrameDescriptor) -> Result<()> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the context is a live process's that is not in use, and those registers hold terms.
     unsafe {
-        loop_head(context, live)?;
-        let push = || enter(context, |scope| scope.stack().push_frame(frame.terms, frame.raw));
-        match push() {
-            Err(error) if error.is_memory() => safepoint(context).and_then(|()| push()),
-            outcome => outcome,
-        }
+        let mut process = Process::borrowed(context.cast());
+        make_live(process.scope(), live)?;
+        push_after_safepoint(&mut process, frame)
+    }
+}
+
+#[inline]
+fn push_after_safepoint(process: &mut Process, frame: FrameDescriptor) -> Result<()> {
+    let mut attempt = || -> Result<Result<()>> {
+        process.checked_safepoint()?;
+        Ok(process.scope().stack().push_frame(frame.terms, frame.raw))
+    };
+    match attempt() {
+        Ok(Err(error)) if error.is_memory() => attempt()?,
+        outcome => outcome?,
     }
 }
 
@@ -34,11 +44,8 @@ pub unsafe fn enter_function(context: Context, live: usize, frame: FrameDescript
 /// As for [`loop_head`].
 #[inline]
 pub unsafe fn tail_call(context: Context, live: usize, frame: FrameDescriptor) -> Result<()> {
-    // SAFETY: the caller's promise.
-    unsafe {
-        leave_function(context, live)?;
-        enter_function(context, live, frame)
-    }
+    // SAFETY: popping a frame leaves the process and its live registers as the entry needs them.
+    unsafe { leave_function(context, live).and_then(|()| enter_function(context, live, frame)) }
 }
 
 /// Pops the newest frame, and leaves the first `live` registers live. Nothing moves.
@@ -47,7 +54,7 @@ pub unsafe fn tail_call(context: Context, live: usize, frame: FrameDescriptor) -
 /// As for [`enter`], and those registers hold terms of the process.
 #[inline]
 pub unsafe fn leave_function(context: Context, live: usize) -> Result<()> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the process is alive and not in use, and its first `live` registers hold terms.
     unsafe {
         enter(context, |scope| {
             scope.stack().frame_shape().ok_or(Error::WrongFrame)?;
@@ -63,7 +70,7 @@ pub unsafe fn leave_function(context: Context, live: usize) -> Result<()> {
 /// As for [`safepoint`], and those registers hold terms of the process.
 #[inline]
 pub unsafe fn loop_head(context: Context, live: usize) -> Result<()> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the registers are made live before the safepoint, so it rewrites them.
     unsafe {
         enter(context, |scope| make_live(scope, live))?;
         safepoint(context)
@@ -73,7 +80,7 @@ pub unsafe fn loop_head(context: Context, live: usize) -> Result<()> {
 /// Abandons a computation that ran out of memory or stack, without running any of its handlers.
 ///
 /// The frames above `bottom` go, with the registers, the failure and any suspended state. The stack
-/// gives back its spare room, and the next safepoint sweeps what the computation held.
+/// gives back its spare room, and the next safepoint frees what the computation held.
 pub fn unwind(scope: &Scope<'_>, bottom: StackMark) {
     scope.stack().cut(bottom);
     scope.stack().shrink();
@@ -90,10 +97,12 @@ pub fn unwind(scope: &Scope<'_>, bottom: StackMark) {
 #[inline]
 unsafe fn make_live(scope: &Scope<'_>, live: usize) -> Result<()> {
     Error::check_index(live.saturating_sub(1), REGISTERS)?;
-    // SAFETY: the caller's promise. Admission only reads the heap.
-    unsafe {
-        terms(scope, &(&(*scope.frame()).x)[..live])?;
-        (*scope.frame()).live = live;
+    if ADMITS {
+        scope.read_frame(|frame| frame.x)[..live]
+            .iter()
+            .try_for_each(|&word| check(scope, word))?;
     }
+    // SAFETY: there are `live` registers, and they hold terms.
+    unsafe { (*scope.frame()).live = live };
     Ok(())
 }

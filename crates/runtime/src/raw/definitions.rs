@@ -6,7 +6,7 @@ use term_abi::{Kind, Word};
 use super::words::ADMITS;
 use crate::error::{Error, Result};
 use crate::heap::Heap;
-use crate::tables::definitions::{FunDefinition, RecordDefinition};
+use crate::tables::definition_entry::{FunDefinition, RecordDefinition};
 use crate::term::Term;
 
 /// What a closure's cell holds after its header: the address of the definition, which starts with

@@ -2,10 +2,9 @@
 
 use std::ptr::NonNull;
 
-use heap_gc::Sweep;
 use term_abi::FrameState;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::process::Process;
 use crate::process::scope::Scope;
 
@@ -25,20 +24,18 @@ pub fn context(process: &mut Process) -> Context {
 /// thread, until this returns.
 #[inline(always)]
 pub unsafe fn enter<R>(context: Context, section: impl for<'h> FnOnce(&Scope<'h>) -> R) -> R {
-    // SAFETY: the caller's promise.
+    // SAFETY: a context is the address of a live process's scope, which nothing else is using.
     unsafe { Process::borrowed(context.cast()) }.enter(section)
 }
 
-/// [`Process::safepoint`], which returns what stress mode finds instead of panicking.
+/// [`Process::safepoint`], which returns what stress mode finds instead of panicking. The stack
+/// stays where it is.
 ///
 /// # Safety
 /// As for [`enter`]. No scope of the process is open, and no reservation.
 #[inline]
 pub unsafe fn safepoint(context: Context) -> Result<()> {
-    // SAFETY: the caller's promise.
+    // SAFETY: a context is the address of a live process's scope, and no term of it is in use.
     let mut process = unsafe { Process::borrowed(context.cast()) };
-    match process.wants_collection().then(|| process.sweep(Sweep::Wanted)) {
-        Some(Err(error @ Error::CorruptHeap(_))) => Err(error),
-        _ => Ok(()),
-    }
+    if process.wants_collection() { process.collect_leaving_stack() } else { Ok(()) }
 }

@@ -26,6 +26,6 @@ pub use entry::{Context, context, enter, safepoint};
 pub use heap_gc::Reservation;
 pub use literal_cache::LiteralCache;
 pub use owned::{insert_owned, remove_owned, update_owned};
-pub use room::{allocate, reserve, reserve_stack, rollback};
+pub use room::{ScopedReservation, allocate, reserve, reserve_scoped, reserve_stack, rollback};
 pub use term_abi::{FrameDescriptor, FrameState, Word};
 pub use words::{check, term, terms};

@@ -1,5 +1,6 @@
 //! Room in the heap and on the stack, for code that writes the words itself.
 
+use std::marker::PhantomData;
 use std::ptr::NonNull;
 
 use heap_gc::Reservation;
@@ -8,6 +9,7 @@ use term_abi::Word;
 use crate::error::Result;
 use crate::heap::Heap;
 use crate::process::scope::Scope;
+use crate::term::Brand;
 
 /// Takes `words` uninitialised words, as generated code does when they do not fit below `heap_limit`.
 ///
@@ -16,15 +18,70 @@ use crate::process::scope::Scope;
 /// [the rules](crate::raw) say.
 #[inline]
 pub unsafe fn allocate(heap: &Heap<'_>, words: usize) -> Result<NonNull<Word>> {
-    // SAFETY: the caller's promise.
-    Ok(unsafe { heap.gc_mut().allocate(words) }?)
+    // SAFETY: the rules allow only cells that are well formed and own no buffer.
+    Ok(heap.gc.with(|gc| unsafe { gc.allocate(words) })?)
+}
+
+/// A [`Reservation`] that cannot outlast its scope, and so a safepoint, nor be given back to another
+/// heap. Dropping it commits it. See [`reserve_scoped`].
+///
+/// ```
+/// use runtime::raw;
+/// use term_abi::{Kind, word};
+///
+/// runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| {
+///     let room = raw::reserve_scoped(scope, 2)?;
+///     let cell = [word::header(Kind::Tuple, 1), word::small(7)];
+///     let tuple = unsafe {
+///         room.as_ptr().cast::<[usize; 2]>().write(cell);
+///         raw::term(scope, word::boxed(room.as_ptr()))?
+///     };
+///     assert_eq!(tuple.to_string(), "{7}");
+///     runtime::Result::<()>::Ok(())
+/// })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
+///
+/// ```compile_fail
+/// let mut process = runtime::Runtime::new(Default::default()).unwrap().spawn().unwrap();
+/// let escaped = process.enter(|scope| runtime::raw::reserve_scoped(scope, 2));
+/// ```
+#[derive(Debug)]
+pub struct ScopedReservation<'h>(Reservation, Brand<'h>);
+
+impl<'h> ScopedReservation<'h> {
+    /// The first word.
+    #[inline]
+    pub fn as_ptr(&self) -> *mut Word {
+        self.0.as_ptr()
+    }
+
+    /// The size.
+    #[inline]
+    pub fn words(&self) -> usize {
+        self.0.words()
+    }
+
+    /// Gives the words back. If something has been allocated since, they become filler.
+    ///
+    /// # Safety
+    /// Nothing points into them.
+    pub unsafe fn rollback(self, heap: &Heap<'h>) {
+        // SAFETY: by the brand, this heap made the reservation in the scope that is still open.
+        unsafe { rollback(heap, self.0) }
+    }
 }
 
 /// Takes `words` words in one area that read as zeros, which are filler. Write cells there as for
-/// [`allocate`], before the next safepoint. Dropping the reservation commits it.
+/// [`allocate`], before the scope ends.
+pub fn reserve_scoped<'h>(heap: &Heap<'h>, words: usize) -> Result<ScopedReservation<'h>> {
+    Ok(ScopedReservation(reserve(heap, words)?, PhantomData))
+}
+
+/// [`reserve_scoped`] for a reservation that must span several scopes, as generated code's does. Write
+/// its cells before the next safepoint.
 pub fn reserve(heap: &Heap<'_>, words: usize) -> Result<Reservation> {
-    // SAFETY: the borrow ends at once.
-    Ok(unsafe { heap.gc_mut() }.reserve(words)?)
+    Ok(heap.gc.with(|gc| gc.reserve(words))?)
 }
 
 /// Gives a reservation back. If something has been allocated since, it becomes filler.
@@ -32,14 +89,11 @@ pub fn reserve(heap: &Heap<'_>, words: usize) -> Result<Reservation> {
 /// # Safety
 /// It was made in this heap since the last safepoint, and nothing points into it.
 pub unsafe fn rollback(heap: &Heap<'_>, reservation: Reservation) {
-    // SAFETY: the caller's promise.
+    // SAFETY: collections run only at safepoints, so none has since the reservation was made.
     unsafe { heap.gc_mut().rollback(reservation) }
 }
 
 /// Makes room for `words` between `stack_limit` and `stack_top`. The stack may move.
 pub fn reserve_stack(scope: &Scope<'_>, words: usize) -> Result<()> {
-    // SAFETY: the frame state is only read, and both pointers are in one allocation.
-    let room =
-        unsafe { (*scope.frame()).stack_top.offset_from_unsigned((*scope.frame()).stack_limit) };
-    if words > room { scope.grow_stack(words).map(drop) } else { Ok(()) }
+    if words > scope.stack_room() { scope.grow_stack(words).map(drop) } else { Ok(()) }
 }

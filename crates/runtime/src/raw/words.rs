@@ -17,7 +17,7 @@ pub unsafe fn term<'h>(heap: &Heap<'h>, word: Word) -> Result<Term<'h>> {
     if ADMITS {
         check(heap, word)?;
     }
-    // SAFETY: the caller's promise.
+    // SAFETY: this function asks of its caller what `from_word` does.
     Ok(unsafe { Term::from_word(word) })
 }
 
@@ -30,13 +30,13 @@ pub unsafe fn terms<'w, 'h>(heap: &Heap<'h>, words: &'w [Word]) -> Result<&'w [T
     if ADMITS {
         words.iter().try_for_each(|&word| check(heap, word))?;
     }
-    // SAFETY: the caller's promise; a term is a transparent word.
-    Ok(unsafe { std::slice::from_raw_parts(words.as_ptr().cast(), words.len()) })
+    // SAFETY: each word is a term of the heap, and allocating leaves the slice alone.
+    Ok(unsafe { Term::slice(words) })
 }
 
 /// Checks quickly that a word looks like a term of `heap`. It cannot see a pointer into the middle of
 /// a cell, or a stale one whose memory is in use again.
 pub fn check(heap: &Heap<'_>, word: Word) -> Result<()> {
-    // SAFETY: the borrow ends at once.
-    unsafe { heap.gc() }.admit(word, heap.core()).map_err(Error::CorruptHeap)
+    let core = heap.core();
+    heap.gc.with(|gc| gc.admit(word, core)).map_err(Error::CorruptHeap)
 }

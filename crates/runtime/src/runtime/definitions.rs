@@ -6,7 +6,7 @@ use term_abi::layout::tuple::MAX_ARITY;
 use crate::error::Result;
 use crate::runtime::Runtime;
 use crate::runtime::atoms::Atom;
-use crate::tables::definitions::{
+use crate::tables::definition_entry::{
     Code, FunDefinition, FunOrigin, Identity, RecordDefinition, RecordEntry,
 };
 
@@ -48,14 +48,16 @@ impl Runtime {
     }
 
     /// The latest definition of a closure with this identity, or else a new one with the name
-    /// `undefined` and a host of 0. A term keeps the definition that it was made with.
+    /// `undefined` and a host of 0. Defining the closure later completes that one, so the funs
+    /// made from it find their code. Defining it again changes no existing fun.
     pub fn declare_fun(&self, module: Atom, arity: u8, origin: FunOrigin) -> Result<FunDefinition> {
         let (name, code) = (self.atom("undefined")?, Code::Closure(origin));
         self.define(module, name, arity, origin.captured, None, Some(code))
     }
 
-    /// The latest definition of `fun module:name/arity`, or else a new one with a host of 0. A term
-    /// keeps the definition that it was made with, so find the code of such a fun by its name.
+    /// The latest definition of `fun module:name/arity`, or else a new one with a host of 0.
+    /// Defining the export later completes that one, so the funs made from it find their code.
+    /// Defining it again changes no existing fun.
     pub fn declare_export(&self, module: Atom, name: Atom, arity: u8) -> Result<FunDefinition> {
         let code = Code::Export(self.atom_word(name)?);
         // A known export needs only the read lock.
@@ -125,12 +127,11 @@ impl Runtime {
         names: &[Atom],
     ) -> Result<RecordEntry> {
         Limit::Arity.check(names.len(), MAX_ARITY)?;
-        let (module, name, runtime) = (self.atom_word(module)?, self.atom_word(name)?, self.0.id);
-        let mut fields = Vec::new();
-        fields.try_reserve_exact(names.len())?;
-        for &field in names {
-            fields.push(self.atom_word(field)?);
+        let mut words = Vec::new();
+        words.try_reserve_exact(2 + names.len())?;
+        for &atom in [module, name].iter().chain(names) {
+            words.push(self.atom_word(atom)?);
         }
-        Ok(RecordEntry { runtime, module, name, exported, fields })
+        Ok(RecordEntry { runtime: self.0.id, exported, names: words })
     }
 }

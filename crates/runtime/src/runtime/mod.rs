@@ -9,7 +9,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use atom_table::Atoms;
-use heap_blocks::{Account, Limit, Shared};
+use heap_blocks::{Account, Limit, Spread};
 use heap_gc::Host;
 use off_heap::Registry;
 use term_abi::{Kind, Word, word};
@@ -29,7 +29,7 @@ use crate::tables::random_bits;
 /// Processes, addresses and buffers keep their runtime alive, so any order of dropping is fine. A
 /// program can have several runtimes; nothing passes between them but encoded bytes.
 #[derive(Clone)]
-pub struct Runtime(pub(crate) Shared<Core>);
+pub struct Runtime(pub(crate) Spread<Core>);
 
 pub(crate) struct Core {
     /// No other runtime has had this number, so a handle that carries it proves its owner.
@@ -60,7 +60,7 @@ impl Runtime {
         let node = atoms.intern(&options.node_name, usize::MAX)?;
         // OTP gives the creations below 4 special meanings.
         let creation = options.node_creation.unwrap_or_else(|| (random_bits() as u32).max(4));
-        Ok(Runtime(Shared::new(Core {
+        Ok(Runtime(Spread::new(Core {
             id,
             node: (node, creation),
             pids: Numbers::pids(),
@@ -105,7 +105,7 @@ impl Runtime {
 impl PartialEq for Runtime {
     #[inline]
     fn eq(&self, other: &Runtime) -> bool {
-        Shared::ptr_eq(&self.0, &other.0)
+        Spread::ptr_eq(&self.0, &other.0)
     }
 }
 

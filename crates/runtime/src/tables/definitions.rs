@@ -1,79 +1,17 @@
-//! The definitions of funs and native records, which their cells name by address.
-//!
-//! Invariant: an entry never changes or moves, holds only its runtime's atoms, and lives as long as
-//! that runtime. Defining the same thing twice gives the same entry.
+//! The definitions of a runtime. Defining the same thing twice gives the same entry.
 
 use std::ptr;
 use std::sync::RwLock;
 
 use hashbrown::{HashMap, HashSet};
 use heap_blocks::{Limit, Shared};
-use term_abi::{Kind, Word};
+use term_abi::{Kind, Word, word};
 
 use crate::error::{Error, Result, no_room};
+use crate::tables::definition_entry::{
+    Code, FunDefinition, FunEntry, FunOrigin, Identity, RecordDefinition, RecordEntry,
+};
 use crate::tables::{locked, random_bits};
-
-/// A fun's code, outside any scope. [`Heap::fun`](crate::Heap::fun) makes terms of it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct FunDefinition {
-    pub(crate) runtime: usize,
-    pub(crate) address: usize,
-}
-
-/// A native record's name and fields, outside any scope. [`Heap::record`](crate::Heap::record)
-/// makes terms of it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct RecordDefinition {
-    pub(crate) runtime: usize,
-    pub(crate) address: usize,
-}
-
-/// What identifies a closure's code within its module, in the External Term Format's terms.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct FunOrigin {
-    /// The number of the fun in its module.
-    pub index: u32,
-    /// A short hash of the module.
-    pub old_uniq: u32,
-    /// The number of the fun by an older scheme.
-    pub old_index: u32,
-    /// A hash of the module's code.
-    pub uniq: [u8; 16],
-    /// How many values it captures.
-    pub captured: u32,
-}
-
-/// What funs compare by.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Identity {
-    pub(crate) module: Word,
-    pub(crate) code: Code,
-    pub(crate) arity: u8,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Code {
-    Closure(FunOrigin),
-    Export(Word),
-}
-
-#[repr(C)]
-pub(crate) struct FunEntry {
-    /// First, where generated code reads it.
-    pub(crate) host: u64,
-    pub(crate) runtime: usize,
-    pub(crate) name: Word,
-    pub(crate) identity: Identity,
-}
-
-#[derive(PartialEq, Eq, Hash)]
-pub(crate) struct RecordEntry {
-    pub(crate) runtime: usize,
-    pub(crate) module: Word,
-    pub(crate) name: Word,
-    pub(crate) exported: bool,
-    pub(crate) fields: Vec<Word>,
-}
 
 /// All that the host said of a fun. A closure of its own has no code until it is numbered.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -81,7 +19,8 @@ struct FunKey {
     module: Word,
     name: Word,
     arity: u8,
-    host: u64,
+    /// `None` for a declaration.
+    host: Option<u64>,
     captured: u32,
     code: Option<Code>,
 }
@@ -143,7 +82,8 @@ impl Definitions {
         Some(FunDefinition { runtime: self.runtime, address })
     }
 
-    /// With no `host`, a definition of the same identity is taken as it is.
+    /// With no `host`, a definition of the same identity is taken as it is. With one, a
+    /// declaration of it becomes the definition.
     pub(crate) fn define(
         &self,
         (module, name): (Word, Word),
@@ -159,20 +99,28 @@ impl Definitions {
         {
             return Ok(FunDefinition { runtime, address });
         }
-        let host = host.unwrap_or(0);
         let key = FunKey { module, name, arity, host, captured, code };
         if let Some(entry) = tables.funs.get(&key) {
             let (identity, address) = (entry.identity, address_of(entry));
             tables.by_identity.get_mut(&identity).into_iter().for_each(|latest| *latest = address);
             return Ok(FunDefinition { runtime, address });
         }
-        tables.make_room(self.most, 0)?;
         tables.funs.try_reserve(1).map_err(no_room)?;
+        let declared_name =
+            if let Some(Code::Export(name)) = code { name } else { word::UNDEFINED };
+        if let Some(entry) = tables.funs.remove(&FunKey { name: declared_name, host: None, ..key })
+        {
+            let address = address_of(&entry);
+            entry.complete(name, host.unwrap_or(0));
+            tables.funs.insert(key, entry);
+            return Ok(FunDefinition { runtime, address });
+        }
+        tables.make_room(self.most, 0)?;
         tables.by_identity.try_reserve(1).map_err(no_room)?;
         let (index, uniq) = (tables.funs.len() as u32, self.uniq);
         let numbered = FunOrigin { index, old_uniq: 0, old_index: index, uniq, captured };
         let identity = Identity { module, code: code.unwrap_or(Code::Closure(numbered)), arity };
-        let entry = Shared::new(FunEntry { host, runtime, name, identity })?;
+        let entry = Shared::new(FunEntry::new(runtime, identity, name, host.unwrap_or(0)))?;
         let address = address_of(&entry);
         tables.by_address.insert(address, (Kind::FunClosure, captured as usize));
         tables.by_identity.insert(identity, address);
@@ -182,7 +130,7 @@ impl Definitions {
 
     pub(crate) fn define_record(&self, entry: RecordEntry) -> Result<RecordDefinition> {
         let key = RecordKey(Shared::new(entry)?);
-        let fields = &key.0.fields;
+        let fields = key.0.fields();
         let mut tables = locked(self.tables.write());
         let address = address_of(&tables.records.get(&key).unwrap_or(&key).0);
         if address == address_of(&key.0) {

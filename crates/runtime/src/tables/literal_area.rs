@@ -68,7 +68,7 @@ impl LiteralArea {
     pub(crate) fn around(&self, address: usize) -> Option<&[Word]> {
         self.chunks[..self.count.load(Acquire)].iter().rev().find_map(|chunk| {
             let (start, used) = (chunk.start.load(Relaxed), chunk.used.load(Acquire));
-            // SAFETY: the invariant.
+            // SAFETY: the words were written before `used` was released, and stay while the area lives.
             let words = || unsafe { slice::from_raw_parts(word::cell(start), used) };
             (address.wrapping_sub(start) < used * word::BYTES).then(words)
         })
@@ -84,7 +84,7 @@ impl LiteralArea {
         let (block, chunk) = self.chunk_with_room(&mut writer.blocks, words)?;
         let used = chunk.used.load(Relaxed);
         let to = block.as_ptr().wrapping_add(used);
-        // SAFETY: the caller's promise; the chunk has room, and stays until the chain is released.
+        // SAFETY: the chunk has room for the unchanged term, and stays until the chain is released.
         let literal = unsafe { plan.fill(to, &mut writer.chain) };
         writer.charge.absorb(&mut charge);
         self.lowest.fetch_min(to.addr(), Relaxed);

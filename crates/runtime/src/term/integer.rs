@@ -5,7 +5,7 @@ use std::fmt;
 
 use num_bigint::{BigInt, BigUint, Sign};
 use term_abi::layout::bignum;
-use term_abi::{Word, word};
+use term_abi::{Kind, Word, word};
 
 use crate::term::Term;
 
@@ -44,8 +44,7 @@ impl<'h> Integer<'h> {
         if word::is_small(self.0.0) {
             return word::small_value(self.0.0) < 0;
         }
-        // SAFETY: an integer that is not small is a bignum.
-        unsafe { self.0.read::<Word>(bignum::SIGN) != 0 }
+        self.0.words(Kind::Bignum).is_some_and(|cell| cell[bignum::SIGN] != 0)
     }
 
     /// The number of bits in the absolute value; 0 for 0.
@@ -64,8 +63,7 @@ impl<'h> Integer<'h> {
 
     /// Empty for a small integer.
     fn big_limbs(self) -> &'h [Word] {
-        // SAFETY: an integer that is not small is a bignum.
-        if word::is_small(self.0.0) { &[] } else { unsafe { self.0.words_from(bignum::LIMBS) } }
+        self.0.words(Kind::Bignum).map_or(&[], |cell| &cell[bignum::LIMBS..])
     }
 
     fn limb(self, index: usize) -> Word {

@@ -1,5 +1,6 @@
 //! The branded word.
 
+mod cell;
 pub(crate) mod entries;
 mod hash;
 pub(crate) mod integer;
@@ -17,6 +18,7 @@ use std::slice;
 use term_abi::{Word, word};
 
 use crate::error::Result;
+use crate::tables::identifiers::{Pid, Port};
 
 /// Invariant in `'h`, and neither `Send` nor `Sync`.
 pub(crate) type Brand<'h> = PhantomData<*mut &'h ()>;
@@ -62,18 +64,36 @@ impl<'h> Term<'h> {
     pub const ERROR: Term<'h> = Term(word::ERROR, PhantomData);
 
     /// # Safety
-    /// `word` is a term of the heap branded `'h`, or of a buffer that is borrowed for `'h`.
+    /// `word` is a term of the heap branded `'h`, or of a parcel that is borrowed for `'h`.
     #[inline(always)]
     pub(crate) const unsafe fn from_word(word: Word) -> Term<'h> {
         Term(word, PhantomData)
     }
 
     /// # Safety
-    /// The `len` words at `start` are as for [`from_word`](Self::from_word), and stay so for `'h`.
+    /// Each word is as for [`from_word`](Self::from_word).
     #[inline(always)]
-    pub(crate) const unsafe fn slice(start: *const Word, len: usize) -> &'h [Term<'h>] {
-        // SAFETY: a term is a transparent word.
-        unsafe { slice::from_raw_parts(start.cast(), len) }
+    pub(crate) const unsafe fn slice(words: &[Word]) -> &[Term<'h>] {
+        // SAFETY: a term is a transparent word, so both slices have one layout.
+        unsafe { slice::from_raw_parts(words.as_ptr().cast(), words.len()) }
+    }
+
+    /// The words of some terms.
+    #[inline(always)]
+    pub(crate) const fn to_words<'a>(terms: &'a [Term<'h>]) -> &'a [Word] {
+        // SAFETY: a term is a transparent word, and the result is only read.
+        unsafe { slice::from_raw_parts(terms.as_ptr().cast(), terms.len()) }
+    }
+
+    /// A pid is only a number, so any runtime's can be read.
+    #[inline(always)]
+    pub(crate) const fn of_pid(pid: Pid) -> Term<'h> {
+        Term(word::pid(pid.0), PhantomData)
+    }
+
+    #[inline(always)]
+    pub(crate) const fn of_port(port: Port) -> Term<'h> {
+        Term(word::port(port.0), PhantomData)
     }
 
     /// The integer, if it needs no cell: 60 bits with the sign, or 28 on a 32-bit target.

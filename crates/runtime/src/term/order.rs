@@ -8,7 +8,7 @@ use term_abi::layout::heap_binary;
 use term_abi::{Kind, Word, word};
 
 use crate::error::{Error, Result};
-use crate::tables::definitions::FunOrigin;
+use crate::tables::definition_entry::FunOrigin;
 use crate::term::Term;
 use crate::term::entries::Cursor;
 use crate::term::parts::{External, ExternalId, Fun, Record};
@@ -127,20 +127,13 @@ fn quickly(a: Term<'_>, b: Term<'_>) -> Option<Ordering> {
 /// other compares no greater.
 #[inline(always)]
 fn heap_binaries(a: Term<'_>, b: Term<'_>) -> Option<Ordering> {
-    if !a.is(Kind::HeapBinary) || !b.is(Kind::HeapBinary) {
-        return None;
-    }
-    // SAFETY: both cells have these slots, which never change.
-    unsafe {
-        for (&a, &b) in
-            a.words_from(heap_binary::BYTES).iter().zip(b.words_from(heap_binary::BYTES))
-        {
-            if a != b {
-                return Some(if Word::from_be(a) < Word::from_be(b) { Less } else { Greater });
-            }
+    let (a, b) = (a.words(Kind::HeapBinary)?, b.words(Kind::HeapBinary)?);
+    for (&a, &b) in a.get(heap_binary::BYTES..)?.iter().zip(b.get(heap_binary::BYTES..)?) {
+        if a != b {
+            return Some(if Word::from_be(a) < Word::from_be(b) { Less } else { Greater });
         }
-        Some(a.read::<usize>(heap_binary::BITS).cmp(&b.read(heap_binary::BITS)))
     }
+    Some(a[heap_binary::BITS].cmp(&b[heap_binary::BITS]))
 }
 
 /// Both terms are atoms.
@@ -303,11 +296,8 @@ unsafe impl map_tree::KeyOrder for Keys {
     /// The first word of a short bitstring that is not empty.
     #[inline(always)]
     unsafe fn cell_prefix(&self, key: Word) -> Option<Word> {
-        // SAFETY: the caller passes a live term, and a heap binary with a bit has a word of bytes.
-        unsafe {
-            let key = Term::from_word(key);
-            let has_bytes = key.is(Kind::HeapBinary) && key.read::<usize>(heap_binary::BITS) > 0;
-            has_bytes.then(|| Word::from_be(key.read(heap_binary::BYTES)))
-        }
+        // SAFETY: the caller passes a live term.
+        let cell = unsafe { Term::from_word(key) }.words(Kind::HeapBinary)?;
+        cell.get(heap_binary::BYTES).copied().map(Word::from_be)
     }
 }

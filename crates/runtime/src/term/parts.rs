@@ -6,13 +6,18 @@ use std::any::Any;
 use std::ptr;
 
 use off_heap::cell;
-use term_abi::Word;
-use term_abi::layout::{external, fun_closure, native_record, reference};
+use term_abi::layout::{external, fun_closure, native_record};
+use term_abi::{Kind, Word};
 
-use crate::tables::definitions::{
+use crate::tables::definition_entry::{
     Code, FunDefinition, FunEntry, FunOrigin, RecordDefinition, RecordEntry,
 };
 use crate::term::Term;
+
+#[inline(always)]
+fn cell_of(term: Term<'_>, kind: Kind) -> &[Word] {
+    term.words(kind).expect("a view wraps a term of its kind")
+}
 
 /// A reference of this runtime, which may hold a [`Resource`](crate::Resource).
 #[derive(Clone, Copy, Debug)]
@@ -22,8 +27,7 @@ impl<'h> Reference<'h> {
     /// What the reference compares, prints and encodes by.
     #[inline]
     pub fn number(self) -> u64 {
-        // SAFETY: every reference has a number.
-        unsafe { self.0.read(reference::NUMBER) }
+        self.0.eight_bytes(Kind::Reference).unwrap_or_default()
     }
 
     /// The value that the reference holds, if it holds a `T`.
@@ -41,8 +45,17 @@ pub struct Fun<'h>(pub(crate) Term<'h>);
 impl<'h> Fun<'h> {
     #[inline]
     fn entry(self) -> &'h FunEntry {
-        // SAFETY: the slot holds the address of an entry, which lives as long as the runtime.
-        unsafe { &*ptr::with_exposed_provenance(self.0.read(fun_closure::DEFINITION)) }
+        let address = cell_of(self.0, Kind::FunClosure)[fun_closure::DEFINITION];
+        // SAFETY: a closure's slot holds the address of an entry, which lives as long as the runtime.
+        unsafe { &*ptr::with_exposed_provenance(address) }
+    }
+
+    /// The module and the name.
+    #[inline]
+    fn names(self) -> [Term<'h>; 2] {
+        let entry = self.entry();
+        // SAFETY: an entry holds atoms of its runtime, which is the closure's.
+        [entry.identity.module, entry.name()].map(|atom| unsafe { Term::from_word(atom) })
     }
 
     /// The definition, which can leave the scope.
@@ -52,14 +65,12 @@ impl<'h> Fun<'h> {
 
     /// The module, an atom.
     pub fn module(self) -> Term<'h> {
-        // SAFETY: an entry holds its runtime's atoms.
-        unsafe { Term::from_word(self.entry().identity.module) }
+        self.names()[0]
     }
 
     /// The function's name, an atom.
     pub fn name(self) -> Term<'h> {
-        // SAFETY: an entry holds its runtime's atoms.
-        unsafe { Term::from_word(self.entry().name) }
+        self.names()[1]
     }
 
     /// The number of arguments.
@@ -68,10 +79,10 @@ impl<'h> Fun<'h> {
         self.entry().identity.arity
     }
 
-    /// The number that the host defined it with; 0 if it was defined by decoding.
+    /// The number that the host defined it with; 0 while it is only declared, as by decoding.
     #[inline]
     pub fn host(self) -> u64 {
-        self.entry().host
+        self.entry().host()
     }
 
     /// The identity of a closure's code; `None` for an export.
@@ -85,8 +96,7 @@ impl<'h> Fun<'h> {
     /// The captured values.
     #[inline]
     pub fn captured(self) -> &'h [Term<'h>] {
-        // SAFETY: terms follow the definition.
-        unsafe { self.0.terms_from(fun_closure::CAPTURED) }
+        self.0.terms(Kind::FunClosure).unwrap_or_default()
     }
 }
 
@@ -97,8 +107,16 @@ pub struct Record<'h>(pub(crate) Term<'h>);
 impl<'h> Record<'h> {
     #[inline]
     fn entry(self) -> &'h RecordEntry {
-        // SAFETY: the slot holds the address of an entry, which lives as long as the runtime.
-        unsafe { &*ptr::with_exposed_provenance(self.0.read(native_record::DEFINITION)) }
+        let address = cell_of(self.0, Kind::NativeRecord)[native_record::DEFINITION];
+        // SAFETY: a record's slot holds the address of an entry, which lives as long as the runtime.
+        unsafe { &*ptr::with_exposed_provenance(address) }
+    }
+
+    /// The module, the name and then the fields.
+    #[inline]
+    fn names(self) -> &'h [Term<'h>] {
+        // SAFETY: an entry holds atoms of its runtime, which is the record's.
+        unsafe { Term::slice(&self.entry().names) }
     }
 
     /// The definition, which can leave the scope.
@@ -110,14 +128,12 @@ impl<'h> Record<'h> {
 
     /// The module, an atom.
     pub fn module(self) -> Term<'h> {
-        // SAFETY: an entry holds its runtime's atoms.
-        unsafe { Term::from_word(self.entry().module) }
+        self.names()[0]
     }
 
     /// The record's name, an atom.
     pub fn name(self) -> Term<'h> {
-        // SAFETY: an entry holds its runtime's atoms.
-        unsafe { Term::from_word(self.entry().name) }
+        self.names()[1]
     }
 
     /// Whether other modules may use it.
@@ -128,16 +144,13 @@ impl<'h> Record<'h> {
     /// The names of the fields, as atoms, in the order of their definition.
     #[inline]
     pub fn fields(self) -> &'h [Term<'h>] {
-        let fields = &self.entry().fields;
-        // SAFETY: an entry holds its runtime's atoms.
-        unsafe { Term::slice(fields.as_ptr(), fields.len()) }
+        &self.names()[2..]
     }
 
     /// The values of the fields, in the same order.
     #[inline]
     pub fn values(self) -> &'h [Term<'h>] {
-        // SAFETY: terms follow the definition.
-        unsafe { self.0.terms_from(native_record::FIELDS) }
+        self.0.terms(Kind::NativeRecord).unwrap_or_default()
     }
 
     /// The value of the field with this name.
@@ -193,20 +206,18 @@ impl<'h> External<'h> {
     /// The node's name, an atom.
     pub fn node(self) -> Term<'h> {
         // SAFETY: the slot holds one of the runtime's atoms.
-        unsafe { Term::from_word(self.0.read(external::NODE)) }
+        unsafe { Term::from_word(cell_of(self.0, Kind::External)[external::NODE]) }
     }
 
     /// Which incarnation of the node.
     pub fn creation(self) -> u32 {
-        // SAFETY: every external has this slot.
-        unsafe { self.0.read::<Word>(external::CREATION) as u32 }
+        cell_of(self.0, Kind::External)[external::CREATION] as u32
     }
 
     /// What it identifies there.
     pub fn id(self) -> ExternalId {
-        // SAFETY: every external has a class, and numbers to its end.
-        let (class, words) =
-            unsafe { (self.0.read(external::CLASS), self.0.words_from(external::NUMBERS)) };
+        let cell = cell_of(self.0, Kind::External);
+        let (class, words) = (cell[external::CLASS], &cell[external::NUMBERS..]);
         let numbers: [u32; external::MAX_NUMBERS] =
             std::array::from_fn(|index| words.get(index).map_or(0, |&word| word as u32));
         let [low, high, ..] = numbers;

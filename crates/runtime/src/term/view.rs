@@ -1,10 +1,9 @@
-//! Reading a term. Every load here rests on the brand: a `Term<'h>` names a well-formed cell that
-//! stays as it is for `'h`.
+//! What a term is.
 
 use atom_table::names;
 use off_heap::{Bits, cell};
-use term_abi::layout::{cons, float, tuple};
-use term_abi::{Kind, Word, word};
+use term_abi::layout::tuple;
+use term_abi::{Class, Kind, word};
 
 use crate::tables::identifiers::{Pid, Port};
 use crate::term::Term;
@@ -62,21 +61,27 @@ impl<'h> Term<'h> {
         if let Some(name) = self.as_atom() {
             return View::Atom(name);
         }
-        match self.header().and_then(word::kind) {
+        match self.class() {
             None if word::is_pid(self.0) => View::Pid(Pid(word::number(self.0))),
             None if word::is_port(self.0) => View::Port(Port(word::number(self.0))),
             None => View::Nil,
-            Some(Kind::Bignum) => View::Integer(Integer(self)),
-            // SAFETY: the cell is a float.
-            Some(Kind::Float) => View::Float(unsafe { self.read(float::VALUE) }),
-            Some(Kind::Reference) => View::Reference(Reference(self)),
-            Some(Kind::FunClosure) => View::Fun(Fun(self)),
-            Some(Kind::External) => View::External(External(self)),
-            Some(Kind::NativeRecord) => View::Record(Record(self)),
-            Some(Kind::Map | Kind::TreeMap) => View::Map(Map(self)),
-            // SAFETY: the kinds of term that are left are bitstrings.
-            Some(_) => View::Bitstring(unsafe { cell::bits(self.0) }),
+            Some(Class::Integer) => View::Integer(Integer(self)),
+            Some(Class::Float) => View::Float(self.as_float().unwrap_or_default()),
+            Some(Class::Reference) => View::Reference(Reference(self)),
+            Some(Class::Fun) => View::Fun(Fun(self)),
+            Some(Class::External) => View::External(External(self)),
+            Some(Class::Tuple) => View::Tuple(self.as_tuple().unwrap_or_default()),
+            Some(Class::Record) => View::Record(Record(self)),
+            Some(Class::Map) => View::Map(Map(self)),
+            // SAFETY: the table of kinds says that the cell is a bitstring.
+            Some(Class::Bitstring) => View::Bitstring(unsafe { cell::bits(self.0) }),
         }
+    }
+
+    /// The type of a boxed term.
+    #[inline(always)]
+    pub(crate) fn class(self) -> Option<Class> {
+        word::kind(self.header()?)?.class()
     }
 
     /// Whether the term is `[]`.
@@ -85,24 +90,10 @@ impl<'h> Term<'h> {
         self.0 == word::NIL
     }
 
-    /// The head and tail of a list that is not empty.
-    #[inline(always)]
-    pub fn as_cons(self) -> Option<(Term<'h>, Term<'h>)> {
-        let cell = word::list_cell(self.0);
-        // SAFETY: a list word names two terms.
-        word::is_list(self.0).then(|| unsafe {
-            (Term::from_word(*cell.add(cons::HEAD)), Term::from_word(*cell.add(cons::TAIL)))
-        })
-    }
-
     /// The elements of a tuple.
     #[inline(always)]
     pub fn as_tuple(self) -> Option<&'h [Term<'h>]> {
-        if self.is(Kind::Tuple) {
-            // SAFETY: all the words after a tuple's header are terms.
-            return Some(unsafe { self.terms_from(tuple::ELEMENTS) });
-        }
-        (self.0 == word::EMPTY_TUPLE).then_some(&[])
+        self.terms(Kind::Tuple).or((self.0 == word::EMPTY_TUPLE).then_some(&[]))
     }
 
     /// The elements of a tuple that has exactly `N`.
@@ -112,8 +103,10 @@ impl<'h> Term<'h> {
         if N == 0 {
             return (self.0 == word::EMPTY_TUPLE).then_some([Term::NIL; N]);
         }
-        // SAFETY: that header is followed by `N` terms.
-        (self.header()? == word::header(Kind::Tuple, N)).then(|| unsafe { self.read(1) })
+        if self.header()? != word::header(Kind::Tuple, N) {
+            return None;
+        }
+        self.terms(Kind::Tuple)?.first_chunk().copied()
     }
 
     /// The name of an atom.
@@ -146,8 +139,7 @@ impl<'h> Term<'h> {
     /// The value of a float.
     #[inline(always)]
     pub fn as_float(self) -> Option<f64> {
-        // SAFETY: the cell is a float.
-        self.is(Kind::Float).then(|| unsafe { self.read(float::VALUE) })
+        self.eight_bytes(Kind::Float).map(f64::from_bits)
     }
 
     /// A map of any size.
@@ -159,7 +151,7 @@ impl<'h> Term<'h> {
     /// The bits of a binary or other bitstring.
     #[inline]
     pub fn as_bits(self) -> Option<Bits<'h>> {
-        // SAFETY: the term is a bitstring.
+        // SAFETY: the cell is of a kind of bitstring, and it and its buffer stay for `'h`.
         self.is_bitstring().then(|| unsafe { cell::bits(self.0) })
     }
 
@@ -172,46 +164,5 @@ impl<'h> Term<'h> {
     #[inline(always)]
     pub(crate) fn is_bitstring(self) -> bool {
         self.is(Kind::SubBinary) || self.is(Kind::HeapBinary) || self.is(Kind::RefcBinary)
-    }
-
-    #[inline(always)]
-    pub(crate) fn is(self, kind: Kind) -> bool {
-        self.header().is_some_and(|header| word::has_kind(header, kind))
-    }
-
-    #[inline(always)]
-    pub(crate) fn header(self) -> Option<Word> {
-        // SAFETY: a boxed word names a header.
-        word::is_boxed(self.0).then(|| unsafe { *word::boxed_cell(self.0) })
-    }
-
-    /// # Safety
-    /// The term is boxed, and its cell holds a `T` from the word `slot`.
-    #[inline(always)]
-    pub(crate) unsafe fn read<T: Copy>(self, slot: usize) -> T {
-        // SAFETY: the caller's promise.
-        unsafe { word::boxed_cell(self.0).add(slot).cast::<T>().read_unaligned() }
-    }
-
-    /// The words of the cell from `slot` on.
-    ///
-    /// # Safety
-    /// The term is boxed, its cell has at least `slot` words, and the rest never change.
-    #[inline(always)]
-    pub(crate) unsafe fn words_from(self, slot: usize) -> &'h [Word] {
-        let cell = word::boxed_cell(self.0);
-        // SAFETY: the header counts the words after it.
-        unsafe { std::slice::from_raw_parts(cell.add(slot), 1 + word::count(*cell) - slot) }
-    }
-
-    /// # Safety
-    /// As for [`words_from`](Self::words_from), and those words are terms.
-    #[inline(always)]
-    pub(crate) unsafe fn terms_from(self, slot: usize) -> &'h [Term<'h>] {
-        // SAFETY: the caller's promise.
-        unsafe {
-            let words = self.words_from(slot);
-            Term::slice(words.as_ptr(), words.len())
-        }
     }
 }

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::hash::{BuildHasher, RandomState};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use runtime::{Error, ExternalId, Limit, Result, Scope, Term, View};
+use runtime::{Error, ExternalId, Fun, FunOrigin, Limit, Result, Scope, Term, View};
 
 use crate::support::with_runtime;
 
@@ -280,16 +280,35 @@ fn nothing_recurses_on_depth() {
 }
 
 #[test]
-fn declaring_a_fun_never_hides_the_hosts_definition() {
+fn a_fun_made_before_its_export_is_defined_finds_it() {
     in_scope(|scope| {
         let (runtime, name) = (scope.runtime(), scope.runtime().atom("f")?);
-        let early = runtime.declare_export(name, name, 1)?;
+        let early = scope.fun(runtime.declare_export(name, name, 1)?, &[])?.to::<Fun<'_>>()?;
+        assert_eq!(early.host(), 0);
         let defined = runtime.define_export(name, name, 1, 99)?;
         assert_eq!(runtime.declare_export(name, name, 1), Ok(defined));
         assert_eq!(runtime.existing_export(name, name, 1), Some(defined));
-        let funs = [scope.fun(early, &[])?, scope.fun(defined, &[])?];
-        assert_eq!(funs[0], funs[1]);
-        assert!(matches!(funs[0].view(), View::Fun(fun) if fun.host() == 0));
+        assert_eq!((early.host(), early.definition()), (99, defined));
+
+        let again = scope.fun(runtime.define_export(name, name, 1, 100)?, &[])?.to::<Fun<'_>>()?;
+        assert_eq!((early.host(), again.host()), (99, 100));
+        assert_eq!(Term::from(early), Term::from(again));
+        Ok(())
+    });
+}
+
+#[test]
+fn a_closure_made_before_its_code_is_defined_finds_it() {
+    in_scope(|scope| {
+        let (runtime, name) = (scope.runtime(), scope.runtime().atom("f")?);
+        let origin = FunOrigin { index: 1, old_uniq: 2, old_index: 1, uniq: [3; 16], captured: 0 };
+        let early = scope.fun(runtime.declare_fun(name, 1, origin)?, &[])?.to::<Fun<'_>>()?;
+        assert_eq!((early.host(), early.name()), (0, Term::UNDEFINED));
+        let defined = runtime.define_fun_with_origin(name, name, 1, 7, origin)?;
+        assert_eq!(
+            (early.host(), early.name().as_atom(), early.definition()),
+            (7, Some("f"), defined)
+        );
         Ok(())
     });
 }
@@ -360,7 +379,7 @@ fn big_integers_convert_both_ways() {
 
 #[test]
 fn the_parts_of_a_view_convert_both_ways() {
-    use runtime::{External, Fun, Record, Reference};
+    use runtime::{External, Fun, FunOrigin, Record, Reference};
 
     with_runtime(Default::default(), |runtime| {
         let name = runtime.atom("f")?;

@@ -1,0 +1,60 @@
+//! The writers of cells, which every constructor goes through.
+
+use term_abi::layout::cons;
+use term_abi::{Kind, Word, word};
+
+use crate::error::Result;
+use crate::heap::Heap;
+use crate::term::Term;
+
+impl<'h> Heap<'h> {
+    /// `[head | tail]`.
+    #[inline(always)]
+    pub fn cons(&self, head: Term<'h>, tail: Term<'h>) -> Result<Term<'h>> {
+        self.list_with_tail(&[head], tail)
+    }
+
+    /// `[elements... | tail]`.
+    #[inline(always)]
+    pub fn list_with_tail(&self, elements: &[Term<'h>], tail: Term<'h>) -> Result<Term<'h>> {
+        let Some((last, before)) = elements.split_last() else { return Ok(tail) };
+        // SAFETY: each cons is written with an element and the next cons, and the last with the tail.
+        unsafe {
+            let first = self.gc_mut().allocate(elements.len() * cons::WORDS)?.as_ptr();
+            let mut cell = first;
+            for element in before {
+                let next = cell.add(cons::WORDS);
+                cell.cast::<[Word; 2]>().write([element.to_word(), word::list(next)]);
+                cell = next;
+            }
+            cell.add(cons::HEAD).write(last.to_word());
+            cell.add(cons::TAIL).write(tail.to_word());
+            Ok(Term::from_word(word::list(first)))
+        }
+    }
+
+    /// A cell whose words after the header are `first` and then `rest`.
+    ///
+    /// # Safety
+    /// They are a well-formed term of this kind in this heap, and own no buffer. `rest` has the length
+    /// that it states, and neither panics nor uses the heap.
+    #[inline(always)]
+    pub(crate) unsafe fn boxed<const N: usize>(
+        &self,
+        kind: Kind,
+        first: [Word; N],
+        rest: impl ExactSizeIterator<Item = Word>,
+    ) -> Result<Term<'h>> {
+        let count = N + rest.len();
+        // SAFETY: the header, `N` words and `rest.len()` more fill the allocation before it is used.
+        unsafe {
+            let cell = self.gc_mut().allocate(1 + count)?.as_ptr();
+            cell.write(word::header(kind, count));
+            cell.add(1).cast::<[Word; N]>().write(first);
+            for (index, word) in rest.enumerate() {
+                cell.add(1 + N + index).write(word);
+            }
+            Ok(Term::from_word(word::boxed(cell)))
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! A process's roots, as the collector sees them.
+
+use heap_gc::Roots;
+use map_tree::Tokens;
+use term_abi::{FrameDescriptor, Word};
+
+use super::root_table::RootTable;
+use crate::process::Process;
+use crate::process::scope::Scope;
+use crate::runtime::Core;
+
+/// Everything outside the `FrameState` that holds terms.
+pub(super) struct ProcessRoots<'a> {
+    scope: &'a Scope<'static>,
+    core: &'a Core,
+    /// Read beforehand, as the collector borrows the `FrameState`.
+    stack_top: *mut Word,
+    stack_words: usize,
+    stack_capacity_words: usize,
+    table: Option<&'a RootTable>,
+    mailbox: &'a mut msg::Mailbox,
+}
+
+impl<'a> ProcessRoots<'a> {
+    pub(super) fn core(&self) -> &'a Core {
+        self.core
+    }
+}
+
+impl Process {
+    /// Lends the collector's heap together with the roots, and the tokens.
+    pub(super) fn with_roots<R>(
+        &mut self,
+        lend: impl FnOnce(&mut heap_gc::Heap, &mut ProcessRoots<'_>, &mut Tokens) -> R,
+    ) -> R {
+        let scope = self.scope();
+        scope.roots.with(|table| table.iter_mut().for_each(|table| table.prune()));
+        let (stack_top, stack_words) =
+            (scope.read_frame(|frame| frame.stack_top), scope.stack_words());
+        let (core, stack_capacity_words) = (scope.core(), scope.stack_capacity_words());
+        // SAFETY: these are four separate fields, and `lend` cannot reach them otherwise, as the process
+        // is borrowed mutably and the roots use only the scope's other fields.
+        let (gc, tokens, table, mailbox) = unsafe {
+            (
+                scope.gc_mut(),
+                scope.tokens(),
+                (*scope.roots.as_ptr()).as_deref(),
+                scope.mailbox_mut(),
+            )
+        };
+        lend(
+            gc,
+            &mut ProcessRoots {
+                scope,
+                core,
+                stack_top,
+                stack_words,
+                stack_capacity_words,
+                table,
+                mailbox,
+            },
+            tokens,
+        )
+    }
+}
+
+// SAFETY: the stack's frames, the two saved words, the table and the mailbox share no slot.
+unsafe impl Roots for ProcessRoots<'_> {
+    fn slots(&self) -> usize {
+        self.stack_words + self.table.map_or(0, RootTable::len) + self.mailbox.slots()
+    }
+
+    #[inline]
+    fn visit(&mut self, mut visitor: impl FnMut(&mut Word)) {
+        let mut index = 0;
+        while index < self.stack_words {
+            // SAFETY: the index is that of a descriptor, which its term slots follow.
+            unsafe {
+                let frame = self.stack_top.add(index);
+                let descriptor = FrameDescriptor::from_word(*frame);
+                (1..=usize::from(descriptor.terms)).for_each(|slot| visitor(&mut *frame.add(slot)));
+                index += descriptor.words();
+            }
+        }
+        for saved in [&self.scope.dictionary, &self.scope.suspended] {
+            let mut word = saved.get();
+            if word != 0 {
+                visitor(&mut word);
+                saved.set(word);
+            }
+        }
+        self.table.iter().for_each(|table| table.visit(&mut visitor));
+        self.mailbox.visit(visitor);
+    }
+
+    fn stack_capacity_words(&self) -> usize {
+        self.stack_capacity_words
+    }
+
+    fn may_be_node(&self, root: Word) -> bool {
+        self.table.is_some_and(|table| table.is_unfinished(root))
+    }
+}

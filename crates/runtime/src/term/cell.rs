@@ -1,0 +1,68 @@
+//! A checked view of the cell that a term points to.
+//!
+//! Every load here rests on the brand: a `Term<'h>` names a well-formed cell that stays where it is for
+//! `'h`. Each method checks the cell's kind, which folds away when the caller has just done so.
+
+use std::slice;
+
+use term_abi::layout::cons;
+use term_abi::{Kind, Word, word};
+
+use crate::term::Term;
+
+/// Whether no word of such a cell changes once it is made. Appends, owned updates and the off-heap
+/// list write to the others.
+#[inline(always)]
+const fn is_frozen(kind: Kind) -> bool {
+    kind.traits().local_bits.is_none() && kind.traits().buffer.is_none()
+}
+
+impl<'h> Term<'h> {
+    #[inline(always)]
+    pub(crate) fn header(self) -> Option<Word> {
+        // SAFETY: a boxed word names a header.
+        word::is_boxed(self.0).then(|| unsafe { *word::boxed_cell(self.0) })
+    }
+
+    #[inline(always)]
+    pub(crate) fn is(self, kind: Kind) -> bool {
+        self.header().is_some_and(|header| word::has_kind(header, kind))
+    }
+
+    /// The head and tail of a list that is not empty.
+    #[inline(always)]
+    pub fn as_cons(self) -> Option<(Term<'h>, Term<'h>)> {
+        let cell = word::list_cell(self.0);
+        // SAFETY: a list word names two terms.
+        word::is_list(self.0).then(|| unsafe {
+            (Term::from_word(*cell.add(cons::HEAD)), Term::from_word(*cell.add(cons::TAIL)))
+        })
+    }
+
+    /// The whole cell, if it is of this kind, so that the slots of `term_abi::layout` index it.
+    #[inline(always)]
+    pub(crate) fn words(self, kind: Kind) -> Option<&'h [Word]> {
+        assert!(is_frozen(kind));
+        let header = self.header().filter(|&header| word::has_kind(header, kind))?;
+        // SAFETY: the header counts the words after it, and none of a frozen cell changes.
+        Some(unsafe { slice::from_raw_parts(word::boxed_cell(self.0), 1 + word::count(header)) })
+    }
+
+    /// The traced slots of a tuple, flat map, record or closure, if the cell is of this kind.
+    #[inline(always)]
+    pub(crate) fn terms(self, kind: Kind) -> Option<&'h [Term<'h>]> {
+        assert!(matches!(kind, Kind::Tuple | Kind::Map | Kind::NativeRecord | Kind::FunClosure));
+        let slots = self.words(kind)?.get(kind.traits().first_traced?..)?;
+        // SAFETY: in these kinds every traced slot is a term of the same heap.
+        Some(unsafe { Term::slice(slots) })
+    }
+
+    /// The value of a float or the number of a reference, if the cell is of this kind.
+    #[inline(always)]
+    pub(crate) fn eight_bytes(self, kind: Kind) -> Option<u64> {
+        assert!(matches!(kind, Kind::Float | Kind::Reference));
+        let value = word::boxed_cell(self.0).wrapping_add(1).cast::<u64>();
+        // SAFETY: both kinds have 8 bytes after the header, which never change.
+        self.is(kind).then(|| unsafe { value.read_unaligned() })
+    }
+}
