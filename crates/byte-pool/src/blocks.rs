@@ -132,16 +132,17 @@ impl Blocks {
     pub(crate) fn pack<'a>(
         &mut self,
         live_bytes: usize,
-        spans: impl Iterator<Item = &'a mut Span>,
+        mut spans: impl Iterator<Item = &'a mut Span>,
     ) -> Result<(), AllocError> {
         let limited = self.charge.account().limit_bytes().is_some();
         let bytes = if limited { live_bytes } else { live_bytes.max(self.least_bytes) };
         let mut packed = ByteBuffer::with_capacity(bytes)?;
-        for span in spans {
+        spans.try_for_each(|span| {
             let offset = packed.len();
             packed.extend_from_slice(self.get(*span))?;
             (span.block, span.offset) = (0, offset);
-        }
+            Ok::<_, AllocError>(())
+        })?;
         self.charge.force_resize(bytes);
         self.blocks.clear();
         self.blocks.push(packed);

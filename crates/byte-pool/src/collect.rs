@@ -8,6 +8,7 @@ use std::time::Instant;
 use slot_arena::{Trace, Trigger};
 
 use crate::bodies::Body;
+use crate::pool::BLOCK_BYTES;
 use crate::string::Header;
 use crate::{CollectionStats, Pool};
 
@@ -26,8 +27,8 @@ impl Pool {
 
     /// Collects if that is due, and is one test otherwise.
     ///
-    /// A collection that only the heap's own triggers asked for does not compact, so that churning
-    /// small objects does not copy large strings again and again.
+    /// A collection that only the heap's own triggers asked for compacts only if most of the
+    /// blocks is dead, so that churning small objects does not copy large strings again and again.
     #[inline]
     pub fn safepoint<R: Trace + ?Sized>(&mut self, roots: &R) -> Option<CollectionStats> {
         let heap = self.heap.safepoint(&(roots, self.constants))?;
@@ -50,8 +51,10 @@ impl Pool {
         let start = Instant::now();
         self.recount_sharers();
         let routine = matches!(heap.trigger, Trigger::Bytes | Trigger::Slots);
-        let compacts = self.blocks.count() > 0 && (self.wants_compaction || !routine);
-        let moved_bytes = if compacts { self.compact(heap.live_bytes) } else { None };
+        let compacts =
+            self.blocks.count() > 0 && (self.wants_compaction || !routine || self.is_mostly_dead());
+        let visited_bytes = heap.live_bytes.saturating_add(heap.root_bytes);
+        let moved_bytes = if compacts { self.compact(visited_bytes) } else { None };
         CollectionStats { heap, moved_bytes, time: heap.time + start.elapsed() }
     }
 
@@ -61,14 +64,23 @@ impl Pool {
         bodies.for_each(Body::share);
     }
 
-    fn compact(&mut self, heap_bytes: usize) -> Option<usize> {
+    fn packed_bytes(&mut self) -> usize {
         let spans = self.heap.iter_mut::<Body>().filter_map(|(_, body)| body.packed_span());
-        let live_bytes = spans.map(|span| span.size()).sum();
+        spans.map(|span| span.size()).sum()
+    }
+
+    fn is_mostly_dead(&mut self) -> bool {
+        let quarter = self.blocks.used() / 4;
+        quarter > BLOCK_BYTES && quarter > self.packed_bytes()
+    }
+
+    fn compact(&mut self, visited_bytes: usize) -> Option<usize> {
+        let live_bytes = self.packed_bytes();
         let spans = self.heap.iter_mut::<Body>().filter_map(|(_, body)| body.packed_span());
         self.blocks.pack(live_bytes, spans).ok()?;
         self.wants_compaction = false;
         self.compactions += 1;
-        self.blocks.leave_room(live_bytes.saturating_add(heap_bytes));
+        self.blocks.leave_room(live_bytes.saturating_add(visited_bytes));
         Some(live_bytes)
     }
 }

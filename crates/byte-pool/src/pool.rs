@@ -9,7 +9,7 @@ use crate::bodies::Body;
 use crate::string::Header;
 use crate::{Error, PoolStats, Str};
 
-const BLOCK_BYTES: usize = 256 << 10;
+pub(crate) const BLOCK_BYTES: usize = 256 << 10;
 const CONSTANT_BLOCK_BYTES: usize = 4 << 10;
 
 /// Where the bodies of a pool's strings come from.

@@ -1,4 +1,4 @@
-//! Mark and sweep. A collection allocates nothing and does not recurse.
+//! Mark and sweep. A collection needs no memory and does not recurse.
 //!
 //! The host's code runs in both phases and may panic. Marking changes only marks, which the next
 //! collection resets; a sweep always runs to its end.
@@ -11,7 +11,7 @@ use std::time::Instant;
 use heap_blocks::discard_panic;
 
 use crate::slots::Slots;
-use crate::{CollectionStats, Heap, Trace, Tracer, Trigger};
+use crate::{CollectionStats, Heap, Trace, Tracer, Trigger, policy};
 
 impl<M> Heap<M> {
     /// Whether the next [`safepoint`](Self::safepoint) will collect.
@@ -48,9 +48,10 @@ impl<M> Heap<M> {
     fn run_collection(&mut self, roots: &dyn Trace, trigger: Trigger) -> CollectionStats {
         let start = Instant::now();
         let before = self.stats();
-        let owned_bytes = self.mark(roots);
+        let (root_bytes, owned_bytes) = self.mark(roots);
         let panic = self.sweep();
-        self.recount(owned_bytes);
+        self.recount(root_bytes, owned_bytes);
+        self.shrink_arenas();
         let time = start.elapsed();
         self.collections += 1;
         self.collection_time += time;
@@ -63,15 +64,16 @@ impl<M> Heap<M> {
             live_objects: self.survivors,
             bytes_before: before.bytes,
             live_bytes: self.meter.bytes(),
+            root_bytes,
             time,
         }
     }
 
-    /// Returns the bytes that the marked objects own.
-    fn mark(&mut self, roots: &dyn Trace) -> usize {
+    /// Returns the bytes of the roots, and those that the marked objects own.
+    fn mark(&mut self, roots: &dyn Trace) -> (usize, usize) {
         let mut tracer = Tracer::new(&self.stores, &mut self.slots);
         roots.trace(&mut tracer);
-        let mut owned_bytes = 0usize;
+        let (root_bytes, mut owned_bytes) = (tracer.scanned_bytes(), 0usize);
         let mut traced = true;
         while std::mem::take(&mut traced) {
             for (arena, objects) in self.stores.iter().enumerate() {
@@ -82,7 +84,7 @@ impl<M> Heap<M> {
                 }
             }
         }
-        owned_bytes
+        (root_bytes, owned_bytes)
     }
 
     /// Returns the first panic of a `Drop`.
@@ -100,7 +102,7 @@ impl<M> Heap<M> {
         first_panic
     }
 
-    fn recount(&mut self, owned_bytes: usize) {
+    fn recount(&mut self, root_bytes: usize, owned_bytes: usize) {
         let (mut survivors, mut slot_bytes) = (0, 0);
         for (slots, objects) in self.slots.iter().zip(self.stores.iter()) {
             let used = slots.used();
@@ -108,7 +110,22 @@ impl<M> Heap<M> {
             slot_bytes += used * objects.slot_bytes();
         }
         (self.survivors, self.allocations) = (survivors, 0);
-        self.meter.restart(slot_bytes, owned_bytes);
+        self.meter.restart(slot_bytes, owned_bytes, root_bytes);
+    }
+
+    /// An arena for whose smaller copy there is no memory stays as it is.
+    fn shrink_arenas(&mut self) {
+        for (slots, objects) in self.slots.iter_mut().zip(self.stores.iter_mut()) {
+            let slot_bytes = objects.slot_bytes();
+            let bytes = |slots: &Slots| slots.capacity() * slot_bytes + slots.moved_bytes();
+            let before = bytes(slots);
+            if let Some(capacity) =
+                policy::shrunk(slots.capacity(), slot_bytes, self.meter.threshold())
+                && objects.shrink(slots, capacity).is_ok()
+            {
+                self.meter.replace_chunks(before, bytes(slots));
+            }
+        }
     }
 }
 

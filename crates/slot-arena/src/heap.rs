@@ -11,8 +11,8 @@ use heap_blocks::Account;
 
 use crate::key::Key;
 use crate::meter::Meter;
-use crate::objects::{object, object_mut};
-use crate::slots::Slots;
+use crate::objects::{Slot, holds, object, object_mut, place};
+use crate::slots::{GROUP_SLOTS, Slots};
 use crate::stores::Stores;
 use crate::{ArenaStats, Error, Handle, HeapStats, Local, Options, Sendable, Weak};
 
@@ -76,15 +76,35 @@ impl<M> Heap<M> {
     pub fn get<T: 'static>(&self, handle: Handle<T>) -> Result<&T, Error> {
         let key = handle.key;
         let slot = self.stores.get().and_then(|(_, objects)| objects.get(key.index()));
-        valid(slot.and_then(|slot| object(slot, key)))
+        valid(slot.and_then(|slot| object(slot, key)).or_else(|| self.get_moved(key)))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn get_moved<T: 'static>(&self, key: Key) -> Option<&T> {
+        let (arena, objects) = self.stores.get()?;
+        object(objects.get(self.slots[arena].moved(key)?)?, key)
     }
 
     /// The object that `handle` names, to change. If it grows, see [`charge`](Self::charge).
     #[inline]
     pub fn get_mut<T: 'static>(&mut self, handle: Handle<T>) -> Result<&mut T, Error> {
-        let key = handle.key;
-        let slot = self.stores.get_mut().and_then(|(_, objects)| objects.get_mut(key.index()));
-        valid(slot.and_then(|slot| object_mut(slot, key)))
+        #[cold]
+        #[inline(never)]
+        fn moved<'a, T>(
+            objects: &'a mut [Slot<T>],
+            slots: &[Slots],
+            arena: usize,
+            key: Key,
+        ) -> Option<&'a mut T> {
+            object_mut(objects.get_mut(slots[arena].moved(key)?)?, key)
+        }
+        let (key, (arena, objects)) = (handle.key, valid(self.stores.get_mut())?);
+        valid(if holds(objects, key.index(), key) {
+            object_mut(&mut objects[key.index()], key)
+        } else {
+            moved(objects, &self.slots, arena, key)
+        })
     }
 
     /// Two different objects at once, to change.
@@ -103,13 +123,18 @@ impl<M> Heap<M> {
     #[inline]
     fn pair<A: 'static, B: 'static>(&mut self, a: Key, b: Key) -> Option<(&mut A, &mut B)> {
         if TypeId::of::<A>() == TypeId::of::<B>() {
-            let (_, objects) = self.stores.get_mut::<A>()?;
-            let [first, second] = objects.get_disjoint_mut([a.index(), b.index()]).ok()?;
+            let (arena, objects) = self.stores.get_mut::<A>()?;
+            let slots = &self.slots[arena];
+            let places = [place(objects, slots, a)?, place(objects, slots, b)?];
+            let [first, second] = objects.get_disjoint_mut(places).ok()?;
             let second: &mut dyn Any = object_mut(second, b)?;
             object_mut(first, a).zip(second.downcast_mut())
         } else {
-            let (firsts, seconds) = self.stores.get_pair_mut()?;
-            let (first, second) = (firsts.get_mut(a.index())?, seconds.get_mut(b.index())?);
+            let arenas = [self.stores.find::<A>()?, self.stores.find::<B>()?];
+            let (firsts, seconds) = self.stores.get_pair_mut(arenas)?;
+            let first = place(firsts, &self.slots[arenas[0]], a)?;
+            let second = place(seconds, &self.slots[arenas[1]], b)?;
+            let (first, second) = (firsts.get_mut(first)?, seconds.get_mut(second)?);
             object_mut(first, a).zip(object_mut(second, b))
         }
     }
@@ -128,20 +153,19 @@ impl<M> Heap<M> {
 
     /// Every `T` that has not been freed, reachable or not.
     pub fn iter<T: 'static>(&self) -> impl Iterator<Item = (Handle<T>, &T)> {
-        let slots = match self.stores.get::<T>() {
-            Some((arena, objects)) => objects.iter().take(self.slots[arena].bound()),
-            None => [].iter().take(0),
-        };
-        slots.flatten().map(|(key, object)| (Handle::new(*key), object))
+        let chunks =
+            self.stores.get::<T>().into_iter().flat_map(|(arena, objects)| {
+                self.slots[arena].occupied(objects.chunks(GROUP_SLOTS))
+            });
+        chunks.flatten().flatten().map(|(key, object)| (Handle::new(*key), object))
     }
 
     /// Every `T` that has not been freed, to change.
     pub fn iter_mut<T: 'static>(&mut self) -> impl Iterator<Item = (Handle<T>, &mut T)> {
-        let slots = match self.stores.get_mut::<T>() {
-            Some((arena, objects)) => objects.iter_mut().take(self.slots[arena].bound()),
-            None => [].iter_mut().take(0),
-        };
-        slots.flatten().map(|(key, object)| (Handle::new(*key), object))
+        let chunks = self.stores.get_mut::<T>().into_iter().flat_map(|(arena, objects)| {
+            self.slots[arena].occupied(objects.chunks_mut(GROUP_SLOTS))
+        });
+        chunks.flatten().flatten().map(|(key, object)| (Handle::new(*key), object))
     }
 
     /// The account that this heap is charged to.

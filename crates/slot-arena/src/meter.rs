@@ -38,7 +38,7 @@ impl Meter {
             trigger: Trigger::Bytes,
             stress,
         };
-        meter.restart(0, 0);
+        meter.restart(0, 0, 0);
         meter
     }
 
@@ -108,6 +108,12 @@ impl Meter {
         Ok(())
     }
 
+    /// Counts an arena that took `before` bytes at `after`, which is less.
+    pub(crate) fn replace_chunks(&mut self, before: usize, after: usize) {
+        self.chunk_bytes = self.chunk_bytes - before + after;
+        self.charge.force_resize(self.charge.bytes() - before + after);
+    }
+
     fn add_charge(&mut self, bytes: usize) -> Result<(), AllocError> {
         let total = self.charge.bytes().saturating_add(bytes);
         let limit = self.charge.account().limit_bytes().unwrap_or(usize::MAX);
@@ -129,12 +135,12 @@ impl Meter {
 
     /// Starts from what a collection counted. Growth in place has happened already, so it is
     /// charged even above the limit.
-    pub(crate) fn restart(&mut self, slot_bytes: usize, owned_bytes: usize) {
+    pub(crate) fn restart(&mut self, slot_bytes: usize, owned_bytes: usize, root_bytes: usize) {
         let owned_bytes = owned_bytes.min(MAX_OWNED_BYTES.saturating_sub(self.chunk_bytes));
         self.charge.force_resize(self.chunk_bytes + owned_bytes);
         self.credit = 0;
         self.bytes = slot_bytes + owned_bytes;
-        self.threshold = next_threshold(self.threshold, self.bytes);
+        self.threshold = next_threshold(self.threshold, self.bytes, root_bytes);
         (self.due_at, self.trigger) =
             if self.stress { (0, Trigger::Stress) } else { (self.threshold, Trigger::Bytes) };
         self.heed_limit();

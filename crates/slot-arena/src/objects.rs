@@ -1,9 +1,12 @@
 //! The objects of one arena, and the loops over them that must know their type.
 
-use std::any::type_name;
+use std::any::{Any, type_name};
+use std::mem;
+
+use heap_blocks::AllocError;
 
 use crate::key::Key;
-use crate::slots::{BOOKKEEPING_BYTES, Slots};
+use crate::slots::{BOOKKEEPING_BYTES, Slots, reserve_total};
 use crate::{Trace, Tracer};
 
 /// An object lies beside its key, so that checking a handle touches no other memory.
@@ -26,27 +29,36 @@ pub(crate) fn object_mut<T>(slot: &mut Slot<T>, key: Key) -> Option<&mut T> {
     slot.as_mut().filter(|slot| slot.0 == key).map(|slot| &mut slot.1)
 }
 
-/// Whether `key`, which may be any bits, names one of `objects`.
+/// Whether the slot `index` holds the object of `key`, which may be any bits.
 #[inline]
-pub(crate) fn holds<T>(objects: &[Slot<T>], key: Key) -> bool {
-    objects.get(key.index()).and_then(|slot| object(slot, key)).is_some()
+pub(crate) fn holds<T>(objects: &[Slot<T>], index: usize, key: Key) -> bool {
+    objects.get(index).and_then(|slot| object(slot, key)).is_some()
+}
+
+/// The only slot that can hold the object of `key`.
+#[inline]
+pub(crate) fn place<T>(objects: &[Slot<T>], slots: &Slots, key: Key) -> Option<usize> {
+    if holds(objects, key.index(), key) { Some(key.index()) } else { slots.moved(key) }
 }
 
 /// What a collection needs of [`Objects`], at one indirect call for many objects.
-pub(crate) trait AnyObjects {
+pub(crate) trait AnyObjects: Any {
     fn type_name(&self) -> &'static str;
 
     fn slot_bytes(&self) -> usize;
 
-    fn holds(&self, key: Key) -> bool;
+    fn holds(&self, index: usize, key: Key) -> bool;
 
     /// Traces until the work list of `arena` is empty. Returns the bytes that those objects own.
     fn trace_pending(&self, arena: usize, tracer: &mut Tracer<'_>) -> usize;
 
     fn sweep(&mut self, slots: &mut Slots);
+
+    /// Moves the objects to `capacity` new slots, which are enough. An error changes nothing.
+    fn shrink(&mut self, slots: &mut Slots, capacity: usize) -> Result<(), AllocError>;
 }
 
-impl<T: Trace> AnyObjects for Objects<T> {
+impl<T: Trace + 'static> AnyObjects for Objects<T> {
     fn type_name(&self) -> &'static str {
         type_name::<T>()
     }
@@ -55,8 +67,8 @@ impl<T: Trace> AnyObjects for Objects<T> {
         slot_bytes::<T>()
     }
 
-    fn holds(&self, key: Key) -> bool {
-        holds(self, key)
+    fn holds(&self, index: usize, key: Key) -> bool {
+        holds(self, index, key)
     }
 
     fn trace_pending(&self, arena: usize, tracer: &mut Tracer<'_>) -> usize {
@@ -73,5 +85,25 @@ impl<T: Trace> AnyObjects for Objects<T> {
     fn sweep(&mut self, slots: &mut Slots) {
         let objects = self.as_mut_slice();
         slots.sweep(|index| drop(objects[index].take()));
+    }
+
+    fn shrink(&mut self, slots: &mut Slots, capacity: usize) -> Result<(), AllocError> {
+        let displaced = |(index, slot): &(usize, &Slot<T>)| {
+            slot.as_ref().is_some_and(|(key, _)| *index >= capacity || key.index() != *index)
+        };
+        let mut smaller = Vec::new();
+        reserve_total(&mut smaller, capacity)?;
+        *slots = Slots::with_room(capacity, self.iter().enumerate().filter(displaced).count())?;
+
+        let mut old = mem::replace(self, smaller).into_iter();
+        self.extend(old.by_ref().take(capacity));
+        let mut beyond = old.flatten();
+        for (index, slot) in self.iter_mut().enumerate() {
+            *slot = slot.take().or_else(|| beyond.next());
+            if let Some((key, _)) = slot {
+                slots.occupy(index, *key);
+            }
+        }
+        Ok(())
     }
 }

@@ -4,17 +4,24 @@ pub(crate) const MIN_THRESHOLD_BYTES: usize = 1 << 20;
 const FIRST_CHUNK_BYTES: usize = 1024;
 
 /// The threshold after a collection. Growing it by half spares a growing program collections
-/// that find nothing; the cap on that keeps a steady program bounded.
-pub(crate) fn next_threshold(last: usize, live_bytes: usize) -> usize {
+/// that find nothing; the cap on that keeps a steady program bounded. The next collection
+/// will look through the roots too, so at least as many bytes are allocated first.
+pub(crate) fn next_threshold(last: usize, live_bytes: usize, root_bytes: usize) -> usize {
     let grown = last.saturating_add(last / 2).min(live_bytes.saturating_mul(8));
-    MIN_THRESHOLD_BYTES.max(live_bytes.saturating_mul(2)).max(grown)
+    MIN_THRESHOLD_BYTES.max(live_bytes.saturating_add(live_bytes.max(root_bytes))).max(grown)
 }
 
 /// The slots to add to a full arena: more than last time, but within a 16th of what a limit
-/// has left, because a chunk is never given back.
+/// has left, because a small arena is never given back.
 pub(crate) fn next_chunk(slots: usize, slot_bytes: usize, free_bytes: Option<usize>) -> usize {
     let wanted = slots / 2 + (FIRST_CHUNK_BYTES / slot_bytes).max(2);
     wanted.min(free_bytes.map_or(usize::MAX, |free| free / 16 / slot_bytes)).max(1)
+}
+
+/// The slots to shrink an arena to, if it has over three times as many as it could use before the
+/// next collection. The threshold is twice the live bytes or more, so its objects fit.
+pub(crate) fn shrunk(slots: usize, slot_bytes: usize, threshold: usize) -> Option<usize> {
+    Some(threshold.div_ceil(slot_bytes)).filter(|&usable| usable < slots / 3)
 }
 
 /// Whether an arena that ran out of slots asks for a collection.
@@ -30,11 +37,12 @@ mod tests {
 
     #[test]
     fn each_term_of_the_threshold_can_win() {
-        assert_eq!(next_threshold(MB, 1000), MB);
-        assert_eq!(next_threshold(MB, 3 * MB), 6 * MB);
-        assert_eq!(next_threshold(6 * MB, 3 * MB), 9 * MB);
-        assert_eq!(next_threshold(100 * MB, 3 * MB), 24 * MB);
-        assert_eq!(next_threshold(usize::MAX, usize::MAX), usize::MAX);
+        assert_eq!(next_threshold(MB, 1000, 0), MB);
+        assert_eq!(next_threshold(MB, 3 * MB, 0), 6 * MB);
+        assert_eq!(next_threshold(6 * MB, 3 * MB, 0), 9 * MB);
+        assert_eq!(next_threshold(100 * MB, 3 * MB, 0), 24 * MB);
+        assert_eq!(next_threshold(MB, MB, 80 * MB), 81 * MB);
+        assert_eq!(next_threshold(usize::MAX, usize::MAX, 0), usize::MAX);
     }
 
     #[test]

@@ -3,12 +3,17 @@
 //!
 //! The free list is a bitmap. It gives out the lowest slots first, so objects made together lie
 //! together, and a sweep passes over 64 survivors in one step.
+//!
+//! An object lies in the slot that its key names, unless its arena has shrunk from under it. It
+//! keeps its key then, and `moved` says where it is. An entry there may outlast its object, so the
+//! key in the slot always has the last word.
 
+use hashbrown::HashMap;
 use heap_blocks::AllocError;
 
 use crate::key::{Generation, Generations, Key};
 
-const GROUP_SLOTS: usize = u64::BITS as usize;
+pub(crate) const GROUP_SLOTS: usize = u64::BITS as usize;
 /// A slot's place on the work list, and its bits rounded up.
 pub(crate) const BOOKKEEPING_BYTES: usize = size_of::<u32>() + 1;
 
@@ -34,6 +39,9 @@ pub(crate) struct Slots {
     top: usize,
     /// Marked slots that are not yet traced. It has room for all slots, so marking cannot fail.
     work: Vec<u32>,
+    moved: HashMap<Key, u32>,
+    /// No key in `moved` names a slot below this.
+    moved_from: usize,
 }
 
 /// Makes room in `items` for `total` in all.
@@ -44,7 +52,59 @@ pub(crate) fn reserve_total<T>(items: &mut Vec<T>, total: usize) -> Result<(), A
 impl Slots {
     pub(crate) fn new() -> Slots {
         let (groups, work, generation) = (Vec::new(), Vec::new(), Generation::NONE);
-        Slots { capacity: 0, groups, cursor: 0, ready: 0, generation, top: 0, work }
+        let (moved, moved_from) = (HashMap::new(), usize::MAX);
+        Slots {
+            capacity: 0,
+            groups,
+            cursor: 0,
+            ready: 0,
+            generation,
+            top: 0,
+            work,
+            moved,
+            moved_from,
+        }
+    }
+
+    /// Empty slots, with room to [`occupy`](Self::occupy) them with `moved` objects from others.
+    pub(crate) fn with_room(capacity: usize, moved: usize) -> Result<Slots, AllocError> {
+        let mut slots = Slots::new();
+        slots.grow(capacity)?;
+        slots.moved.try_reserve(moved).or(Err(AllocError::OutOfMemory))?;
+        Ok(slots)
+    }
+
+    /// Records the object in the slot `index`, which is higher than any so far.
+    pub(crate) fn occupy(&mut self, index: usize, key: Key) {
+        self.top = index / GROUP_SLOTS + 1;
+        self.groups.resize(self.top, Group::default());
+        self.groups[self.top - 1].taken |= 1 << (index % GROUP_SLOTS);
+        if key.index() != index {
+            self.moved.insert(key, index as u32);
+            self.moved_from = self.moved_from.min(key.index());
+        }
+    }
+
+    /// Where the object with this key was moved to, if it was.
+    #[inline(always)]
+    pub(crate) fn moved(&self, key: Key) -> Option<usize> {
+        #[cold]
+        #[inline(never)]
+        fn find(moved: &HashMap<Key, u32>, key: Key) -> Option<usize> {
+            moved.get(&key).map(|&index| index as usize)
+        }
+        if key.index() < self.moved_from { None } else { find(&self.moved, key) }
+    }
+
+    pub(crate) fn moved_bytes(&self) -> usize {
+        self.moved.allocation_size()
+    }
+
+    /// Of `chunks` of [`GROUP_SLOTS`] slots, those that may hold an object.
+    #[inline]
+    pub(crate) fn occupied<C>(&self, chunks: impl Iterator<Item = C>) -> impl Iterator<Item = C> {
+        let groups = self.groups[..self.top].iter().zip(chunks);
+        groups.filter_map(|(group, chunk)| (group.taken != 0).then_some(chunk))
     }
 
     pub(crate) fn capacity(&self) -> usize {
@@ -118,17 +178,29 @@ impl Slots {
         self.groups[..self.top].iter_mut().for_each(|group| group.marked = 0);
     }
 
-    /// Marks a slot, if it is not marked and `holds_object`.
+    /// Marks the object with this key, if it is not marked and a slot `holds` it. Says whether it was
+    /// in its own slot and newly marked.
     #[inline(always)]
-    pub(crate) fn mark(&mut self, index: usize, holds_object: impl FnOnce() -> bool) {
+    pub(crate) fn mark(&mut self, key: Key, holds: impl Fn(usize) -> bool) -> bool {
+        let marked = self.mark_slot(key.index(), &holds);
+        if !marked && let Some(index) = self.moved(key) {
+            self.mark_slot(index, &holds);
+        }
+        marked
+    }
+
+    #[inline(always)]
+    fn mark_slot(&mut self, index: usize, holds: &impl Fn(usize) -> bool) -> bool {
         let bit = 1 << (index % GROUP_SLOTS);
         if let Some(group) = self.groups.get_mut(index / GROUP_SLOTS)
             && group.marked & bit == 0
-            && holds_object()
+            && holds(index)
         {
             group.marked |= bit;
             self.work.push(index as u32);
+            return true;
         }
+        false
     }
 
     #[inline]

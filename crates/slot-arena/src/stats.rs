@@ -37,6 +37,8 @@ pub struct CollectionStats {
     pub bytes_before: usize,
     /// The bytes of the survivors, counted anew.
     pub live_bytes: usize,
+    /// About how many bytes of roots it looked through.
+    pub root_bytes: usize,
     /// How long it took.
     pub time: Duration,
 }

@@ -3,7 +3,7 @@
 //! Invariants: a store's `objects` is an `Objects<T>` for the `T` of its `type_id`; and in a
 //! `Stores<Sendable>` every such `T` is `Send`. Only [`Stores::push`] adds a store.
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 use std::ops::Deref;
@@ -116,18 +116,15 @@ impl<M> Stores<M> {
         Some((arena, objects))
     }
 
-    /// The objects of two different types.
+    /// The objects of two different arenas.
     #[inline]
     pub(crate) fn get_pair_mut<A: 'static, B: 'static>(
         &mut self,
+        arenas: [usize; 2],
     ) -> Option<(&mut Objects<A>, &mut Objects<B>)> {
-        let arenas = [self.find::<A>()?, self.find::<B>()?];
-        let [first, second] = self.list.stores.get_disjoint_mut(arenas).ok()?;
-        // SAFETY: `find` saw that the types' ids are those of `A` and `B`.
-        Some(unsafe {
-            let first = &mut *ptr::from_mut(&mut *first.objects).cast();
-            (first, &mut *ptr::from_mut(&mut *second.objects).cast())
-        })
+        let stores = self.list.stores.get_disjoint_mut(arenas).ok()?;
+        let [first, second] = stores.map(|store| -> &mut dyn Any { &mut *store.objects });
+        first.downcast_mut().zip(second.downcast_mut())
     }
 
     pub(crate) fn iter_mut(&mut self) -> impl Iterator<Item = &mut (dyn AnyObjects + 'static)> {

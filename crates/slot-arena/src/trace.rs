@@ -36,7 +36,7 @@ pub trait Trace {
     /// Calls `trace` on each part that may hold a handle.
     fn trace(&self, tracer: &mut Tracer<'_>);
 
-    /// The memory that this owns beyond its own size, such as a `Vec`'s buffer. It counts
+    /// The memory that this owns beyond its own size, such as a `Vec`'s elements. It counts
     /// towards collections and the limit, and is asked for again at each collection.
     #[inline]
     fn owned_bytes(&self) -> usize {
@@ -48,12 +48,23 @@ pub trait Trace {
 pub struct Tracer<'heap> {
     stores: &'heap StoreList,
     arenas: &'heap mut [Slots],
+    /// The bytes that were looked through, other than handles that led to a new object.
+    scanned_bytes: usize,
 }
 
 impl<'heap> Tracer<'heap> {
     pub(crate) fn new(stores: &'heap StoreList, arenas: &'heap mut [Slots]) -> Tracer<'heap> {
         arenas.iter_mut().for_each(Slots::unmark);
-        Tracer { stores, arenas }
+        Tracer { stores, arenas, scanned_bytes: 0 }
+    }
+
+    #[inline(always)]
+    pub(crate) fn scan(&mut self, bytes: usize) {
+        self.scanned_bytes = self.scanned_bytes.wrapping_add(bytes);
+    }
+
+    pub(crate) fn scanned_bytes(&self) -> usize {
+        self.scanned_bytes
     }
 
     pub(crate) fn has_work(&self, arena: usize) -> bool {
@@ -76,8 +87,10 @@ impl fmt::Debug for Tracer<'_> {
 impl<T: 'static> Trace for Handle<T> {
     #[inline(always)]
     fn trace(&self, tracer: &mut Tracer<'_>) {
-        if let Some((arena, objects)) = tracer.stores.get::<T>() {
-            tracer.arenas[arena].mark(self.key.index(), || holds(objects, self.key));
+        if let Some((arena, objects)) = tracer.stores.get::<T>()
+            && !tracer.arenas[arena].mark(self.key, |index| holds(objects, index, self.key))
+        {
+            tracer.scan(size_of::<Self>());
         }
     }
 }
@@ -106,9 +119,10 @@ pub struct RawWords<'a>(pub &'a [u64]);
 
 impl Trace for RawWords<'_> {
     fn trace(&self, tracer: &mut Tracer<'_>) {
+        tracer.scan(size_of_val(self.0));
         for key in self.0.iter().copied().filter_map(NonZeroU64::new).map(Key) {
             for (slots, objects) in tracer.arenas.iter_mut().zip(tracer.stores.iter()) {
-                slots.mark(key.index(), || objects.holds(key));
+                slots.mark(key, |index| objects.holds(index, key));
             }
         }
     }

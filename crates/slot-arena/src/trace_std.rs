@@ -62,21 +62,34 @@ impl<T: Trace + Copy> Trace for Cell<T> {
     }
 }
 
-/// Each collection, with the bytes of its own buffer. Those of a table or a tree leave out its
+impl<T: Trace> Trace for Option<T> {
+    #[inline]
+    fn trace(&self, tracer: &mut Tracer<'_>) {
+        self.iter().for_each(|item| item.trace(tracer));
+    }
+
+    #[inline]
+    fn owned_bytes(&self) -> usize {
+        self.as_ref().map_or(0, T::owned_bytes)
+    }
+}
+
+/// Each collection, with the bytes of its own storage. Those of a table or a tree leave out its
 /// bookkeeping, which the standard library does not report.
 macro_rules! collections {
-    ($([$($generics:tt)*] $collection:ty: |$this:ident| $buffer:expr, |($($part:ident),*)|;)*) => {$(
+    ($([$($generics:tt)*] $collection:ty: |$this:ident| $storage:expr, |($($part:ident: $item:ty),*)|;)*) => {$(
         #[allow(unused_parens)]
         impl<$($generics)*> Trace for $collection {
             #[inline]
             fn trace(&self, tracer: &mut Tracer<'_>) {
+                tracer.scan(self.iter().len() * size_of::<($($item),*)>());
                 self.iter().for_each(|($($part),*)| { $($part.trace(tracer);)* });
             }
 
             #[inline]
             fn owned_bytes(&self) -> usize {
                 let $this = self;
-                $this.iter().fold($buffer, |bytes: usize, ($($part),*)| {
+                $this.iter().fold($storage, |bytes: usize, ($($part),*)| {
                     bytes $(.saturating_add($part.owned_bytes()))*
                 })
             }
@@ -85,15 +98,14 @@ macro_rules! collections {
 }
 
 collections! {
-    [T: Trace] Option<T>: |option| 0, |(item)|;
-    [T: Trace] [T]: |slice| 0, |(item)|;
-    [T: Trace, const N: usize] [T; N]: |array| 0, |(item)|;
-    [T: Trace] Vec<T>: |vec| vec.capacity() * size_of::<T>(), |(item)|;
-    [T: Trace] VecDeque<T>: |deque| deque.capacity() * size_of::<T>(), |(item)|;
-    [T: Trace] BTreeSet<T>: |set| set.len() * size_of::<T>(), |(item)|;
-    [T: Trace, S] HashSet<T, S>: |set| set.capacity() * size_of::<T>(), |(item)|;
-    [K: Trace, V: Trace] BTreeMap<K, V>: |map| map.len() * size_of::<(K, V)>(), |(key, value)|;
-    [K: Trace, V: Trace, S] HashMap<K, V, S>: |map| map.capacity() * size_of::<(K, V)>(), |(key, value)|;
+    [T: Trace] [T]: |slice| 0, |(item: T)|;
+    [T: Trace, const N: usize] [T; N]: |array| 0, |(item: T)|;
+    [T: Trace] Vec<T>: |vec| vec.capacity() * size_of::<T>(), |(item: T)|;
+    [T: Trace] VecDeque<T>: |deque| deque.capacity() * size_of::<T>(), |(item: T)|;
+    [T: Trace] BTreeSet<T>: |set| set.len() * size_of::<T>(), |(item: T)|;
+    [T: Trace, S] HashSet<T, S>: |set| set.capacity() * size_of::<T>(), |(item: T)|;
+    [K: Trace, V: Trace] BTreeMap<K, V>: |map| map.len() * size_of::<(K, V)>(), |(key: K, value: V)|;
+    [K: Trace, V: Trace, S] HashMap<K, V, S>: |map| map.capacity() * size_of::<(K, V)>(), |(key: K, value: V)|;
 }
 
 macro_rules! tuples {

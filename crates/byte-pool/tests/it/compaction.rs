@@ -69,3 +69,32 @@ fn a_steady_live_set_stays_in_bounded_memory() {
         }
     }
 }
+
+#[test]
+fn the_last_of_many_strings_keeps_neither_their_slots_nor_their_bytes() {
+    for mut pool in pools() {
+        let all = Vec::from_iter((0..120_000).map(|_| pool.string([7; 30]).unwrap()));
+        let last = all[all.len() - 1];
+        pool.collect(&all);
+        // Only objects are made from here on, so no block fills.
+        let collections = pool.heap().stats().collections;
+        while pool.heap().stats().collections == collections {
+            pool.alloc(Vec::<u8>::with_capacity(100_000)).unwrap();
+            pool.safepoint(&last);
+        }
+        assert!(pool.stats().charged_bytes < 2_500_000, "{pool:?}");
+        pool.append(last, "!").unwrap();
+        assert_eq!(pool.bytes(last).unwrap(), [&[7; 30][..], b"!"].concat());
+    }
+}
+
+#[test]
+fn many_roots_space_out_the_compactions() {
+    let mut pool = Pool::new(Backend::Compacting).unwrap();
+    let roots = vec![pool.string("shared").unwrap(); 200_000];
+    for _ in 0..500 {
+        pool.string([7; 10_000]).unwrap();
+        pool.safepoint(&roots);
+    }
+    assert!((1..=3).contains(&pool.stats().compactions), "{pool:?}");
+}

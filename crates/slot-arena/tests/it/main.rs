@@ -5,6 +5,7 @@ mod limits;
 mod model;
 mod panics;
 mod scale;
+mod shrinking;
 mod triggers;
 
 use slot_arena::{Handle, Heap, impl_trace};
