@@ -5,7 +5,8 @@
 %% Every so many modules also go through a collection at each safepoint.
 -define(STRESS_EVERY, 40).
 
-%% Whatever way OTP writes a term, it comes back `=:='. We write what `deterministic' writes.
+%% Whatever way OTP writes a term, it comes back `=:='. We write what `deterministic' writes,
+%% in each minor version.
 -spec terms() -> oracle:outcome().
 terms() ->
     Exact = oracle_samples:fixed() ++ oracle_samples:live() ++ oracle_samples:large(),
@@ -14,16 +15,24 @@ terms() ->
     Back = fun({Options, Flags}) ->
         oracle:differences(Options, Terms, oracle:convert(file("terms", Terms, Options), Flags))
     end,
-    {0, Ours} = oracle:run("TERMHEAP", ["convert", file("exact", Exact, []), "--to", "etf"]),
-    {length(Ways) * length(Terms) + length(Exact), lists:flatmap(Back, Ways) ++ bytes(Exact, Ours)}.
+    Written = Exact ++ oracle_samples:spellings(),
+    Convert = ["convert", file("exact", Written, []), "--to", "etf", "--minor-version"],
+    Same = fun(Version) ->
+        {0, Ours} = oracle:run("TERMHEAP", Convert ++ [integer_to_list(Version)]),
+        bytes(Written, Version, Ours)
+    end,
+    Versions = [0, 1, 2],
+    {length(Ways) * length(Terms) + length(Versions) * length(Written),
+     lists:flatmap(Back, Ways) ++ lists:flatmap(Same, Versions)}.
 
--spec bytes([term()], binary()) -> [term()].
-bytes([], <<>>) ->
+-spec bytes([term()], 0..2, binary()) -> [term()].
+bytes([], _, <<>>) ->
     [];
-bytes([Term | Terms], Ours) ->
+bytes([Term | Terms], Version, Ours) ->
     {_, Used} = binary_to_term(Ours, [used]),
     {Bytes, Rest} = split_binary(Ours, Used),
-    [{bytes, Term, Bytes} || Bytes =/= term_to_binary(Term, [deterministic])] ++ bytes(Terms, Rest).
+    Expected = term_to_binary(Term, [deterministic, {minor_version, Version}]),
+    [{bytes, Version, Term, Bytes} || Bytes =/= Expected] ++ bytes(Terms, Version, Rest).
 
 %% `Display' is `~w' with maps in key order.
 -spec printing() -> oracle:outcome().

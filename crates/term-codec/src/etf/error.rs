@@ -106,6 +106,9 @@ pub enum Cause {
     /// The runtime has no room for more memory, atoms or definitions.
     #[error(transparent)]
     Exhausted(Error),
+    /// The term is a closure or an export, and the decoder takes none.
+    #[error("a fun is not allowed")]
+    Fun,
 }
 
 impl Cause {

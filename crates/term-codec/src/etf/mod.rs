@@ -21,6 +21,7 @@
 mod decode;
 mod encode;
 mod error;
+mod stack;
 mod tag;
 
 pub use decode::Decoder;

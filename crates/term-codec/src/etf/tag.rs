@@ -31,3 +31,6 @@ pub(super) const ATOM_UTF8: u8 = 118;
 pub(super) const SMALL_ATOM_UTF8: u8 = 119;
 pub(super) const V4_PORT: u8 = 120;
 pub(super) const LOCAL: u8 = 121;
+
+/// What follows [`FLOAT`]: text, padded with zeros.
+pub(super) const FLOAT_TEXT_BYTES: usize = 31;

@@ -7,9 +7,11 @@ use super::error::{ParseError, at, syntax};
 const NOT_UTF8: &str =
     "the text is not UTF-8: save it as UTF-8, or declare Latin-1 with `% coding: latin-1`";
 
+const DECLARATION_BYTES: usize = 512;
+
 pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, ParseError> {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    if bytes.split(|&byte| byte == b'\n').take(2).find_map(declares_latin1) == Some(true) {
+    if declares_latin1(bytes) {
         let mut text = String::new();
         let len = bytes.iter().map(|&byte| char::from(byte).len_utf8()).sum();
         text.try_reserve_exact(len).map_err(|error| at(0)(error).locate(""))?;
@@ -22,14 +24,27 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, ParseError> {
     })
 }
 
-/// Whether a comment on this line names Latin-1; `None` if it names no encoding.
-fn declares_latin1(line: &[u8]) -> Option<bool> {
-    let comment = &line[line.iter().position(|&byte| byte == b'%')?..];
-    (0..comment.len()).find_map(|start| {
-        let rest = comment[start..].strip_prefix(b"coding")?.trim_ascii_start();
-        let name = rest.strip_prefix(b":").or(rest.strip_prefix(b"="))?.trim_ascii_start();
-        let (first, rest) = name.split_at(name.len().min("latin-1".len()));
-        let is_word = |bytes: &[u8]| bytes.first().is_some_and(u8::is_ascii_alphanumeric);
-        is_word(name).then(|| first.eq_ignore_ascii_case(b"latin-1") && !is_word(rest))
-    })
+/// OTP's rule: the first `coding:` or `coding=` after a `%` decides, in the first two lines and
+/// [`DECLARATION_BYTES`]. Only spaces may stand around the sign.
+fn declares_latin1(bytes: &[u8]) -> bool {
+    fn after_spaces(bytes: &[u8]) -> &[u8] {
+        &bytes[bytes.iter().take_while(|&&byte| byte == b' ').count()..]
+    }
+    let start = &bytes[..bytes.len().min(DECLARATION_BYTES)];
+    let declared = start.split_inclusive(|&byte| byte == b'\n').take(2).find_map(|line| {
+        let comment = &line[line.iter().position(|&byte| byte == b'%')?..];
+        (0..comment.len()).find_map(|at| {
+            match after_spaces(comment[at..].strip_prefix(b"coding")?) {
+                [b':' | b'=', rest @ ..] => Some(after_spaces(rest)),
+                _ => None,
+            }
+        })
+    });
+    let rest = declared.unwrap_or_default();
+    let end = rest.iter().position(|&byte| !byte.is_ascii_alphanumeric() && byte != b'-');
+    // A name that runs to the last of those bytes is not known to have ended.
+    let end = end.or((start.len() < DECLARATION_BYTES).then_some(rest.len()));
+    let mut parts = rest[..end.unwrap_or(0)].split(|&byte| byte == b'-');
+    parts.next().is_some_and(|part| part.eq_ignore_ascii_case(b"latin"))
+        && parts.next() == Some(b"1")
 }

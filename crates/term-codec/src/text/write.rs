@@ -1,6 +1,6 @@
 //! Writes terms that `file:consult/1` can read back.
 
-use std::fmt;
+use std::fmt::{self, Write};
 
 use hashbrown::HashSet;
 use runtime::{Term, View};
@@ -23,9 +23,17 @@ pub enum WriteError {
 ///
 /// Pids, ports, references, closures, native records and atoms that hold U+FFFE or U+FFFF have no
 /// such form. A [`Term`]'s own `Display` prints those too, for people.
+///
+/// Formatting the result fails if there is no memory to walk the term with. `to_string`, and `write!`
+/// to an `io::Write`, turn that into a panic; `write!` to a `fmt::Write` returns it.
 pub fn display<'h>(term: Term<'h>) -> Result<impl fmt::Display + use<'h>, WriteError> {
     let (mut pending, mut next) = (Vec::new(), Some(term));
     let (mut steps, mut seen) = (0, HashSet::new());
+    let mut names_encoding = false;
+    let mut check_name = |name: &str| {
+        names_encoding |= name.contains("coding") && name.contains('-');
+        check_characters(name)
+    };
     while let Some(term) = next {
         // Sharing can make a small term exponentially long, so a long walk starts to skip what it has seen.
         steps += 1u64;
@@ -56,10 +64,24 @@ pub fn display<'h>(term: Term<'h>) -> Result<impl fmt::Display + use<'h>, WriteE
         }
         next = pending.pop();
     }
-    Ok(fmt::from_fn(move |f| write!(f, "{term}.")))
+    Ok(fmt::from_fn(move |f| {
+        if names_encoding { write!(NoComments(f), "{term}.") } else { write!(f, "{term}.") }
+    }))
 }
 
-fn check_name(name: &str) -> Result<(), WriteError> {
+/// Escapes each `%`, which is printed only in quoted atoms. A file's encoding is looked for after
+/// any `%`, in quotes too, so an atom such as `'coding: latin-1'` would change how the file reads.
+struct NoComments<W>(W);
+
+impl<W: Write> Write for NoComments<W> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        let mut parts = text.split('%');
+        self.0.write_str(parts.next().unwrap_or_default())?;
+        parts.try_for_each(|part| write!(self.0, "\\045{part}"))
+    }
+}
+
+fn check_characters(name: &str) -> Result<(), WriteError> {
     if name.contains(is_noncharacter) {
         return Err(WriteError::NoSyntax("an atom with U+FFFE or U+FFFF"));
     }

@@ -4,7 +4,7 @@ use quickcheck::TestResult;
 use runtime::{Error, Limit};
 use term_codec::etf::{self, Cause, Decoder, Encoder};
 
-use crate::etf_support::{encoded, process, read, read_with, vectors};
+use crate::etf_support::{compressed, process, read, read_with, vectors};
 
 const A: &[u8] = b"\x77\x01a";
 
@@ -123,8 +123,7 @@ fn compressed_data_must_be_whole_and_of_its_stated_size() {
 #[test]
 fn a_fault_inside_compressed_data_has_both_offsets() {
     let message = |plain: &[u8]| {
-        let stream = miniz_oxide::deflate::compress_to_vec_zlib(plain, 6);
-        let bytes = encoded(&[&[80, 0, 0, 0, plain.len() as u8], &stream]);
+        let bytes = compressed(plain);
         process().enter(|scope| etf::decode(scope, &bytes).unwrap_err().to_string())
     };
     assert_eq!(message(&[104, 1, 0]), "offset 1 (2 when inflated): unknown tag 0");

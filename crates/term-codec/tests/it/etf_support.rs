@@ -16,6 +16,13 @@ pub(crate) fn encoded(parts: &[&[u8]]) -> Vec<u8> {
     [&[etf::VERSION], &parts.concat()[..]].concat()
 }
 
+/// A compressed term that inflates to `plain`, whatever that is.
+pub(crate) fn compressed(plain: &[u8]) -> Vec<u8> {
+    let mut room = vec![0; zlib_rs::compress_bound(plain.len())];
+    let (stream, _) = zlib_rs::compress_slice(&mut room, plain, zlib_rs::DeflateConfig::new(1));
+    encoded(&[&[80], &(plain.len() as u32).to_be_bytes(), stream])
+}
+
 /// How the term prints, or the offset and cause of the error.
 pub(crate) fn read_with(decoder: &mut Decoder, bytes: &[u8]) -> Result<String, (usize, Cause)> {
     let outcome = process().enter(|scope| decoder.decode(scope, bytes).map(|t| t.to_string()));

@@ -104,6 +104,37 @@ fn a_comment_in_the_first_two_lines_declares_latin_1() {
 }
 
 #[test]
+fn a_declaration_is_read_as_narrowly_as_by_otp() {
+    let padded = |spaces| format!("%{}coding: latin-1", " ".repeat(spaces));
+    for (comment, latin1) in [
+        ("% coding  =  LATIN-1-unix", true),
+        ("% coding\t: x coding: latin-1", true),
+        ("% coding:\tlatin-1", false),
+        ("% coding\t: latin-1", false),
+        ("% coding:\n% coding: latin-1", false),
+        ("% coding: , coding: latin-1", false),
+        ("% coding: latin-10", false),
+        (&padded(495), true),
+        (&padded(496), false),
+    ] {
+        let expected = if latin1 { "[195,169]" } else { "[233]" };
+        assert_eq!(consult(format!("{comment}\n\"é\".")), expected, "{comment}");
+    }
+}
+
+#[test]
+fn an_atom_cannot_declare_the_encoding_of_what_is_written() {
+    crate::etf_support::process().enter(|scope| {
+        for source in ["{'% coding: latin-1','é é'}", "['%',fun 'coding=Latin-1':'é é'/0]"] {
+            let written = text::display(text::parse(scope, source).unwrap()).unwrap().to_string();
+            assert_eq!(consult(written), source);
+        }
+        let plain = text::display(text::parse(scope, "{'100%',encoding}").unwrap()).unwrap();
+        assert_eq!(plain.to_string(), "{'100%',encoding}.");
+    });
+}
+
+#[test]
 fn an_error_has_its_place_and_cause() {
     for (source, message) in [
         ("a.\n{é, b}\n", "line 2, column 7: a full stop is missing"),

@@ -14,6 +14,7 @@ pub(super) enum Definition {
 
 impl Context<'_, '_> {
     pub(super) fn export(&mut self, input: &mut Input<'_>) -> Result<FunDefinition, Cause> {
+        self.admit_fun()?;
         let (module, name) = (self.atom_field(input)?, self.atom_field(input)?);
         let arity = u8::try_from(input.integer()?);
         let arity = arity.map_err(|_| Cause::Expected("an arity of 0 to 255"))?;
@@ -22,17 +23,26 @@ impl Context<'_, '_> {
         self.or_define(known, || runtime.declare_export(module, name, arity))
     }
 
-    /// A closure's or record's definition, after its tag, and the number of values that follow.
+    /// Reads a closure's or record's definition, after its tag, and says how many values follow.
     #[inline(never)]
-    pub(super) fn definition(
+    pub(super) fn open_definition(
         &mut self,
         tag: u8,
         input: &mut Input<'_>,
-    ) -> Result<(Definition, usize), Cause> {
-        if tag == tag::RECORD { self.record(input) } else { self.closure(input) }
+    ) -> Result<usize, Cause> {
+        let (definition, values) =
+            if tag == tag::RECORD { self.record(input) } else { self.closure(input) }?;
+        self.definitions.try_reserve(1).map_err(Cause::no_memory)?;
+        self.definitions.push(definition);
+        Ok(values)
+    }
+
+    fn admit_fun(&self) -> Result<(), Cause> {
+        if self.options.refuse_funs { Err(Cause::Fun) } else { Ok(()) }
     }
 
     fn closure(&mut self, input: &mut Input<'_>) -> Result<(Definition, usize), Cause> {
+        self.admit_fun()?;
         let (_size, arity, uniq) = (input.u32()?, input.u8()?, input.array()?);
         let (index, captured, module) =
             (input.u32()?, input.count::<4>()?, self.atom_field(input)?);

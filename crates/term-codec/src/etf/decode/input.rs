@@ -12,6 +12,12 @@ impl<'a> Input<'a> {
         if len <= self.0.len() { Ok(len) } else { Err(self.short_of(len)) }
     }
 
+    /// [`require`](Self::require), where `beyond` more bytes are known to follow.
+    #[inline(always)]
+    pub(super) fn require_within(self, len: usize, beyond: usize) -> Result<(), Cause> {
+        if len <= self.0.len() + beyond { Ok(()) } else { Err(self.short_of(len)) }
+    }
+
     #[inline(always)]
     fn short_of(self, len: usize) -> Cause {
         std::hint::cold_path();

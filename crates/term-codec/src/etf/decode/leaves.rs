@@ -5,13 +5,40 @@ use runtime::{Bits, Term};
 use super::{Context, Input};
 use crate::etf::{Cause, tag};
 
-/// The bytes of a float in the old form: text, padded with zeros.
-const FLOAT_TEXT: usize = 31;
-
 impl<'h> Context<'_, 'h> {
-    /// Any term that holds no others, after its tag.
+    /// Any term that holds no others, after its tag. The commonest need no call.
+    #[inline(always)]
+    pub(super) fn common_leaf(
+        &mut self,
+        tag: u8,
+        input: &mut Input<'_>,
+    ) -> Result<Term<'h>, Cause> {
+        match (tag, input.0) {
+            (tag::SMALL_INTEGER, _) => return input.u8().map(Term::from),
+            (tag::INTEGER, _) => {
+                return self
+                    .heap
+                    .integer(i32::from_be_bytes(input.array()?).into())
+                    .map_err(Cause::of);
+            }
+            (tag::NIL, _) => return Ok(Term::NIL),
+            (tag::SMALL_ATOM_UTF8, [len, name @ ..]) => {
+                if let Some(atom) = self.atoms.short(self.heap, name, (*len).into()) {
+                    input.0 = &name[usize::from(*len)..];
+                    return Ok(atom);
+                }
+            }
+            _ => {}
+        }
+        // The call gets a copy, so that the loop's input can stay in registers.
+        let mut rest = *input;
+        let term = self.leaf(tag, &mut rest)?;
+        *input = rest;
+        Ok(term)
+    }
+
     #[inline(never)]
-    pub(super) fn leaf(&mut self, tag: u8, input: &mut Input<'_>) -> Result<Term<'h>, Cause> {
+    fn leaf(&mut self, tag: u8, input: &mut Input<'_>) -> Result<Term<'h>, Cause> {
         let heap = self.heap;
         let built = match tag {
             tag::ATOM | tag::SMALL_ATOM | tag::ATOM_UTF8 | tag::SMALL_ATOM_UTF8 => {
@@ -29,7 +56,7 @@ impl<'h> Context<'_, 'h> {
                 heap.integer_from_bytes(input.u8()? != 0, input.take(len)?)
             }
             tag::NEW_FLOAT => heap.float(f64::from_be_bytes(input.array()?)),
-            tag::FLOAT => heap.float(float_from_text(input.take(FLOAT_TEXT)?)?),
+            tag::FLOAT => heap.float(float_from_text(input.take(tag::FLOAT_TEXT_BYTES)?)?),
             tag::STRING => heap.list_from_iter(input.counted::<2>()?.iter().copied()),
             tag::BINARY => heap.binary(input.counted::<4>()?),
             tag::BIT_BINARY => heap.bitstring(&[bits(input)?]),

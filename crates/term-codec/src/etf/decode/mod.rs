@@ -13,8 +13,9 @@ use std::fmt;
 use runtime::{Heap, Term};
 
 use self::atoms::AtomCache;
+use self::definitions::Definition;
 use self::input::Input;
-use self::reader::Stacks;
+use self::reader::{Reader, Stacks};
 use super::{Cause, DEFAULT_MAX_BYTES, DecodeError, VERSION, tag};
 
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +23,7 @@ struct Options {
     max_bytes: usize,
     existing_only: bool,
     resources: bool,
+    refuse_funs: bool,
 }
 
 /// Reads terms. It keeps a cache of atoms and its work stacks from one to the next, and may be used
@@ -38,8 +40,12 @@ pub struct Decoder {
 impl Decoder {
     /// A decoder with the default options. Making one allocates nothing.
     pub fn new() -> Decoder {
-        let options =
-            Options { max_bytes: DEFAULT_MAX_BYTES, existing_only: false, resources: false };
+        let options = Options {
+            max_bytes: DEFAULT_MAX_BYTES,
+            existing_only: false,
+            resources: false,
+            refuse_funs: false,
+        };
         Decoder { options, atoms: AtomCache::default(), stacks: Stacks::default() }
     }
 
@@ -64,6 +70,14 @@ impl Decoder {
     #[must_use]
     pub fn resources(mut self, on: bool) -> Decoder {
         self.options.resources = on;
+        self
+    }
+
+    /// Refuses every closure and export with [`Cause::Fun`], at any depth. `existing_atoms_only`
+    /// lets through a fun that the runtime has, and code that expects data may come to call it.
+    #[must_use]
+    pub fn refuse_funs(mut self, on: bool) -> Decoder {
+        self.options.refuse_funs = on;
         self
     }
 
@@ -97,26 +111,19 @@ impl Decoder {
     ) -> Result<(Term<'h>, usize), DecodeError> {
         match *bytes {
             [] => Err(Cause::Truncated { missing: 2 }.at(0)),
-            [VERSION, tag::COMPRESSED, ..] => {
-                let mut input = Input(&bytes[2..]);
-                let inflated = inflate::inflate(&mut input, self.options.max_bytes);
-                let term = self.inflated(heap, &inflated.map_err(|cause| cause.at(1))?)?;
-                Ok((term, bytes.len() - input.0.len()))
+            [VERSION, tag::COMPRESSED, ref rest @ ..] => {
+                let (term, left) = inflate::read(self, heap, Input(rest))?;
+                Ok((term, bytes.len() - left))
             }
-            [VERSION, ..] => reader::read(self, heap, bytes, 1),
+            [VERSION, ref rest @ ..] => {
+                let mut reader = Reader::new(self, heap);
+                let (outcome, left) = reader.read(rest, 0);
+                reader.finish();
+                let offset = bytes.len() - left;
+                outcome.map(|term| (term, offset)).map_err(|cause| cause.at(offset))
+            }
             [other, ..] => Err(Cause::WrongVersion(other).at(0)),
         }
-    }
-
-    fn inflated<'h>(&mut self, heap: &Heap<'h>, bytes: &[u8]) -> Result<Term<'h>, DecodeError> {
-        let (offset, cause) = match reader::read(self, heap, bytes, 0) {
-            Ok((term, used)) if used == bytes.len() => return Ok(term),
-            Ok((_, offset)) | Err(DecodeError { offset, cause: Cause::Truncated { .. }, .. }) => {
-                (offset, Cause::WrongInflatedSize)
-            }
-            Err(error) => (error.offset, error.cause),
-        };
-        Err(DecodeError { offset: 1, inflated_offset: Some(offset), cause })
     }
 }
 
@@ -137,4 +144,6 @@ struct Context<'a, 'h> {
     heap: &'a Heap<'h>,
     options: Options,
     atoms: &'a mut AtomCache,
+    /// One for each open fun or record.
+    definitions: Vec<Definition>,
 }

@@ -1,12 +1,12 @@
 //! The bytes of a term up to the first term inside it. Writing and measuring share them.
 
+use std::io::Write;
+
 use runtime::{Bits, ExternalId, Fun, Integer, Map, Record, ReferenceNumbers, Runtime, Term, View};
 
 use super::Result;
+use crate::etf::tag::FLOAT_TEXT_BYTES;
 use crate::etf::{EncodeError, tag};
-
-/// The pid that a closure names as its creator. OTP ignores it.
-const NO_CREATOR: &[u8] = b"\x58\x77\x0dnonode@nohost\0\0\0\0\0\0\0\0\0\0\0\0";
 
 /// The terms that follow a head.
 pub(super) enum Inside<'h> {
@@ -20,6 +20,8 @@ pub(super) enum Inside<'h> {
 }
 
 pub(super) trait Sink {
+    fn minor_version(&self) -> u8;
+
     /// Takes `len` more bytes, and lets `fill` write them if it keeps them.
     fn fill(&mut self, len: usize, fill: impl FnOnce(&mut [u8])) -> Result;
 
@@ -85,7 +87,7 @@ pub(super) fn head<'h>(
         View::Nil => out.put(&[tag::NIL]),
         View::Atom(name) => name_of_atom(out, name),
         View::Integer(value) => integer(out, value),
-        View::Float(value) => out.put(&[tag::NEW_FLOAT]).and(out.put(&value.to_be_bytes())),
+        View::Float(value) => float(out, value),
         View::Bitstring(bits) => bitstring(out, bits),
         View::Pid(pid) => {
             let (id, serial) = (pid.number() as u32, (pid.number() >> 32) as u32);
@@ -111,11 +113,33 @@ fn atom(out: &mut impl Sink, atom: Term<'_>) -> Result {
 }
 
 fn name_of_atom(out: &mut impl Sink, name: &str) -> Result {
+    if out.minor_version() < 2 && name.chars().all(|c| u8::try_from(c).is_ok()) {
+        let len = name.chars().count();
+        out.put(&[tag::ATOM, 0, len as u8])?;
+        return out.put_each(len, name.chars().map(|c| c as u8));
+    }
     match (name.len() as u16).to_be_bytes() {
         [0, len] => out.put(&[tag::SMALL_ATOM_UTF8, len]),
         [high, low] => out.put(&[tag::ATOM_UTF8, high, low]),
     }?;
     out.put(name.as_bytes())
+}
+
+fn float(out: &mut impl Sink, value: f64) -> Result {
+    if out.minor_version() > 0 {
+        return out.put(&[tag::NEW_FLOAT]).and(out.put(&value.to_be_bytes()));
+    }
+    out.put(&[tag::FLOAT])?;
+    out.put(&float_text(value).ok_or(EncodeError::Unsupported)?)
+}
+
+/// What C's `%.20e` prints, padded with zeros. Rust's exponent has no plus sign and no padding.
+fn float_text(value: f64) -> Option<[u8; FLOAT_TEXT_BYTES]> {
+    let (mut rusts, mut text) = ([0; FLOAT_TEXT_BYTES], [0; FLOAT_TEXT_BYTES]);
+    write!(&mut rusts[..], "{value:.20e}").ok()?;
+    let (digits, exponent) = str::from_utf8(&rusts).ok()?.trim_end_matches('\0').split_once('e')?;
+    write!(&mut text[..], "{digits}e{:+03}", exponent.parse::<i16>().ok()?).ok()?;
+    Some(text)
 }
 
 /// A field or integer of 32 bits.
@@ -191,7 +215,8 @@ fn fun<'h>(out: &mut impl Sink, fun: Fun<'h>) -> Result<Inside<'h>> {
     atom(out, fun.module())?;
     narrow(out, origin.old_index)?;
     narrow(out, origin.old_uniq)?;
-    out.put(NO_CREATOR)?;
+    // OTP ignores the pid of the closure's creator.
+    identifier(out, "nonode@nohost", 0, ExternalId::Pid { id: 0, serial: 0 })?;
     Ok(Inside::Captured(fun.captured()))
 }
 

@@ -8,13 +8,15 @@ mod writer;
 
 use std::fmt;
 
-use flate2::{Compress, Compression, FlushCompress, Status};
 use runtime::{Heap, Term};
+use zlib_rs::{DeflateConfig, ReturnCode, compress_slice};
 
 use self::atoms::AtomCache;
 use super::{DEFAULT_MAX_BYTES, EncodeError, tag};
 
 type Result<T = ()> = std::result::Result<T, EncodeError>;
+
+const NEWEST_MINOR_VERSION: u8 = 2;
 
 /// Writes terms. It keeps a cache of atoms from one to the next, and may be used with any heap of
 /// any runtime.
@@ -24,13 +26,20 @@ type Result<T = ()> = std::result::Result<T, EncodeError>;
 pub struct Encoder {
     max_bytes: usize,
     level: u8,
+    minor_version: u8,
     atoms: AtomCache,
 }
 
 impl Encoder {
     /// An encoder with the default options. Making one allocates nothing.
     pub fn new() -> Encoder {
-        Encoder { max_bytes: DEFAULT_MAX_BYTES, level: 0, atoms: AtomCache::default() }
+        let atoms = AtomCache::default();
+        Encoder {
+            max_bytes: DEFAULT_MAX_BYTES,
+            level: 0,
+            minor_version: NEWEST_MINOR_VERSION,
+            atoms,
+        }
     }
 
     /// Refuses a term of more than `bytes` before compression. The default is
@@ -47,12 +56,20 @@ impl Encoder {
     /// Compresses each term that gets smaller by it. The levels are zlib's: 0, the default, is off,
     /// 6 is usual, and 9 or more is the most.
     ///
-    /// The compressor takes about 300 KB, by allocations that abort if they fail, and up to 256 KB of
-    /// the thread's stack.
+    /// The compressor takes about 400 KB while it runs.
     #[must_use]
     pub fn compression(mut self, level: u8) -> Encoder {
         self.level = level.min(9);
         self
+    }
+
+    /// Writes the bytes of OTP's option `{minor_version, version}`, for hashes that were stored
+    /// with them. With 2 or more, the default, atoms are UTF-8. With 1, those that can be are
+    /// Latin-1, as by default up to OTP 25. With 0, floats are text too, as up to OTP R16.
+    #[must_use]
+    pub fn minor_version(self, version: u8) -> Encoder {
+        let minor_version = version.min(NEWEST_MINOR_VERSION);
+        Encoder { minor_version, atoms: AtomCache::default(), ..self }
     }
 
     /// The bytes of `term`.
@@ -83,17 +100,23 @@ impl Encoder {
 fn compress(bytes: &mut Vec<u8>, start: usize, level: u8) -> Result {
     let plain = &bytes[start..];
     let Ok(stated) = u32::try_from(plain.len()) else { return Ok(()) };
-    let mut packed = Vec::new();
-    packed.try_reserve_exact(plain.len().max(5)).map_err(EncodeError::no_memory)?;
-    packed.push(tag::COMPRESSED);
-    packed.extend(stated.to_be_bytes());
-    let mut compressor = Compress::new(Compression::new(level.into()), true);
-    let status = compressor.compress_vec(plain, &mut packed, FlushCompress::Finish);
-    if matches!(status, Ok(Status::StreamEnd)) && packed.len() < plain.len() {
-        bytes.truncate(start);
-        bytes.extend_from_slice(&packed);
+    let [a, b, c, d] = stated.to_be_bytes();
+    let head = [tag::COMPRESSED, a, b, c, d];
+    let Some(most) = plain.len().checked_sub(head.len() + 1) else { return Ok(()) };
+    let mut room = Vec::new();
+    room.try_reserve_exact(most).map_err(EncodeError::no_memory)?;
+    room.resize(most, 0);
+    match compress_slice(&mut room, plain, DeflateConfig::new(level.into())) {
+        (packed, ReturnCode::Ok) => {
+            bytes.truncate(start);
+            bytes.extend_from_slice(&head);
+            bytes.extend_from_slice(packed);
+            Ok(())
+        }
+        (_, ReturnCode::MemError) => Err(EncodeError::OutOfMemory),
+        // The stream did not fit.
+        _ => Ok(()),
     }
-    Ok(())
 }
 
 /// Pushes on a work stack, which may fail to grow.
@@ -116,6 +139,7 @@ impl Default for Encoder {
 impl fmt::Debug for Encoder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut encoder = f.debug_struct("Encoder");
-        encoder.field("max_bytes", &self.max_bytes).field("compression", &self.level).finish()
+        encoder.field("max_bytes", &self.max_bytes).field("compression", &self.level);
+        encoder.field("minor_version", &self.minor_version).finish()
     }
 }

@@ -19,6 +19,7 @@ pub(super) struct Output<'a, 'h> {
     pub(super) end: usize,
     start: usize,
     allowed: usize,
+    minor_version: u8,
     /// The whole term, until it has been measured.
     unmeasured: Option<(&'a Runtime, Term<'h>)>,
 }
@@ -27,11 +28,19 @@ impl<'a, 'h> Output<'a, 'h> {
     pub(super) fn new(
         bytes: &'a mut Vec<u8>,
         allowed: usize,
+        minor_version: u8,
         runtime: &'a Runtime,
         term: Term<'h>,
     ) -> Self {
         let start = bytes.len();
-        Output { bytes, end: start, start, allowed, unmeasured: Some((runtime, term)) }
+        Output {
+            bytes,
+            end: start,
+            start,
+            allowed,
+            minor_version,
+            unmeasured: Some((runtime, term)),
+        }
     }
 
     /// The size of the output with `more` bytes, if that is allowed.
@@ -45,7 +54,7 @@ impl<'a, 'h> Output<'a, 'h> {
     pub(super) fn grow(&mut self, len: usize) -> Result {
         let size = self.size_with(len)?;
         if let Some((runtime, term)) = self.unmeasured.take_if(|_| size > UNMEASURED_BYTES) {
-            let whole = size::measure(runtime, term, self.allowed)?;
+            let whole = size::measure(runtime, term, self.allowed, self.minor_version)?;
             let more = (self.start.saturating_add(whole) - self.end).saturating_add(MOST_ROOM);
             self.bytes.try_reserve(more).map_err(EncodeError::no_memory)?;
         }
@@ -63,6 +72,11 @@ impl<'a, 'h> Output<'a, 'h> {
 }
 
 impl Sink for Output<'_, '_> {
+    #[inline]
+    fn minor_version(&self) -> u8 {
+        self.minor_version
+    }
+
     #[inline]
     fn fill(&mut self, len: usize, fill: impl FnOnce(&mut [u8])) -> Result {
         if self.bytes.len() - self.end < len {

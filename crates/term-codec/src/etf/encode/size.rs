@@ -37,6 +37,7 @@ enum Pending<'h> {
 
 struct Measure<'h> {
     allowed: usize,
+    minor_version: u8,
     bytes: usize,
     steps: usize,
     known: HashMap<Part, usize>,
@@ -44,6 +45,10 @@ struct Measure<'h> {
 }
 
 impl Sink for Measure<'_> {
+    fn minor_version(&self) -> u8 {
+        self.minor_version
+    }
+
     #[inline]
     fn fill(&mut self, len: usize, _: impl FnOnce(&mut [u8])) -> Result {
         let bytes = self.bytes.checked_add(len).filter(|&bytes| bytes <= self.allowed);
@@ -53,9 +58,20 @@ impl Sink for Measure<'_> {
 }
 
 /// The bytes of `term` with the version byte, if they are at most `allowed`.
-pub(super) fn measure(runtime: &Runtime, term: Term<'_>, allowed: usize) -> Result<usize> {
-    let mut this =
-        Measure { allowed, bytes: 1, steps: 0, known: HashMap::new(), pending: Vec::new() };
+pub(super) fn measure(
+    runtime: &Runtime,
+    term: Term<'_>,
+    allowed: usize,
+    minor_version: u8,
+) -> Result<usize> {
+    let mut this = Measure {
+        allowed,
+        minor_version,
+        bytes: 1,
+        steps: 0,
+        known: HashMap::new(),
+        pending: Vec::new(),
+    };
     this.term(runtime, term)?;
     while let Some(pending) = this.pending.pop() {
         if let Some(term) = this.resume(pending)? {

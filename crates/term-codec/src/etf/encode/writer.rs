@@ -38,7 +38,7 @@ pub(super) fn write<'h>(
     bytes: &mut Vec<u8>,
 ) -> Result {
     encoder.atoms.serve(heap.runtime());
-    let out = Output::new(bytes, encoder.max_bytes, heap.runtime(), term);
+    let out = Output::new(bytes, encoder.max_bytes, encoder.minor_version, heap.runtime(), term);
     let mut writer =
         Writer { out, atoms: &mut encoder.atoms, pending: Vec::new(), maps: Vec::new() };
     writer.out.put(&[VERSION])?;
@@ -109,6 +109,7 @@ impl<'h> Writer<'_, 'h> {
         }
         let start = self.out.end;
         match head(&mut self.out, heap.runtime(), term)? {
+            Inside::Nothing if self.out.minor_version() < 2 => Ok(()),
             Inside::Nothing => self.atoms.insert(term),
             Inside::Terms(terms) => postpone(&mut self.pending, terms),
             Inside::Captured(terms) => {
