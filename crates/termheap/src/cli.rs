@@ -6,6 +6,7 @@ use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use runtime::{ProcessOptions, RuntimeOptions, Stress};
 
+use crate::format::InputFormat;
 use crate::size::{parse_scale, parse_size};
 use crate::workloads::WORKLOADS;
 
@@ -42,6 +43,9 @@ pub(crate) struct InspectArgs {
     /// External Term Format, or term text as file:consult/1 reads it; - is standard input
     #[arg(value_name = "FILE", required = true)]
     pub(crate) files: Vec<PathBuf>,
+    /// What the input holds; a packet is ETF after a length of 2 or 4 bytes [default: etf if its first byte is 131, else text]
+    #[arg(long, value_name = "FORMAT")]
+    pub(crate) from: Option<InputFormat>,
     /// Print one JSON object a file, each on one line
     #[arg(long)]
     pub(crate) json: bool,
@@ -56,9 +60,15 @@ pub(crate) struct InspectArgs {
 pub(crate) struct ConvertArgs {
     /// External Term Format, or term text as file:consult/1 reads it; - is standard input
     pub(crate) file: PathBuf,
+    /// What the input holds; a packet is ETF after a length of 2 or 4 bytes [default: etf if its first byte is 131, else text]
+    #[arg(long, value_name = "FORMAT")]
+    pub(crate) from: Option<InputFormat>,
     /// Write encoded terms one after another, or text with one term a line
     #[arg(long, value_name = "FORMAT")]
     pub(crate) to: Format,
+    /// For --to etf, OTP's option of this name: 1 has Latin-1 atoms, and 0 floats as text too
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u8).range(0..=2))]
+    pub(crate) minor_version: u8,
     /// Write the terms in the order of map keys, not in the order of the file
     #[arg(long)]
     pub(crate) sort: bool,

@@ -22,9 +22,9 @@ fn pass_through(args: &ConvertArgs, name: &str, output: &mut Output) -> Result<(
     // Terms that scroll past are progress enough.
     let progress = if output.is_terminal() { ProgressBar::hidden() } else { progress(name) };
     let process = &mut Runtime::new(args.memory.options())?.spawn()?;
-    let mut terms = Terms::new(&bytes, &progress)?;
-    let mut writer =
-        Writer { format: args.to, encoder: etf::Encoder::new(), bytes: Vec::new(), output };
+    let mut terms = Terms::new(&bytes, args.from, &progress)?;
+    let encoder = etf::Encoder::new().minor_version(args.minor_version);
+    let mut writer = Writer { format: args.to, encoder, bytes: Vec::new(), output };
 
     if !args.sort {
         // Only one term is alive at a time.
@@ -45,10 +45,31 @@ fn pass_through(args: &ConvertArgs, name: &str, output: &mut Output) -> Result<(
         for (root, number) in roots.iter().zip(1..) {
             numbered.push((scope.get(root)?, number));
         }
-        numbered.sort_unstable();
+        let numbered = sorted(numbered)?;
         progress.set_message("writing");
         numbered.into_iter().try_for_each(|(term, number)| writer.write(scope, term, number))
     })
+}
+
+/// A stable merge sort. Comparing deep terms can run out of memory, which `slice::sort` cannot report.
+fn sorted(mut items: Vec<(Term<'_>, usize)>) -> Result<Vec<(Term<'_>, usize)>, Error> {
+    let mut merged = Vec::new();
+    merged.try_reserve_exact(items.len())?;
+    let mut run = 1;
+    while run < items.len() {
+        for pair in items.chunks(2 * run) {
+            let (mut left, mut right) = pair.split_at(run.min(pair.len()));
+            while let ([(first, _), ..], [(second, _), ..]) = (left, right) {
+                let least = if first.try_cmp(*second)?.is_le() { &mut left } else { &mut right };
+                merged.extend(least.split_off_first());
+            }
+            merged.extend(left.iter().chain(right));
+        }
+        std::mem::swap(&mut items, &mut merged);
+        merged.clear();
+        run *= 2;
+    }
+    Ok(items)
 }
 
 struct Writer<'a> {
@@ -77,7 +98,7 @@ impl Writer<'_> {
             }
             Format::Text => {
                 let line = text::display(term).map_err(|error| located(error.into()))?;
-                self.output.write(|out| writeln!(out, "{line}"))
+                self.output.print(format_args!("{line}\n")).map_err(located)
             }
         }
     }

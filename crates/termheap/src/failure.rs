@@ -53,6 +53,10 @@ impl Failure {
         self.status
     }
 
+    pub(crate) fn message(&self) -> &str {
+        &self.message
+    }
+
     /// Puts the place, file or workload that failed before the message. A failure to write names its own.
     pub(crate) fn about(self, subject: impl Display) -> Failure {
         if self.status == Status::Unwritable {

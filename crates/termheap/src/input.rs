@@ -1,5 +1,6 @@
-//! Reading a file of terms, in either format.
+//! Reading a file of terms, in any format.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -8,8 +9,8 @@ use indicatif::ProgressBar;
 use runtime::{Process, Root, Scope, Term};
 use term_codec::{etf, text};
 
-use crate::cli::Format;
 use crate::failure::{Failure, Status};
+use crate::format::{InputFormat, foreign};
 
 /// A file is read whole, so one without an end must stop somewhere.
 const MAX_FILE_BYTES: u64 = 4 << 30;
@@ -47,30 +48,63 @@ fn read_whole(reader: impl Read, expected: u64) -> io::Result<Vec<u8>> {
 
 /// The terms of a file, one at a time.
 pub(crate) struct Terms<'a> {
+    format: InputFormat,
+    /// The file, while it is only a guess that it is text.
+    guessed_text: Option<&'a [u8]>,
     reader: Reader<'a>,
     count: usize,
     progress: &'a ProgressBar,
 }
 
 enum Reader<'a> {
-    Etf { bytes: &'a [u8], offset: usize, decoder: Box<etf::Decoder> },
+    Etf(Box<Encoded<'a>>),
     Text(text::Reader<'a>),
 }
 
+/// Encoded terms, each after a length of `length_bytes`, which may be none.
+struct Encoded<'a> {
+    bytes: &'a [u8],
+    offset: usize,
+    length_bytes: usize,
+    decoder: etf::Decoder,
+}
+
+/// A syntax error in a file that is no text would hide the cause.
+fn explain(guessed_text: Option<&[u8]>, failure: Failure) -> Failure {
+    let cause = guessed_text.filter(|_| failure.status() == Status::BadInput);
+    let cause = cause.and_then(|bytes| foreign(bytes, failure.message()));
+    cause.map_or(failure, |cause| Failure::new(Status::BadInput, cause))
+}
+
 impl<'a> Terms<'a> {
-    pub(crate) fn new(bytes: &'a [u8], progress: &'a ProgressBar) -> Result<Terms<'a>, Failure> {
-        let reader = match bytes {
-            [etf::VERSION, ..] => Reader::Etf { bytes, offset: 0, decoder: Box::default() },
-            _ => Reader::Text(text::Reader::new(bytes)?),
+    pub(crate) fn new(
+        bytes: &'a [u8],
+        from: Option<InputFormat>,
+        progress: &'a ProgressBar,
+    ) -> Result<Terms<'a>, Failure> {
+        let format = from.unwrap_or_else(|| InputFormat::of(bytes));
+        let guessed_text = (from.is_none() && format == InputFormat::Text).then_some(bytes);
+        let encoded = |length_bytes| {
+            Reader::Etf(Box::new(Encoded {
+                bytes,
+                offset: 0,
+                length_bytes,
+                decoder: etf::Decoder::new(),
+            }))
         };
-        Ok(Terms { reader, count: 0, progress })
+        let reader = match format {
+            InputFormat::Etf => encoded(0),
+            InputFormat::Packet2 => encoded(2),
+            InputFormat::Packet4 => encoded(4),
+            InputFormat::Text => Reader::Text(
+                text::Reader::new(bytes).map_err(|error| explain(guessed_text, error.into()))?,
+            ),
+        };
+        Ok(Terms { format, guessed_text, reader, count: 0, progress })
     }
 
-    pub(crate) fn format(&self) -> Format {
-        match self.reader {
-            Reader::Etf { .. } => Format::Etf,
-            Reader::Text(_) => Format::Text,
-        }
+    pub(crate) fn format(&self) -> InputFormat {
+        self.format
     }
 
     /// Builds the next term in `process`.
@@ -92,8 +126,9 @@ impl<'a> Terms<'a> {
                 process.collect()?;
                 read(process)?
             }
-            other => other?,
+            other => other.map_err(|failure| explain(self.guessed_text, failure))?,
         };
+        self.guessed_text = None;
         let root =
             found.then(|| process.enter_with_retry(|scope| scope.root(scope.registers().get(0))));
         process.enter(|scope| scope.registers().store([]));
@@ -117,20 +152,49 @@ impl Reader<'_> {
     fn read<'h>(&mut self, scope: &Scope<'h>) -> Result<Option<Term<'h>>, Failure> {
         match self {
             Reader::Text(reader) => Ok(reader.read(scope)?),
-            Reader::Etf { bytes, offset, .. } if *offset == bytes.len() => Ok(None),
-            Reader::Etf { bytes, offset, decoder } => {
-                let decoded = decoder.decode_prefix(scope, &bytes[*offset..]);
-                let (term, used) = decoded.map_err(|error| Failure::decoding(error, *offset))?;
-                *offset += used;
-                Ok(Some(term))
-            }
+            Reader::Etf(encoded) => encoded.read(scope),
         }
     }
 
     fn progress(&self) -> f64 {
         match self {
-            Reader::Etf { bytes, offset, .. } => *offset as f64 / bytes.len() as f64,
+            Reader::Etf(encoded) => encoded.offset as f64 / encoded.bytes.len().max(1) as f64,
             Reader::Text(reader) => reader.progress(),
         }
+    }
+}
+
+impl Encoded<'_> {
+    fn read<'h>(&mut self, scope: &Scope<'h>) -> Result<Option<Term<'h>>, Failure> {
+        let rest = &self.bytes[self.offset..];
+        let trimmed = rest.trim_ascii_start();
+        if trimmed.is_empty() {
+            return Ok(None);
+        }
+        let (start, decoded) = if self.length_bytes == 0 {
+            (self.bytes.len() - trimmed.len(), self.decoder.decode_prefix(scope, trimmed))
+        } else {
+            let packet = self.packet(rest)?;
+            let term = self.decoder.decode(scope, packet);
+            (self.offset + self.length_bytes, term.map(|term| (term, packet.len())))
+        };
+        let (term, used) = decoded.map_err(|error| Failure::decoding(error, start))?;
+        self.offset = start + used;
+        Ok(Some(term))
+    }
+
+    fn packet<'a>(&self, rest: &'a [u8]) -> Result<&'a [u8], Failure> {
+        let fault = |cause: &dyn Display| {
+            Failure::new(Status::BadInput, format_args!("offset {}: {cause}", self.offset))
+        };
+        let split = rest.split_at_checked(self.length_bytes);
+        let (length, rest) = split.ok_or_else(|| fault(&"the input ends inside a length"))?;
+        let length = length.iter().fold(0, |length, &byte| length << 8 | usize::from(byte));
+        rest.get(..length).ok_or_else(|| {
+            fault(&format_args!(
+                "a packet of {length} bytes has only {} after its length",
+                rest.len()
+            ))
+        })
     }
 }

@@ -9,6 +9,7 @@
 mod cli;
 mod convert;
 mod failure;
+mod format;
 mod input;
 mod inspect;
 mod output;

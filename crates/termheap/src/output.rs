@@ -1,5 +1,6 @@
 //! Where results go: standard output, or a file that appears whole or not at all.
 
+use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
@@ -58,6 +59,26 @@ impl Output {
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<(), Failure> {
         write(&mut self.writer).map_err(|error| Failure::writing(&self.name, error))
+    }
+
+    /// Writes text that holds terms. Formatting one fails if memory runs out, on which
+    /// `io::Write::write_fmt` would panic.
+    pub(crate) fn print(&mut self, text: fmt::Arguments<'_>) -> Result<(), Failure> {
+        struct Adapter<'a>(&'a mut BufWriter<Box<dyn Write>>, io::Result<()>);
+
+        impl fmt::Write for Adapter<'_> {
+            fn write_str(&mut self, text: &str) -> fmt::Result {
+                self.0.write_all(text.as_bytes()).map_err(|error| {
+                    self.1 = Err(error);
+                    fmt::Error
+                })
+            }
+        }
+
+        let mut adapter = Adapter(&mut self.writer, Ok(()));
+        let formatted = fmt::write(&mut adapter, text);
+        adapter.1.map_err(|error| Failure::writing(&self.name, error))?;
+        Ok(formatted.or(Err(runtime::Error::OutOfMemory))?)
     }
 
     pub(crate) fn finish(mut self) -> Result<(), Failure> {

@@ -12,17 +12,18 @@ use std::time::{Duration, Instant};
 use indicatif::ProgressBar;
 use runtime::{HeapStats, Process, Root, Runtime};
 
-use crate::cli::{Format, InspectArgs};
+use crate::cli::InspectArgs;
 use crate::failure::{Failure, Status};
+use crate::format::InputFormat;
 use crate::input::{Terms, read_file};
 use crate::output::Output;
 use crate::terminal::{input_name, progress};
 
 /// What was learnt about one file.
 struct Inspection {
-    format: Format,
+    format: InputFormat,
     file_bytes: usize,
-    /// The process holds these terms and nothing else, and has been swept.
+    /// The process holds these terms and nothing else, after a full collection.
     process: Process,
     roots: Vec<Root>,
     heap: HeapStats,
@@ -63,7 +64,7 @@ fn examine(path: &Path, args: &InspectArgs) -> Result<Inspection, Failure> {
     let mut steps = Steps { progress: &progress, times: Vec::new() };
     let mut process = Runtime::new(args.memory.options())?.spawn()?;
 
-    let mut terms = Terms::new(&bytes, &progress)?;
+    let mut terms = Terms::new(&bytes, args.from, &progress)?;
     let roots = steps.time("load", || terms.rest(&mut process))?;
     // The first minor collection makes the terms mature, and the second promotes them.
     steps.time("minor", || {

@@ -8,7 +8,6 @@ use runtime::HeapCell;
 use serde_json::{Value, json};
 
 use super::{Inspection, Tally};
-use crate::cli::Format;
 use crate::terminal::{input_name, printable};
 
 /// How much of each cell's term `--cells` shows.
@@ -21,7 +20,7 @@ pub(super) fn text(
     cells: bool,
 ) -> io::Result<()> {
     let Inspection { format, file_bytes, process, roots, heap, kinds, times } = inspection;
-    let format = if *format == Format::Etf { "External Term Format" } else { "term text" };
+    let (_, format) = format.names();
     let plural = if roots.len() == 1 { "" } else { "s" };
     writeln!(
         out,
@@ -78,7 +77,7 @@ pub(super) fn json(
     let times = times.iter().map(|(step, time)| (*step, time.as_micros() as f64 / 1e3));
     write!(out, "{{\"file\":{}", json!(path.to_string_lossy()))?;
     for (key, value) in [
-        ("format", json!(if *format == Format::Etf { "etf" } else { "text" })),
+        ("format", json!(format.names().0)),
         ("bytes", json!(file_bytes)),
         ("terms", json!(roots.len())),
         ("words", json!(heap.used_words)),

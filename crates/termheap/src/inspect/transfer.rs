@@ -5,7 +5,7 @@ use std::{panic, thread};
 
 use runtime::{Error, Process, Result, Root};
 
-/// Sends each term as a message. Returns the receiver, swept, with its roots of the copies.
+/// Sends each term as a message. Returns the receiver, collected, with its roots of the copies.
 pub(super) fn send_all(sender: &mut Process, roots: &[Root]) -> Result<(Process, Vec<Root>)> {
     let receiver = sender.runtime().spawn()?;
     let address = receiver.address();

@@ -39,7 +39,7 @@ fn bad_input_names_the_file_the_place_and_the_cause() {
         ("no-tail", &[131, 108, 0, 0, 0, 1, 97, 1]),
         ("huge-claim", &[131, 108, 64, 0, 0, 0, 106]),
         ("second-term", &[131, 97, 1, 131, 104, 1, 255]),
-        ("final-newline", &[131, 97, 1, b'\n']),
+        ("final-junk", &[131, 97, 1, b'\n', b'x']),
         ("no-full-stop", b"a.\n{b, c}\n"),
         ("variable", b"% x\n\n  {a, B}."),
         ("not-utf-8", b"'caf\xe9'."),
@@ -58,6 +58,47 @@ fn how_text_was_saved_changes_nothing() {
     for saved in [&SAMPLE.replace('\n', "\r\n"), &format!("\u{feff}{SAMPLE}"), SAMPLE.trim_end()] {
         assert_eq!(convert(saved), clean);
     }
+}
+
+#[test]
+fn encoded_terms_may_have_lengths_before_them_or_white_space_after() {
+    let files: [(&str, &[u8]); 5] = [
+        ("", b"\x83a\n\x83j\n"),
+        ("--from etf", b"\x83a\n\r\n\x83j \t\r\n"),
+        ("--from packet2", b"\0\x03\x83a\n\0\x02\x83j"),
+        ("--from packet4", b"\0\0\0\x03\x83a\n\0\0\0\x02\x83j\n"),
+        ("--from text", b"10. []."),
+    ];
+    for (from, bytes) in files {
+        let converted = Tool::new().feed(&format!("convert - --to text {from}"), bytes);
+        assert_eq!(converted.text(), "10.\n[].\n", "{from}");
+    }
+}
+
+#[test]
+fn a_file_of_another_format_is_told_from_a_syntax_error() {
+    let files: [(&str, &[u8]); 15] = [
+        ("beam", b"FOR1\0\0\x02\x10BEAMAtU8"),
+        ("gzip", b"\x1f\x8b\x08\0\0\0\0\0\0\x03"),
+        ("disk-log", b"\x01\x02\x03\x04cXM\x0b\0\0\0\x02bWLA\x83j"),
+        ("dets", b"\0\0\x15L\0\xab\xcd\xef\0\0\0\x01"),
+        ("framed", b"\0\0\0\x03\x83a."),
+        ("no-version", b"h\x02w\x02oka*"),
+        ("base64", b"g2gCdwJva2Eq\n"),
+        ("hex", b"83680277026f6b612a\n"),
+        ("utf-16", b"\xff\xfea\0.\0"),
+        ("damaged-text", b"a.\n\0"),
+        ("text --from etf", b"a."),
+        ("short --from packet2", b"\0\x02\x83j\0\x03\x83j"),
+        ("long --from packet2", b"\0\x03\x83jj"),
+        ("cut --from packet4", b"\0\0\0\x02\x83j\0"),
+        ("two --from packet4", b"\0\x02\x83j"),
+    ];
+    let messages = files.map(|(arguments, bytes)| {
+        let name = arguments.split(' ').next().unwrap();
+        Tool::new().with(name, bytes).run(&format!("inspect {arguments}")).failure(65)
+    });
+    assert_snapshot!(messages.concat());
 }
 
 #[test]
@@ -114,4 +155,28 @@ fn input_over_a_limit_is_refused_in_little_memory() {
         assert!(message.contains(&format!("{limit} limit exceeded")), "{message}");
         assert_eq!(output.status.code(), Some(65));
     }
+}
+
+/// Somewhere among these limits the term is read, and then cannot be printed or sorted.
+#[test]
+#[cfg(all(target_os = "linux", not(termheap_slow)))]
+fn a_lack_of_memory_at_any_step_is_a_refusal() {
+    let deep = [&[131][..], &[104, 2].repeat(100_000), &[106], &[97, 1].repeat(100_000)].concat();
+    let tool = Tool::new().with("deep", deep.repeat(2));
+    let mut refusals = Vec::new();
+    let enough = (8..200).step_by(2).find(|megabytes| {
+        let script =
+            format!(r#"ulimit -v {megabytes}000 && exec "$0" convert "$1" --to text --sort"#);
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_termheap")]).arg(tool.path("deep"));
+        let output = shell.output().unwrap();
+        let message = String::from_utf8(output.stderr).unwrap();
+        // Under the first limits the program cannot even start.
+        if output.status.code() == Some(70) || !refusals.is_empty() && !output.status.success() {
+            assert!(message.ends_with(": out of memory\n"), "{megabytes}: {message}");
+            refusals.push(message);
+        }
+        output.status.success()
+    });
+    assert!(enough.is_some() && refusals.iter().any(|message| !message.contains("offset")));
 }
