@@ -35,6 +35,8 @@ pub enum Limit {
     Slots,
     /// The share of a budget that live data may keep filled.
     LiveData,
+    /// The bytes of one process's tables outside its heap.
+    Tables,
 }
 
 impl Limit {
@@ -56,6 +58,7 @@ impl Limit {
             Limit::Memory => ("memory", "bytes"),
             Limit::Heap => ("heap", "bytes"),
             Limit::Stack => ("stack", "bytes"),
+            Limit::Tables => ("table", "bytes"),
             Limit::Mailbox => ("mailbox", "messages"),
             Limit::MessageWords => ("message size", "words"),
             Limit::Arity => ("arity", "elements"),

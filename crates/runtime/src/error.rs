@@ -84,7 +84,11 @@ impl Error {
     pub fn is_memory(&self) -> bool {
         matches!(
             self,
-            Error::OutOfMemory | Error::LimitExceeded { limit: Limit::Heap | Limit::Memory, .. }
+            Error::OutOfMemory
+                | Error::LimitExceeded {
+                    limit: Limit::Heap | Limit::Memory | Limit::LiveData | Limit::Tables,
+                    ..
+                }
         )
     }
 

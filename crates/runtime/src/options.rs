@@ -18,6 +18,7 @@ use crate::tables::identifiers::Pid;
 pub struct ProcessOptions {
     pub(crate) heap: HeapOptions,
     pub(crate) max_stack_bytes: Option<usize>,
+    pub(crate) max_table_bytes: Option<usize>,
     pub(crate) max_messages: Option<usize>,
 }
 
@@ -26,7 +27,7 @@ impl Default for ProcessOptions {
         let mut heap = HeapOptions::default();
         // Many processes never hold more than a few terms, and touching new memory is most of a spawn.
         heap.first_block_words = Some(51);
-        ProcessOptions { heap, max_stack_bytes: None, max_messages: None }
+        ProcessOptions { heap, max_stack_bytes: None, max_table_bytes: None, max_messages: None }
     }
 }
 
@@ -49,12 +50,18 @@ impl ProcessOptions {
         ProcessOptions { max_stack_bytes: bytes.into(), ..self }
     }
 
+    /// The limit of the process's tables outside its heap, such as that of its roots. They are no part
+    /// of [the budget](Self::max_heap_bytes).
+    pub fn max_table_bytes(self, bytes: impl Into<Option<usize>>) -> Self {
+        ProcessOptions { max_table_bytes: bytes.into(), ..self }
+    }
+
     /// The most unremoved messages in the mailbox. Signals may pass it.
     pub fn max_messages(self, messages: impl Into<Option<usize>>) -> Self {
         ProcessOptions { max_messages: messages.into(), ..self }
     }
 
-    /// Sweeps fully after this many minor collections in a row.
+    /// Collects fully after this many minor collections in a row.
     pub fn fullsweep_after(mut self, collections: impl Into<Option<u32>>) -> Self {
         self.heap.fullsweep_after = collections.into();
         self

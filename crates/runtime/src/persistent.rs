@@ -2,43 +2,47 @@
 
 use std::hash::{BuildHasher, Hasher};
 
-use hashbrown::HashTable;
 use heap_blocks::Shared;
 use heap_gc::{Parcel, Sharing};
 
-use crate::error::{Result, no_room};
+use crate::error::Result;
 use crate::heap::{Heap, IntoTerm};
-use crate::tables::locked;
-use crate::tables::persistent::{Entry, Store};
+use crate::tables::persistent::{Entry, Probe, Store};
 use crate::term::Term;
 
-impl Store {
-    fn hash(&self, key: Term<'_>) -> Result<u64> {
-        let mut state = self.hasher.build_hasher();
-        key.try_hash(&mut state).map(|()| state.finish())
-    }
+struct Key<'h> {
+    term: Term<'h>,
+    hash: u64,
 }
 
-fn find<'a>(entries: &'a HashTable<Entry>, hash: u64, key: Term<'_>) -> Result<Option<&'a Entry>> {
-    for entry in entries.iter_hash(hash).filter(|entry| entry.hash == hash) {
-        // SAFETY: the parcel is borrowed while its term is compared.
-        if key.try_cmp(unsafe { Term::from_word(entry.key.root()) })?.is_eq() {
-            return Ok(Some(entry));
-        }
+impl Probe for Key<'_> {
+    #[inline]
+    fn hash(&self) -> u64 {
+        self.hash
     }
-    Ok(None)
-}
 
-fn take(entries: &mut HashTable<Entry>, hash: u64, key: Term<'_>) -> Result<Option<Entry>> {
-    let Some(found) = find(entries, hash, key)?.map(std::ptr::from_ref) else { return Ok(None) };
-    let entry = entries.find_entry(hash, |entry| std::ptr::eq(entry, found)).ok();
-    Ok(entry.map(|entry| entry.remove().0).inspect(|entry| entry.value.retire()))
+    #[inline]
+    fn equals(&self, key: &Parcel) -> Result<bool> {
+        // SAFETY: the parcel is of this runtime, and is borrowed while its term is compared.
+        Ok(self.term.try_cmp(unsafe { Term::from_word(key.root()) })?.is_eq())
+    }
 }
 
 /// The runtime's persistent terms, as one heap sees them. See [`Heap::persistent_terms`].
 ///
 /// A replaced or erased value is freed once no process points into it. Each finds that out at its
-/// own next full sweep, and no process is interrupted.
+/// own next full collection, and no process is interrupted.
+///
+/// ```
+/// runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| {
+///     let terms = scope.persistent_terms();
+///     assert!(terms.put_new(1, [80, 443])? && !terms.put_new(1, [8080])?);
+///     assert_eq!(terms.to_list()?.to_string(), "[{1,[80,443]}]");
+///     assert_eq!((terms.len(), terms.bytes_of(1)?), (1, Some(terms.bytes())));
+///     runtime::Result::<()>::Ok(())
+/// })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct PersistentTerms<'h>(&'h Heap<'h>);
 
@@ -53,44 +57,80 @@ impl<'h> Heap<'h> {
 impl<'h> PersistentTerms<'h> {
     /// Stores a copy of `value`, with its sharing, under `key`.
     pub fn put(self, key: impl IntoTerm<'h>, value: impl IntoTerm<'h>) -> Result<()> {
-        let (key, value) = (self.0.term(key)?, self.0.term(value)?);
-        self.store(key, value).map_err(|error| self.0.refused(error))
+        self.copy_in(self.key(key)?, self.0.term(value)?, true).map(drop)
     }
 
-    fn store(self, key: Term<'h>, value: Term<'h>) -> Result<()> {
-        let core = self.0.core();
-        let copy = |term| {
-            // SAFETY: the plan is carried out at once.
-            Result::<_>::Ok(unsafe {
-                Parcel::new(self.0.plan(term, Sharing::Keep)?, &core.account)
-            }?)
-        };
-        let (value, copied_key) = (Shared::new(copy(value)?)?, copy(key)?);
-        let entry = Entry { hash: core.persistent.hash(key)?, key: copied_key, value };
-        let _replaced;
-        let mut entries = locked(core.persistent.entries.write());
-        entries.try_reserve(1, |entry| entry.hash).map_err(no_room)?;
-        _replaced = take(&mut entries, entry.hash, key)?;
-        entries.insert_unique(entry.hash, entry, |entry| entry.hash);
-        Ok(())
+    /// [`put`](Self::put), unless `key` has a value. Says whether it stored one: of several
+    /// processes that try at once, exactly one does.
+    pub fn put_new(self, key: impl IntoTerm<'h>, value: impl IntoTerm<'h>) -> Result<bool> {
+        let (key, value) = (self.key(key)?, self.0.term(value)?);
+        Ok(self.store().read(&key, |_| ())?.is_none() && self.copy_in(key, value, false)?)
     }
 
     /// The value under `key`, which is not copied. It stays valid after it has been replaced.
     pub fn get(self, key: impl IntoTerm<'h>) -> Result<Option<Term<'h>>> {
-        let (store, key) = (&self.0.core().persistent, self.0.term(key)?);
-        let (hash, entries) = (store.hash(key)?, locked(store.entries.read()));
-        let Some(entry) = find(&entries, hash, key)? else { return Ok(None) };
-        // SAFETY: the parcel is of this runtime, and the pin makes its term one of the heap's.
-        unsafe { Ok(Some(Term::from_word(self.0.gc_mut().pin(&entry.value)?))) }
+        self.store().read(&self.key(key)?, |entry| self.pin(&entry.value))?.transpose()
     }
 
     /// Removes `key`, and says whether it was there.
     pub fn erase(self, key: impl IntoTerm<'h>) -> Result<bool> {
-        let (store, key) = (&self.0.core().persistent, self.0.term(key)?);
-        let hash = store.hash(key)?;
-        let mut entries = locked(store.entries.write());
-        let erased = take(&mut entries, hash, key)?;
-        drop(entries);
-        Ok(erased.is_some())
+        self.store().erase(&self.0.core().overhead, &self.key(key)?)
+    }
+
+    /// A list of `{Key, Value}` for the terms of one moment, in no order. Neither is copied.
+    pub fn to_list(self) -> Result<Term<'h>> {
+        let entries = self.store().snapshot().map_err(|error| self.0.refused(error))?;
+        let pair = |entry: &Entry| (self.pin(&entry.key), self.pin(&entry.value));
+        self.0.list_from_iter(entries.iter().map(pair))
+    }
+
+    /// The number of keys.
+    pub fn len(self) -> usize {
+        self.store().len()
+    }
+
+    /// Whether there is no key.
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
+    }
+
+    /// The bytes of `key`, its value and their entry, without the buffers that they share.
+    pub fn bytes_of(self, key: impl IntoTerm<'h>) -> Result<Option<usize>> {
+        self.store().read(&self.key(key)?, |entry| entry.bytes().0)
+    }
+
+    /// The sum of [`bytes_of`](Self::bytes_of) over all keys, which it visits.
+    pub fn bytes(self) -> usize {
+        self.store().bytes().0
+    }
+
+    fn store(self) -> &'h Store {
+        &self.0.core().persistent
+    }
+
+    fn key(self, key: impl IntoTerm<'h>) -> Result<Key<'h>> {
+        let (term, mut state) = (self.0.term(key)?, self.store().hasher.build_hasher());
+        term.try_hash(&mut state).map_err(|error| self.0.refused(error))?;
+        Ok(Key { term, hash: state.finish() })
+    }
+
+    fn copy_in(self, key: Key<'h>, value: Term<'h>, replace: bool) -> Result<bool> {
+        let core = self.0.core();
+        let copy = |term| -> Result<_> {
+            // SAFETY: nothing runs between sizing the term and copying it.
+            let parcel = unsafe { Parcel::new(self.0.plan(term, Sharing::Keep)?, &core.account) }?;
+            Ok(Shared::new(parcel)?)
+        };
+        let stored = copy(value).and_then(|value| {
+            let entry = Entry { hash: key.hash, key: copy(key.term)?, value };
+            core.persistent.put(&core.overhead, &key, entry, replace)
+        });
+        stored.map_err(|error| self.0.refused(error))
+    }
+
+    /// `parcel` is one of the store's.
+    fn pin(self, parcel: &Shared<Parcel>) -> Result<Term<'h>> {
+        // SAFETY: the parcel is of this runtime, and the pin makes its term one of the heap's.
+        unsafe { Ok(Term::from_word(self.0.gc_mut().pin(parcel)?)) }
     }
 }

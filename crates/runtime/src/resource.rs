@@ -13,7 +13,7 @@ use term_abi::Kind;
 use crate::error::{Error, Rejected, Result};
 use crate::heap::{Heap, IntoTerm};
 use crate::runtime::Runtime;
-use crate::tables::numbers::next_reference;
+use crate::tables::references::next_reference;
 use crate::term::parts::Reference;
 use crate::term::{FromTerm, Term};
 

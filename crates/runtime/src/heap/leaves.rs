@@ -8,7 +8,7 @@ use term_abi::{Kind, Word, word};
 
 use crate::error::{Error, Result};
 use crate::heap::Heap;
-use crate::tables::numbers::next_reference;
+use crate::tables::references::next_reference;
 use crate::term::Term;
 use crate::term::parts::ExternalId;
 

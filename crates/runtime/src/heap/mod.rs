@@ -11,6 +11,7 @@ mod copy;
 mod handles;
 mod iterators;
 mod leaves;
+pub(crate) mod table_budget;
 mod write;
 
 use std::fmt;
@@ -22,6 +23,7 @@ use term_abi::{FrameState, Word};
 
 use crate::confined::Confined;
 use crate::error::{Error, Result};
+use crate::heap::table_budget::TableBudget;
 use crate::runtime::{Core, Runtime};
 use crate::term::{Brand, Term};
 
@@ -36,6 +38,7 @@ pub struct Heap<'h> {
     /// First, because it starts with the `FrameState`.
     pub(crate) gc: Confined<heap_gc::Heap>,
     pub(crate) tokens: Confined<Tokens>,
+    pub(crate) tables: Confined<TableBudget>,
     /// After `gc`, whose cells name the runtime's atoms and literals until they are dropped.
     runtime: Runtime,
     brand: Brand<'h>,
@@ -68,7 +71,13 @@ impl<'h> Heap<'h> {
         // SAFETY: the identity is not one of the heap's own fields.
         unsafe { gc.frame_state_mut().runtime_id = runtime.0.id };
         let (gc, tokens) = (Confined::new(gc), Confined::new(Tokens::new()));
-        Heap { gc, tokens, runtime: runtime.clone(), brand: PhantomData }
+        Heap {
+            gc,
+            tokens,
+            tables: Confined::new(TableBudget::UNLIMITED),
+            runtime: runtime.clone(),
+            brand: PhantomData,
+        }
     }
 
     /// The runtime that the heap belongs to.

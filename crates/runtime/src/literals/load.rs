@@ -1,7 +1,9 @@
 //! Builds a module's literals from their encoding.
 
 use heap_blocks::Charge;
+use heap_blocks::units::Bytes;
 use heap_gc::HeapOptions;
+use term_abi::Word;
 use term_abi::literal::{Op, Reader};
 
 use crate::error::{Error, Result, no_room};
@@ -11,6 +13,7 @@ use crate::literals::Literals;
 use crate::options::RuntimeOptions;
 use crate::runtime::Runtime;
 use crate::tables::locked;
+use crate::tables::overhead::hashed;
 use crate::term::Term;
 
 impl Runtime {
@@ -46,7 +49,8 @@ impl Runtime {
             };
             build(&Runtime::new(options)?, &reader)?;
         }
-        let literals = build(self, &reader)?;
+        let entry = Bytes(hashed::<(Vec<u8>, Word, Charge)>());
+        let literals = self.0.overhead.paying(entry, || build(self, &reader))?;
         loaded.insert(key, (literals.tuple, charge));
         Ok(literals)
     }

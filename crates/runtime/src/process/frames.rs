@@ -9,7 +9,7 @@ use term_abi::{FrameDescriptor, Word};
 use crate::error::Result;
 use crate::process::scope::Scope;
 use crate::process::stack::{Stack, StackMark};
-use crate::term::{Brand, Term};
+use crate::term::Term;
 
 /// A copy of one frame. See [`Stack::frames`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,10 +40,10 @@ pub struct FrameSlots<'f, 'h> {
 pub struct Frames<'f, 'h> {
     /// Whole frames of the process branded `'h`.
     words: &'f [Word],
-    brand: Brand<'h>,
+    brand: PhantomData<&'f [Term<'h>]>,
 }
 
-impl<'f, 'h: 'f> Iterator for Frames<'f, 'h> {
+impl<'f, 'h> Iterator for Frames<'f, 'h> {
     type Item = FrameSlots<'f, 'h>;
 
     #[inline]
@@ -58,7 +58,7 @@ impl<'f, 'h: 'f> Iterator for Frames<'f, 'h> {
     }
 }
 
-impl<'f, 'h: 'f> FusedIterator for Frames<'f, 'h> {}
+impl FusedIterator for Frames<'_, '_> {}
 
 /// While this lives the stack has no frames and no room, and cannot move.
 struct Lent<'a, 'h> {

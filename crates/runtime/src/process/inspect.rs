@@ -19,6 +19,8 @@ pub struct ProcessStats {
     pub stack_words: usize,
     /// The words that its stack is charged for.
     pub stack_capacity_words: usize,
+    /// What counts against its limit on tables.
+    pub table_bytes: usize,
     /// The messages that it has not removed.
     pub messages: usize,
 }
@@ -46,6 +48,7 @@ impl Scope<'_> {
             heap: self.gc.with(|gc| gc.stats()),
             stack_words: self.stack_words(),
             stack_capacity_words: self.stack_capacity_words(),
+            table_bytes: self.tables.with(|tables| tables.used().0),
             messages: self.mailbox().len(),
         }
     }

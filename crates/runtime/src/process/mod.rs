@@ -25,6 +25,7 @@ use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 
 use heap_blocks::try_box;
+use heap_blocks::units::Bytes;
 
 use crate::address::Address;
 use crate::error::Result;
@@ -32,6 +33,9 @@ use crate::options::ProcessOptions;
 use crate::process::scope::Scope;
 use crate::runtime::Runtime;
 use crate::tables::identifiers::Pid;
+
+/// The scope, and about what its inbox and its entry in the directory take.
+const FIXED_BYTES: Bytes = Bytes(size_of::<Scope<'_>>() + 256);
 
 /// A heap with its stack, registers and mailbox. Dropping it ends the process.
 ///
@@ -60,9 +64,12 @@ impl Process {
         options.heap.min_heap_words = options.heap.min_heap_words.max(least.min_heap_words);
         options.heap.first_block_words =
             least.first_block_words.and(options.heap.first_block_words);
-        let process = Process(NonNull::from(Box::leak(try_box(Scope::new(runtime, options)?)?)));
+        let mut process =
+            Process(NonNull::from(Box::leak(try_box(Scope::new(runtime, options)?)?)));
+        process.set_max_table_bytes(options.max_table_bytes);
         let scope = process.scope();
         scope.anchor_stack();
+        scope.seat.set(Some(runtime.0.seats.take(runtime.account(), FIXED_BYTES)?));
         let pid = scope.pid();
         scope.mailbox.with(|mailbox| runtime.0.directory.insert(pid, mailbox.address()))?;
         Ok(process)
@@ -127,7 +134,11 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.runtime().0.directory.remove(self.pid());
+        let core = self.scope().core();
+        core.directory.remove(self.pid());
+        if let Some(seat) = self.scope().seat.get() {
+            core.seats.leave(seat, &core.account, FIXED_BYTES);
+        }
         // SAFETY: the pointer came from a box, and this is its one owner.
         drop(unsafe { Box::from_raw(self.0.as_ptr()) });
     }

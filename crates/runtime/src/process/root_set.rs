@@ -34,7 +34,9 @@ impl Process {
         lend: impl FnOnce(&mut heap_gc::Heap, &mut ProcessRoots<'_>, &mut Tokens) -> R,
     ) -> R {
         let scope = self.scope();
-        scope.roots.with(|table| table.iter_mut().for_each(|table| table.prune()));
+        scope.roots.with_both(&scope.tables, |table, budget| {
+            table.iter_mut().for_each(|table| table.prune(budget))
+        });
         let (stack_top, stack_words) =
             (scope.read_frame(|frame| frame.stack_top), scope.stack_words());
         let (core, stack_capacity_words) = (scope.core(), scope.stack_capacity_words());

@@ -1,19 +1,18 @@
 //! Handles that keep a term alive outside any scope.
 //!
-//! A root and its process's table share a slot. Dropping the root touches only the slot's count, so
+//! A root and its process's table share a slot. Dropping the root touches only counts, so
 //! it can happen on any thread; the process notices when it next prunes its table.
 //!
 //! Invariant: while the owner lives and the root has a holder, the slot is in the owner's table, and
 //! only the owner reads or writes its word.
 
 use std::fmt;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use heap_blocks::{Shared, try_box};
+use heap_blocks::try_box;
 use term_abi::Word;
 
-use super::root_table::{RootTable, Slot};
+use super::root_table::{Holder, RootTable};
 use crate::error::{Error, Result};
 use crate::heap::IntoTerm;
 use crate::process::scope::Scope;
@@ -25,12 +24,12 @@ use crate::term::Term;
 /// Clones name the same slot. It can be dropped on any thread at any time, and using it with
 /// another process is [`Error::WrongOwner`].
 #[derive(Clone)]
-pub struct Root(Shared<Slot>);
+pub struct Root(Holder);
 
 impl Root {
     /// The process whose term this is.
     pub fn owner(&self) -> Pid {
-        self.0.owner
+        self.0.owner()
     }
 }
 
@@ -52,23 +51,25 @@ impl<'h> Scope<'h> {
     #[inline]
     pub fn set(&self, root: &Root, term: impl IntoTerm<'h>) -> Result<()> {
         self.word_of(root)?;
-        root.0.word.store(self.term(term)?.to_word(), Relaxed);
+        root.0.word().store(self.term(term)?.to_word(), Relaxed);
         Ok(())
     }
 
     #[inline]
     pub(crate) fn word_of(&self, root: &Root) -> Result<Word> {
-        Error::check_owner(root.0.owner == self.pid()).map(|()| root.0.word.load(Relaxed))
+        Error::check_owner(root.0.owner() == self.pid()).map(|()| root.0.word().load(Relaxed))
     }
 
     /// # Safety
     /// `word` is a term of this heap. If `unfinished` it may be a map node, and users never get the root.
     pub(crate) unsafe fn root_word(&self, word: Word, unfinished: bool) -> Result<Root> {
-        let slot = Slot { owner: self.pid(), word: AtomicUsize::new(word), unfinished };
-        let account = self.runtime().account();
-        let added = self.roots.with(|roots| match roots {
-            Some(table) => table.add(slot),
-            none => none.insert(try_box(RootTable::new(account))?).add(slot),
+        let (pid, account) = (self.pid(), self.runtime().account());
+        let added = self.roots.with_both(&self.tables, |roots, budget| {
+            let table = match roots {
+                Some(table) => table,
+                none => none.insert(try_box(RootTable::new(pid, account)?)?),
+            };
+            table.add(word, unfinished, budget)
         });
         added.map(Root).map_err(|error| self.refused(error))
     }
@@ -83,6 +84,6 @@ impl slot_arena::Trace for Root {
 
 impl fmt::Debug for Root {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Root({})", self.0.owner)
+        write!(f, "Root({})", self.0.owner())
     }
 }

@@ -15,6 +15,7 @@ use crate::heap::Heap;
 use crate::options::ProcessOptions;
 use crate::runtime::Runtime;
 use crate::tables::identifiers::Pid;
+use crate::tables::overhead::Seat;
 use crate::term::Term;
 
 /// A process inside [`Process::enter`](crate::Process::enter). It dereferences to its [`Heap`].
@@ -27,6 +28,8 @@ pub struct Scope<'h> {
     /// First, because it starts with the `FrameState`.
     heap: Heap<'h>,
     pid: Pid,
+    /// `None` until the process has paid for its fixed part.
+    pub(super) seat: Cell<Option<Seat>>,
     /// A map, or `[]` for the empty one.
     pub(super) dictionary: Cell<Word>,
     /// 0 for none.
@@ -49,6 +52,7 @@ impl Scope<'static> {
             // SAFETY: a process lends its scope only to closures that accept every brand.
             heap: unsafe { Heap::new(runtime, options.heap) },
             dictionary: Cell::new(word::NIL),
+            seat: Cell::new(None),
             suspended: Cell::new(0),
             roots: Confined::new(None),
             last_receiver: Cell::new(None),
@@ -126,7 +130,8 @@ impl<'h> Scope<'h> {
             self.release_stack();
         }
         self.mailbox.with(|mailbox| mailbox.trim());
-        self.roots.with(|roots| roots.take_if(|roots| roots.len() == 0));
+        self.roots
+            .with_both(&self.tables, |roots, budget| roots.take_if(|roots| roots.release(budget)));
     }
 }
 

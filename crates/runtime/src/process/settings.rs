@@ -1,5 +1,6 @@
 //! Changing the settings of a process that is running.
 
+use heap_blocks::units::Bytes;
 use heap_gc::{HeapOptions, Stress};
 
 use crate::process::Process;
@@ -23,6 +24,12 @@ impl Process {
     pub fn set_max_stack_bytes(&mut self, bytes: impl Into<Option<usize>>) {
         let bytes = bytes.into();
         self.scope().limit_stack(bytes);
+    }
+
+    /// Changes [`max_table_bytes`](crate::ProcessOptions::max_table_bytes). No table shrinks for it.
+    pub fn set_max_table_bytes(&mut self, bytes: impl Into<Option<usize>>) {
+        let max = bytes.into().map_or(Bytes::MAX, Bytes);
+        self.scope().tables.with(|tables| tables.max = max);
     }
 
     /// Changes [`fullsweep_after`](crate::ProcessOptions::fullsweep_after).

@@ -9,12 +9,14 @@ use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::{ptr, slice};
 
 use heap_blocks::Limit;
+use heap_blocks::units::Bytes;
 use term_abi::layout::literal_cache;
 use term_abi::{Word, word};
 
 use crate::error::{Error, Result, no_room};
 use crate::runtime::Runtime;
 use crate::tables::locked;
+use crate::tables::overhead::hashed;
 
 /// The words in a compiled module's data from which its code reads its constants. All zeros is a new one.
 ///
@@ -53,7 +55,10 @@ impl LiteralCache {
         let (address, len) = (loaded.as_words().as_ptr().expose_provenance(), loaded.len());
         {
             let mut modules = locked(runtime.0.modules.0.write());
-            modules.try_reserve(1).map_err(no_room)?;
+            if !modules.contains_key(&number) {
+                let entry = Bytes(hashed::<[usize; 3]>());
+                runtime.0.overhead.paying(entry, || modules.try_reserve(1).map_err(no_room))?;
+            }
             if *modules.entry(number).or_insert((address, len)) != (address, len) {
                 return Err(Error::expected("the literals that this module was registered with"));
             }

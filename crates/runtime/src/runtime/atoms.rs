@@ -1,6 +1,7 @@
 //! A runtime's atoms, as handles.
 
 use atom_table::names;
+use heap_blocks::units::{Bytes, Words};
 use term_abi::{Word, word};
 
 use crate::error::Result;
@@ -18,7 +19,17 @@ pub struct Atom {
 impl Runtime {
     /// The atom with this name, of up to 255 characters. Atoms live as long as their runtime.
     pub fn atom(&self, name: &str) -> Result<Atom> {
-        Ok(self.atom_handle(self.0.atoms.intern(name, self.0.options.max_atoms)?))
+        self.existing_atom(name).map_or_else(|| self.add_atom(name), Ok)
+    }
+
+    #[cold]
+    fn add_atom(&self, name: &str) -> Result<Atom> {
+        // An atom's entries in the runtime's table and in the program's.
+        const ENTRY: Bytes = Words(16).bytes();
+        let intern = || Ok(self.0.atoms.intern(name, self.0.options.max_atoms)?);
+        // A name that is too long is refused for that, whatever its size.
+        let spelling = Bytes(name.len().min(4 * word::MAX_ATOM_CHARS));
+        Ok(self.atom_handle(self.0.overhead.paying(ENTRY + spelling, intern)?))
     }
 
     /// The atom with this name, if the runtime has it already.

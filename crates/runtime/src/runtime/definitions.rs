@@ -94,7 +94,7 @@ impl Runtime {
         code: Option<Code>,
     ) -> Result<FunDefinition> {
         let names = (self.atom_word(module)?, self.atom_word(name)?);
-        self.0.definitions.define(names, arity, captured, host, code)
+        self.0.definitions.define(&self.0.overhead, names, arity, captured, host, code)
     }
 
     /// Defines a native record. No field may be named twice.
@@ -105,7 +105,9 @@ impl Runtime {
         exported: bool,
         fields: &[Atom],
     ) -> Result<RecordDefinition> {
-        self.0.definitions.define_record(self.record_entry(module, name, exported, fields)?)
+        self.0
+            .definitions
+            .define_record(&self.0.overhead, self.record_entry(module, name, exported, fields)?)
     }
 
     /// The definition of this record, if the runtime has it already.

@@ -21,6 +21,7 @@ use crate::tables::directory::Directory;
 use crate::tables::literal_area::LiteralArea;
 use crate::tables::modules::{Loaded, Modules};
 use crate::tables::numbers::Numbers;
+use crate::tables::overhead::{Overhead, Seats};
 use crate::tables::persistent::Store;
 use crate::tables::random_bits;
 
@@ -35,6 +36,8 @@ pub(crate) struct Core {
     /// No other runtime has had this number, so a handle that carries it proves its owner.
     pub(crate) id: usize,
     pub(crate) account: Account,
+    pub(crate) overhead: Overhead,
+    pub(crate) seats: Seats,
     pub(crate) options: RuntimeOptions,
     pub(crate) node: (Word, u32),
     pub(crate) pids: Numbers,
@@ -72,6 +75,8 @@ impl Runtime {
             loaded: Loaded::default(),
             modules: Modules::default(),
             definitions: Definitions::new(id, options.max_definitions),
+            overhead: Overhead::new(&account),
+            seats: Seats::default(),
             atoms,
             account,
             options,
@@ -83,8 +88,8 @@ impl Runtime {
         self.0.options.process
     }
 
-    /// The bytes of all heaps, stacks, buffers, root tables, messages in flight, literals and
-    /// persistent terms.
+    /// The bytes of all heaps, stacks, buffers, messages in flight, literals and persistent terms,
+    /// and of the tables and processes beyond the first few that a runtime has for nothing.
     pub fn memory_bytes(&self) -> usize {
         self.0.account.used_bytes()
     }
@@ -93,6 +98,12 @@ impl Runtime {
     /// memory to.
     pub fn account(&self) -> &Account {
         &self.0.account
+    }
+
+    /// Erases every persistent term, which a host does to end a runtime: a term that holds a resource
+    /// that holds an [`Address`](crate::Address) or the runtime itself would keep it alive for ever.
+    pub fn clear_persistent_terms(&self) {
+        self.0.persistent.clear(&self.0.overhead);
     }
 
     /// Refuses a handle that another runtime made.

@@ -4,6 +4,7 @@ use std::ptr;
 use std::sync::RwLock;
 
 use hashbrown::{HashMap, HashSet};
+use heap_blocks::units::{Bytes, Words};
 use heap_blocks::{Limit, Shared};
 use term_abi::{Kind, Word, word};
 
@@ -11,6 +12,7 @@ use crate::error::{Error, Result, no_room};
 use crate::tables::definition_entry::{
     Code, FunDefinition, FunEntry, FunOrigin, Identity, RecordDefinition, RecordEntry,
 };
+use crate::tables::overhead::{Overhead, hashed};
 use crate::tables::{locked, random_bits};
 
 /// All that the host said of a fun. A closure of its own has no code until it is numbered.
@@ -27,6 +29,16 @@ struct FunKey {
 
 /// This many fields count as one more definition, so that the limit on those bounds their memory.
 const FIELDS_PER_DEFINITION: usize = 32;
+
+const BY_ADDRESS: usize = hashed::<(usize, Kind, usize)>();
+const FUN_BYTES: Bytes = Bytes(
+    size_of::<FunEntry>()
+        + hashed::<(FunKey, usize)>()
+        + hashed::<(Identity, usize)>()
+        + BY_ADDRESS,
+);
+/// Without its names.
+const RECORD_BYTES: Bytes = Bytes(size_of::<RecordEntry>() + hashed::<RecordKey>() + BY_ADDRESS);
 
 struct RecordKey(Shared<RecordEntry>);
 
@@ -86,6 +98,7 @@ impl Definitions {
     /// declaration of it becomes the definition.
     pub(crate) fn define(
         &self,
+        overhead: &Overhead,
         (module, name): (Word, Word),
         arity: u8,
         captured: u32,
@@ -120,7 +133,9 @@ impl Definitions {
         let (index, uniq) = (tables.funs.len() as u32, self.uniq);
         let numbered = FunOrigin { index, old_uniq: 0, old_index: index, uniq, captured };
         let identity = Identity { module, code: code.unwrap_or(Code::Closure(numbered)), arity };
-        let entry = Shared::new(FunEntry::new(runtime, identity, name, host.unwrap_or(0)))?;
+        let entry = overhead.paying(FUN_BYTES, || {
+            Ok(Shared::new(FunEntry::new(runtime, identity, name, host.unwrap_or(0)))?)
+        })?;
         let address = address_of(&entry);
         tables.by_address.insert(address, (Kind::FunClosure, captured as usize));
         tables.by_identity.insert(identity, address);
@@ -128,7 +143,11 @@ impl Definitions {
         Ok(FunDefinition { runtime, address })
     }
 
-    pub(crate) fn define_record(&self, entry: RecordEntry) -> Result<RecordDefinition> {
+    pub(crate) fn define_record(
+        &self,
+        overhead: &Overhead,
+        entry: RecordEntry,
+    ) -> Result<RecordDefinition> {
         let key = RecordKey(Shared::new(entry)?);
         let fields = key.0.fields();
         let mut tables = locked(self.tables.write());
@@ -140,7 +159,8 @@ impl Definitions {
                 return Err(Error::DuplicateField);
             }
             tables.make_room(self.most, fields.len())?;
-            tables.records.try_reserve(1).map_err(no_room)?;
+            let bytes = RECORD_BYTES + Words(key.0.names.len()).bytes();
+            overhead.paying(bytes, || tables.records.try_reserve(1).map_err(no_room))?;
             tables.by_address.insert(address, (Kind::NativeRecord, fields.len()));
             tables.fields += fields.len();
             tables.records.insert(key);

@@ -7,7 +7,9 @@ pub(crate) mod identifiers;
 pub(crate) mod literal_area;
 pub(crate) mod modules;
 pub(crate) mod numbers;
+pub(crate) mod overhead;
 pub(crate) mod persistent;
+pub(crate) mod references;
 
 use std::hash::BuildHasher;
 use std::sync::{LockResult, PoisonError};

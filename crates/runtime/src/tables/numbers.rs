@@ -1,11 +1,11 @@
-//! The numbers of pids, ports and references, which are unique in the program and never reused.
+//! The numbers of pids and ports, which are unique in the program and never reused.
 //!
 //! A runtime takes pid and port numbers from a program-wide counter in runs that double in length,
 //! so a few comparisons tell whether it issued one.
 
 use std::sync::Mutex;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use heap_blocks::Limit;
 use term_abi::word;
@@ -70,12 +70,6 @@ impl Numbers {
         number < self.next.load(Acquire)
             && self.starts.iter().take(self.runs.load(Acquire)).enumerate().rev().any(in_run)
     }
-}
-
-/// A number that no reference has had.
-pub(crate) fn next_reference() -> u64 {
-    static COUNTER: AtomicU64 = AtomicU64::new(1);
-    COUNTER.fetch_add(1, Relaxed)
 }
 
 #[cfg(test)]

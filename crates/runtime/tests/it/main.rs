@@ -23,6 +23,8 @@ mod owners;
 mod persistent;
 mod processes;
 mod settings;
+mod stacks;
 mod survival;
+mod tables;
 mod terms;
 mod waiting;

@@ -379,7 +379,7 @@ fn big_integers_convert_both_ways() {
 
 #[test]
 fn the_parts_of_a_view_convert_both_ways() {
-    use runtime::{External, Fun, FunOrigin, Record, Reference};
+    use runtime::{External, Record, Reference};
 
     with_runtime(Default::default(), |runtime| {
         let name = runtime.atom("f")?;
@@ -403,5 +403,21 @@ fn the_parts_of_a_view_convert_both_ways() {
             );
             Ok(())
         })
+    });
+}
+
+#[test]
+fn setting_an_element_to_what_it_is_allocates_nothing() {
+    in_scope(|scope| {
+        let (name, list) = (scope.runtime().atom("r")?, scope.term([1])?);
+        let record =
+            scope.record(scope.runtime().define_record(name, name, true, &[name])?, &[list])?;
+        for term in [scope.tuple(&[list, Term::OK])?, record] {
+            let before = scope.stats().heap.used_words;
+            assert_eq!(scope.set_element(term, 0, list)?.to_word(), term.to_word());
+            assert_eq!(scope.stats().heap.used_words, before);
+            assert_ne!(scope.set_element(term, 0, Term::NIL)?, term);
+        }
+        Ok(())
     });
 }
