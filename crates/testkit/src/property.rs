@@ -2,15 +2,28 @@
 
 use quickcheck::{Arbitrary, Gen, QuickCheck, Testable};
 
-/// Runs `cases` cases of `property` on inputs of about `size`, and shrinks a failing one.
+/// Runs `cases` cases of `property` on inputs of about `size`, and shrinks a failing one. A discarded case does not
+/// count, so a property that discards nearly all of them fails.
 ///
-/// The seed is fixed; the variable `TERMHEAP_SEED` chooses another. An emulated or sanitized build runs a tenth of
-/// the cases.
+/// The seed is fixed. The variable `TERMHEAP_SEED` chooses another, and `TERMHEAP_TIMES` multiplies the cases. An
+/// emulated or sanitized build runs a tenth of them.
 pub fn check(cases: u64, size: usize, property: impl Testable) {
-    let seed = std::env::var("TERMHEAP_SEED")
-        .map_or(0x7e53, |seed| seed.parse().expect("TERMHEAP_SEED is a number"));
+    let seed = setting("TERMHEAP_SEED").unwrap_or(0x7e53);
     let cases = if cfg!(termheap_slow) { cases.div_ceil(10) } else { cases };
-    QuickCheck::new().rng(Gen::from_size_and_seed(size, seed)).tests(cases).quickcheck(property);
+    let cases = cases * setting("TERMHEAP_TIMES").unwrap_or(1);
+    // The harness shows this if the test fails.
+    println!("{cases} cases with TERMHEAP_SEED={seed}");
+    QuickCheck::new()
+        .rng(Gen::from_size_and_seed(size, seed))
+        .tests(cases)
+        .min_tests_passed(cases)
+        .max_tests(100 * cases)
+        .quickcheck(property);
+}
+
+fn setting(name: &str) -> Option<u64> {
+    let text = std::env::var(name).ok()?;
+    Some(text.parse().unwrap_or_else(|_| panic!("{name} must be a number, and is {text:?}")))
 }
 
 /// An evenly drawn number in `0..bound`.
