@@ -1,10 +1,10 @@
 //! The steps of CI, in order. `.ci/run` installs their tools and spells out the first four.
 
-use std::time::{Duration, Instant};
-
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 use xshell::{Shell, cmd};
+
+use crate::steps::{self, OnFailure};
 
 type Step = fn(&Shell) -> Result<()>;
 
@@ -12,7 +12,7 @@ const STEPS: &[(&str, Step)] = &[
     ("fmt", |sh| cargo(sh, "fmt --all --check")),
     ("check", |sh| cargo(sh, "check --workspace --locked")),
     ("clippy", |sh| cargo(sh, "clippy --workspace --all-targets --all-features -- -D warnings")),
-    ("test", |sh| cargo(sh, "test --workspace")),
+    ("test", |sh| cargo(sh, "test --workspace --no-fail-fast")),
     ("lint-fuzz", lint_fuzz),
     ("doc", doc),
     ("header", |sh| crate::header::run(sh, &crate::header::Args { check: true })),
@@ -22,7 +22,9 @@ const STEPS: &[(&str, Step)] = &[
     ("loom", crate::loom::run),
     ("reload", crate::reload::run),
     ("package", crate::package::run),
-    ("cross", crate::cross::run_emulated),
+    ("compat", |sh| crate::compat::run(sh, &Default::default())),
+    ("sanitize", |sh| crate::sanitize::run(sh, &crate::sanitize::Args::quick())),
+    ("cross", |sh| crate::cross::run(sh, &crate::cross::Args::quick())),
 ];
 
 #[derive(clap::Args)]
@@ -33,6 +35,9 @@ pub(crate) struct Args {
     /// Steps to leave out, separated by commas
     #[arg(long, value_name = "STEP", value_delimiter = ',', value_parser = step_names())]
     skip: Vec<String>,
+    /// Run the later steps too after one has failed
+    #[arg(long)]
+    keep_going: bool,
 }
 
 impl Args {
@@ -51,20 +56,9 @@ pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
     sh.set_var("CARGO_INCREMENTAL", "0");
     sh.set_var("CARGO_PROFILE_DEV_DEBUG", "false");
 
-    let mut times = Vec::new();
-    let outcome =
-        STEPS.iter().filter(|(name, _)| args.wants(name)).try_for_each(|&(name, step)| {
-            eprintln!("== {name}");
-            let start = Instant::now();
-            let outcome = step(sh).with_context(|| format!("step `{name}` failed"));
-            times.push((name, start.elapsed()));
-            outcome
-        });
-    times.push(("total", times.iter().map(|&(_, time)| time).sum::<Duration>()));
-    for (name, time) in times {
-        eprintln!("{name:<10}{:>7.1} s", time.as_secs_f64());
-    }
-    outcome
+    let wanted = STEPS.iter().filter(|(name, _)| args.wants(name));
+    let on_failure = if args.keep_going { OnFailure::KeepGoing } else { OnFailure::Stop };
+    steps::run(wanted.map(|&(name, step)| (name.to_owned(), step)), on_failure, |step| step(sh))
 }
 
 fn cargo(sh: &Shell, words: &str) -> Result<()> {

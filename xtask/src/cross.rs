@@ -1,4 +1,4 @@
-//! Runs the tests for each supported processor, under QEMU where it is not the host's.
+//! Runs the tests for each supported processor, under QEMU where the host cannot run its code.
 
 use std::fmt::Write;
 use std::process::{Command, Output};
@@ -9,7 +9,11 @@ use xshell::{Shell, cmd};
 
 use crate::{tools, workspace};
 
-#[derive(clap::Args)]
+/// Code that holds one of these differs between processors of one word size: in its instructions, or
+/// in the alignment and signedness of C's types.
+const TARGET_SPECIFIC: [&str; 4] = ["target_arch", "target_feature", "::arch::", "no_mangle"];
+
+#[derive(clap::Args, Default)]
 pub(crate) struct Args {
     /// i686, armv7, aarch64 or x86_64, or the whole triple of one [default: all four]
     #[arg(value_parser = Target::named)]
@@ -17,6 +21,15 @@ pub(crate) struct Args {
     /// Test only this package
     #[arg(short, long)]
     package: Vec<String>,
+    /// As in CI: leave out the host, and emulate only the libraries whose code depends on the target
+    #[arg(long, conflicts_with = "package")]
+    quick: bool,
+}
+
+impl Args {
+    pub(crate) fn quick() -> Args {
+        Args { quick: true, ..Args::default() }
+    }
 }
 
 struct Target {
@@ -67,8 +80,13 @@ impl Target {
         format!("{}-gcc", self.gnu)
     }
 
-    fn runner(&self) -> String {
-        format!("{} -L /usr/{}", self.qemu, self.gnu)
+    /// An x86_64 processor runs i686 programs itself.
+    fn is_emulated(&self) -> bool {
+        !(cfg!(target_arch = "x86_64") && self.debian == "i386")
+    }
+
+    fn runner(&self) -> Option<String> {
+        self.is_emulated().then(|| format!("{} -L /usr/{}", self.qemu, self.gnu))
     }
 
     /// The variable that holds one of Cargo's settings for this target.
@@ -79,8 +97,11 @@ impl Target {
     /// The Debian packages that this target needs and the machine lacks.
     fn missing_packages(&self, sh: &Shell) -> impl Iterator<Item = String> {
         let has_libc = sh.path_exists(format!("/usr/{}/lib/libc.so", self.gnu));
+        let can_load = |file| self.is_emulated() || sh.path_exists(file);
         let needs = [
-            (tools::has_program(sh, self.qemu), "qemu-user".to_owned()),
+            (!self.is_emulated() || tools::has_program(sh, self.qemu), "qemu-user".to_owned()),
+            (can_load("/lib/ld-linux.so.2"), "libc6-i386".to_owned()),
+            (can_load("/usr/lib32/libgcc_s.so.1"), "lib32gcc-s1".to_owned()),
             (
                 tools::has_program(sh, &self.compiler()),
                 format!("gcc-{}", self.gnu).replace('_', "-"),
@@ -98,24 +119,20 @@ pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
     let (native, foreign): (Vec<_>, Vec<_>) =
         chosen.into_iter().partition(|target| target.triple == host);
     let packages = workspace::portable_packages(sh, &args.package)?;
-    if !foreign.is_empty() {
-        emulate(sh, &foreign, &packages)?;
+    let specific = workspace::libraries_mentioning(sh, &TARGET_SPECIFIC)?;
+    let build_std = check_installed(sh, &foreign)?;
+    let (emulated, direct): (Vec<_>, Vec<_>) = foreign.into_iter().partition(|it| it.is_emulated());
+    let groups = [(direct, &packages), (emulated, if args.quick { &specific } else { &packages })];
+    for (targets, packages) in groups.iter().filter(|(targets, _)| !targets.is_empty()) {
+        test(sh, targets, packages, build_std)?;
     }
-    if !native.is_empty() {
+    if !native.is_empty() && !args.quick {
         cmd!(sh, "cargo test {packages...} --tests").run()?;
     }
     Ok(())
 }
 
-/// Tests every target but the host's.
-pub(crate) fn run_emulated(sh: &Shell) -> Result<()> {
-    let host = tools::host_triple(sh)?;
-    let foreign: Vec<_> = TARGETS.iter().filter(|target| target.triple != host).collect();
-    emulate(sh, &foreign, &workspace::portable_packages(sh, &[])?)
-}
-
-fn emulate(sh: &Shell, targets: &[&Target], packages: &[String]) -> Result<()> {
-    let build_std = check_installed(sh, targets)?;
+fn test(sh: &Shell, targets: &[&Target], packages: &[String], build_std: bool) -> Result<()> {
     let cargo_test = |targets: &[&Target]| {
         let mut command = cmd!(sh, "cargo test {packages...} --tests --profile emulated")
             .env("RUSTFLAGS", workspace::rustflags(sh, "--cfg termheap_slow"));
@@ -129,7 +146,7 @@ fn emulate(sh: &Shell, targets: &[&Target], packages: &[String]) -> Result<()> {
             command
                 .args(["--target", target.triple])
                 .env(target.setting("LINKER"), target.compiler())
-                .env(target.setting("RUNNER"), target.runner())
+                .envs(target.runner().map(|runner| (target.setting("RUNNER"), runner)))
         })
     };
     // One build for all keeps the cores busy while each standard library compiles on one.
@@ -137,8 +154,9 @@ fn emulate(sh: &Shell, targets: &[&Target], packages: &[String]) -> Result<()> {
     // The targets run side by side, because a few long tests would otherwise leave cores idle.
     let outputs = thread::scope(|threads| {
         let runs = targets.iter().map(|&target| {
-            let command = cargo_test(&[target]).env("TERMHEAP_CC", target.compiler());
-            let mut command = Command::from(command.env("TERMHEAP_RUNNER", target.runner()));
+            let mut command = Command::from(cargo_test(&[target]).arg("--no-fail-fast"));
+            command.env("TERMHEAP_CC", target.compiler());
+            command.env("TERMHEAP_RUNNER", target.runner().unwrap_or_default());
             threads.spawn(move || command.output())
         });
         Vec::from_iter(

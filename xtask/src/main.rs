@@ -2,15 +2,21 @@
 
 mod bench;
 mod ci;
+mod compat;
 mod cross;
 mod fuzz;
 mod header;
+mod instructions;
 mod loom;
+mod markdown;
 mod oracle;
 mod otp;
 mod package;
+mod release;
 mod reload;
 mod sanitize;
+mod soak;
+mod steps;
 mod tools;
 mod workspace;
 
@@ -26,12 +32,16 @@ enum Task {
     Bench(bench::Args),
     /// Run what CI runs, and time each step
     Ci(ci::Args),
+    /// Check that what was written against the release still works
+    Compat(compat::Args),
     /// Run the tests for i686, armv7, aarch64 and x86_64
     Cross(cross::Args),
     /// Run the fuzz targets under the address sanitizer
     Fuzz(fuzz::Args),
     /// Write the C header, or check that it is current
     Header(header::Args),
+    /// Compare the instructions that each workload executes with the release's
+    Instructions(instructions::Args),
     /// Check the lock-free code under every thread schedule
     Loom,
     /// Check formats, printing and the order of terms against Erlang/OTP
@@ -44,6 +54,8 @@ enum Task {
     Reload,
     /// Run the tests under the address, leak and thread sanitizers
     Sanitize(sanitize::Args),
+    /// Run the property tests for longer, with a fresh seed
+    Soak(soak::Args),
 }
 
 fn run(task: Task) -> anyhow::Result<()> {
@@ -51,15 +63,18 @@ fn run(task: Task) -> anyhow::Result<()> {
     match task {
         Task::Bench(args) => bench::run(sh, &args),
         Task::Ci(args) => ci::run(sh, &args),
+        Task::Compat(args) => compat::run(sh, &args),
         Task::Cross(args) => cross::run(sh, &args),
         Task::Fuzz(args) => fuzz::run(sh, &args),
         Task::Header(args) => header::run(sh, &args),
+        Task::Instructions(args) => instructions::run(sh, &args),
         Task::Loom => loom::run(sh),
         Task::Oracle(args) => oracle::run(sh, &args),
         Task::Otp => otp::run(sh),
         Task::Package => package::run(sh),
         Task::Reload => reload::run(sh),
         Task::Sanitize(args) => sanitize::run(sh, &args),
+        Task::Soak(args) => soak::run(sh, &args),
     }
 }
 

@@ -7,12 +7,10 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use xshell::{Shell, cmd};
 
+use crate::markdown::fenced;
 use crate::workspace::{self, items};
 
 const TOOL: &str = "termheap";
-/// Each is usable alone.
-const CORE: [&str; 8] =
-    ["term-abi", "heap-blocks", "off-heap", "atom-table", "map-tree", "heap-gc", "msg", "runtime"];
 /// What the README's `Cargo.toml` line has in place of the repository's address.
 const README_URL: &str = "file:///path/to/termheap";
 
@@ -22,6 +20,7 @@ struct Package {
     stem: String,
     /// The crates of this workspace that it depends on.
     below: Vec<String>,
+    is_library: bool,
 }
 
 pub(crate) fn run(sh: &Shell) -> Result<()> {
@@ -61,6 +60,7 @@ fn packages(metadata: &Value) -> Result<Vec<Package>> {
                 stem: format!("{name}-{version}"),
                 name,
                 below: below.collect::<Result<_>>()?,
+                is_library: workspace::is_published_library(package),
             })
         })
         .collect()
@@ -85,26 +85,27 @@ fn from_packages(sh: &Shell, packages: &[Package], archives: &Path) -> Result<Pa
     Ok(sample)
 }
 
-/// Runs the README's example, and the example in each core crate's doc, with dependencies from git.
+/// Runs the README's example, and the example in each library's doc, with dependencies from git.
 fn programs(sh: &Shell, packages: &[Package], url: &str) -> Result<()> {
     let readme = sh.read_file(workspace::root().join("README.md"))?;
     let line = fenced(&readme, "```toml")?.replace(README_URL, url);
-    let mut programs = vec![("readme", line, fenced(&readme, "```rust")?)];
-    for package in packages.iter().filter(|package| CORE.contains(&package.name.as_str())) {
-        let source = sh.read_file(Path::new(&package.stem).join("src/lib.rs"))?;
-        let names = package.below.iter().chain([&package.name]);
+    let mut programs = vec![("readme", line, "src/main.rs", fenced(&readme, "```rust")?)];
+    for Package { name, stem, below, .. } in packages.iter().filter(|it| it.is_library) {
+        let source = sh.read_file(Path::new(stem).join("src/lib.rs"))?;
+        let example = doc_example(&source).with_context(|| format!("the doc of `{name}`"))?;
+        let names = below.iter().chain([name]);
         let lines: String = names.map(|name| format!("{name} = {{ git = {url:?} }}\n")).collect();
-        programs.push((&package.name, format!("[dependencies]\n{lines}"), doc_example(&source)?));
+        programs.push((name, format!("[dependencies]\n{lines}"), "src/lib.rs", example));
     }
-    ensure!(programs.len() == 1 + CORE.len(), "a core crate is not packaged");
-    for (name, dependencies, source) in programs {
+    for (name, dependencies, file, source) in programs {
         let _program = sh.push_dir(sh.create_dir(format!("uses-{name}"))?);
         let package = format!("[package]\nname = \"uses-{name}\"\nedition = \"2024\"\n");
         sh.write_file("Cargo.toml", package + &dependencies)?;
-        sh.write_file("src/main.rs", source)?;
+        sh.write_file(file, source)?;
         resolve(sh, packages)?;
         eprintln!("running the example of {name}");
-        cmd!(sh, "cargo run --quiet").quiet().run()?;
+        let verb = if file == "src/main.rs" { &["run"][..] } else { &["test", "--doc"] };
+        cmd!(sh, "cargo {verb...} --quiet").quiet().run()?;
     }
     Ok(())
 }
@@ -129,20 +130,11 @@ fn is_from_a_registry(lock: &str, name: &str) -> bool {
         .any(|entry| entry.starts_with(&named) && entry.contains("\nchecksum = "))
 }
 
-/// The first block of code that opens with this line.
-fn fenced(markdown: &str, opening: &str) -> Result<String> {
-    let inside = markdown.lines().skip_while(|line| *line != opening).skip(1);
-    let code: String =
-        inside.take_while(|line| *line != "```").flat_map(|line| [line, "\n"]).collect();
-    ensure!(!code.is_empty(), "no block opens with {opening}");
-    Ok(code)
-}
-
-/// The first example of a crate's doc, as a program.
+/// The first example of a crate's doc, as a library with that one doctest.
 fn doc_example(source: &str) -> Result<String> {
-    let doc = source.lines().filter_map(|line| line.strip_prefix("//!")).map(str::trim);
-    let shown: Vec<&str> = doc.map(|line| line.strip_prefix("# ").unwrap_or(line)).collect();
-    Ok(format!("fn main() {{\n(|| {{\n{}}})().unwrap();\n}}\n", fenced(&shown.join("\n"), "```")?))
+    let doc =
+        Vec::from_iter(source.lines().filter_map(|line| line.strip_prefix("//!")).map(str::trim));
+    Ok(format!("#![doc = {:?}]\n", format!("```\n{}```", fenced(&doc.join("\n"), "```")?)))
 }
 
 #[cfg(test)]

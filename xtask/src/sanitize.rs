@@ -4,50 +4,74 @@ use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use xshell::{Shell, cmd};
 
+use crate::steps::{self, OnFailure};
 use crate::{tools, workspace};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub(crate) struct Args {
-    /// The one sanitizer to use [default: each in turn]
-    sanitizer: Option<Sanitizer>,
+    /// The one pass to make [default: each in turn]
+    pass: Option<Pass>,
     /// Test only this package
     #[arg(short, long)]
     package: Vec<String>,
+    /// As in CI: only libraries, and under the thread sanitizer only those that start threads
+    #[arg(long, conflicts_with = "package")]
+    quick: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Sanitizer {
-    /// Stale and wild pointers, and leaks
+enum Pass {
+    /// Stale and wild pointers, and leaks. The caches would hide them, so they are off
     Address,
-    /// Data races
+    /// The same for the caches themselves, in heap-blocks
+    Caches,
+    /// Data races. The caches are on, because threads hand cached blocks to each other
     Thread,
 }
 
+impl Args {
+    pub(crate) fn quick() -> Args {
+        Args { quick: true, ..Args::default() }
+    }
+
+    fn packages(&self, sh: &Shell, pass: Pass) -> Result<Vec<String>> {
+        match pass {
+            Pass::Caches => workspace::portable_packages(sh, &["heap-blocks".to_owned()]),
+            Pass::Address if self.quick => {
+                Ok(workspace::package_options(&workspace::published_libraries(sh)?))
+            }
+            Pass::Thread if self.quick => workspace::libraries_mentioning(sh, &["thread::"]),
+            _ => workspace::portable_packages(sh, &self.package),
+        }
+    }
+}
+
 pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
-    let chosen = args.sanitizer.as_ref().map_or(Sanitizer::value_variants(), std::slice::from_ref);
+    let chosen = args.pass.as_ref().map_or(Pass::value_variants(), std::slice::from_ref);
     ensure!(
-        !chosen.contains(&Sanitizer::Thread) || tools::has_rust_source(sh)?,
+        !chosen.contains(&Pass::Thread) || tools::has_rust_source(sh)?,
         "the thread sanitizer needs the standard library's source:\n    \
          rustup component add rust-src"
     );
-    let packages = &workspace::portable_packages(sh, &args.package)?;
-    let directory = workspace::target_dir(sh)?.join("sanitize");
     let host = tools::host_triple(sh)?;
-    for sanitizer in chosen {
+    let directory = workspace::target_dir(sh)?.join("sanitize");
+    steps::run(steps::named("sanitize", chosen), OnFailure::KeepGoing, |pass| {
         // The thread sanitizer must see the synchronisation inside the standard library.
-        let (name, build_std) = match sanitizer {
-            Sanitizer::Address => ("address", None),
-            Sanitizer::Thread => ("thread", Some("-Zbuild-std")),
+        let (flags, build_std) = match pass {
+            Pass::Address => ("-Zsanitizer=address --cfg termheap_no_cache", None),
+            Pass::Caches => ("-Zsanitizer=address", None),
+            Pass::Thread => ("-Zsanitizer=thread", Some("-Zbuild-std")),
         };
-        let flags = format!("-Zsanitizer={name} --cfg termheap_no_cache --cfg termheap_slow");
+        let packages = args.packages(sh, pass)?;
         cmd!(sh, "cargo test {packages...} --tests --no-fail-fast {build_std...} --target {host}")
+            .arg("--profile=sanitized")
             .env("CARGO_TARGET_DIR", &directory)
             .env("RUSTC_BOOTSTRAP", "1")
-            .env("RUSTFLAGS", workspace::rustflags(sh, &flags))
+            .env("RUSTFLAGS", workspace::rustflags(sh, &format!("{flags} --cfg termheap_slow")))
             // Tests ask for more memory than there is, and expect a refusal.
             .env("ASAN_OPTIONS", "detect_leaks=1:allocator_may_return_null=1")
             .env("TSAN_OPTIONS", "halt_on_error=1:allocator_may_return_null=1")
             .run()?;
-    }
-    Ok(())
+        Ok(())
+    })
 }

@@ -34,7 +34,7 @@ pub(crate) fn portable_packages(sh: &Shell, named: &[String]) -> Result<Vec<Stri
     if named.is_empty() {
         select(sh, |package| HOST_ONLY.iter().all(|name| package["name"] != *name))
     } else {
-        Ok(named.iter().map(|name| package_option(name)).collect())
+        Ok(package_options(named))
     }
 }
 
@@ -44,13 +44,27 @@ pub(crate) fn packages_with_test(sh: &Shell, name: &str) -> Result<Vec<String>> 
     select(sh, |package| items(&package["targets"]).any(is_it))
 }
 
+/// The names of the packages that users can depend on.
+pub(crate) fn published_libraries(sh: &Shell) -> Result<Vec<String>> {
+    names(sh, is_published_library)
+}
+
+/// The options that select the published libraries with any of these texts in their code or tests.
+pub(crate) fn libraries_mentioning(sh: &Shell, texts: &[&str]) -> Result<Vec<String>> {
+    let patterns = texts.iter().flat_map(|text| ["-e", text]);
+    let files = cmd!(sh, "grep -rlF '--include=*.rs' {patterns...} crates").read()?;
+    let mut libraries = published_libraries(sh)?;
+    libraries.retain(|name| files.lines().any(|file| file.starts_with(&format!("crates/{name}/"))));
+    Ok(package_options(&libraries))
+}
+
 /// The caller's `RUSTFLAGS`, and then `more`.
 pub(crate) fn rustflags(sh: &Shell, more: &str) -> String {
     format!("{} {more}", sh.var("RUSTFLAGS").unwrap_or_default())
 }
 
 fn select(sh: &Shell, wanted: impl Fn(&Value) -> bool) -> Result<Vec<String>> {
-    Ok(names(sh, wanted)?.iter().map(|name| package_option(name)).collect())
+    Ok(package_options(&names(sh, wanted)?))
 }
 
 fn names(sh: &Shell, wanted: impl Fn(&Value) -> bool) -> Result<Vec<String>> {
@@ -60,8 +74,15 @@ fn names(sh: &Shell, wanted: impl Fn(&Value) -> bool) -> Result<Vec<String>> {
     Ok(names.map(str::to_owned).collect())
 }
 
-fn package_option(name: &str) -> String {
-    format!("--package={name}")
+/// The options that select these packages.
+pub(crate) fn package_options(names: &[String]) -> Vec<String> {
+    names.iter().map(|name| format!("--package={name}")).collect()
+}
+
+/// Whether users can depend on a package.
+pub(crate) fn is_published_library(package: &Value) -> bool {
+    let is_library = |target: &Value| target["kind"][0] == "lib";
+    package["publish"].is_null() && items(&package["targets"]).any(is_library)
 }
 
 /// The answer of `cargo metadata`, without dependencies.
@@ -72,4 +93,14 @@ pub(crate) fn metadata(sh: &Shell) -> Result<Value> {
 /// The elements of a JSON array.
 pub(crate) fn items(array: &Value) -> impl Iterator<Item = &Value> {
     array.as_array().into_iter().flatten()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_library_is_chosen_by_what_its_code_mentions() {
+        let chosen = super::libraries_mentioning(&super::shell().unwrap(), &["no_mangle"]).unwrap();
+        assert!(chosen.contains(&"--package=runtime-c".to_owned()));
+        assert!(!chosen.contains(&"--package=runtime".to_owned()));
+    }
 }
