@@ -138,7 +138,12 @@ fn by_halves(product: &mut [Limb], a: &[Limb], b: &[Limb], scratch: &mut [Limb])
 
     let (a_distance, b_distance) = middle[..2 * half].split_at_mut(half);
     let opposite = distance(a_distance, a_low, a_high) != distance(b_distance, b_low, b_high);
-    multiply_in(cross, a_distance, if std::ptr::eq(a, b) { a_distance } else { b_distance }, scratch);
+    multiply_in(
+        cross,
+        a_distance,
+        if std::ptr::eq(a, b) { a_distance } else { b_distance },
+        scratch,
+    );
     let (low, high) = product.split_at_mut(2 * half);
     multiply_in(low, a_low, b_low, scratch);
     multiply_in(high, a_high, b_high, scratch);

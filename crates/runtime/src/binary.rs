@@ -52,6 +52,14 @@ impl Binary {
     pub fn as_bytes(&self) -> Option<&[u8]> {
         self.as_bits().as_bytes()
     }
+
+    /// The bytes that this keeps alive: the capacity of its buffer, or its own length if it has none.
+    pub fn referenced_bytes(&self) -> usize {
+        match &self.storage {
+            Storage::Inline(_) => self.bits.div_ceil(8),
+            Storage::Shared { buffer, .. } => buffer.charged_bytes(),
+        }
+    }
 }
 
 impl Runtime {

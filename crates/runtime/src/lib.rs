@@ -100,7 +100,7 @@ pub use crate::runtime::atoms::Atom;
 pub use crate::tables::definition_entry::{FunDefinition, FunOrigin, RecordDefinition};
 pub use crate::tables::identifiers::{Pid, Port};
 pub use crate::term::entries::Entries;
-pub use crate::term::integer::Integer;
+pub use crate::term::integer::{Integer, Magnitude};
 pub use crate::term::list::Elements;
 pub use crate::term::map::Map;
 pub use crate::term::parts::{External, ExternalId, Fun, Record, Reference, ReferenceNumbers};

@@ -39,7 +39,8 @@ fn by_length(a: Number, b: Number) -> (Vec<Limb>, Vec<Limb>) {
 fn sums_differences_and_shifts_are_exact() {
     fn property(a: Number, b: Number, shift: u32) {
         let ((a, b), shift) = (by_length(a, b), shift % Limb::BITS);
-        let (mut out, above) = (a.clone(), |limb: Limb| big(&[limb]) << (a.len() as u32 * Limb::BITS));
+        let (mut out, above) =
+            (a.clone(), |limb: Limb| big(&[limb]) << (a.len() as u32 * Limb::BITS));
         let carry = limbs::add(&mut out, &a, &b);
         assert_eq!(big(&out) + above(carry.into()), big(&a) + big(&b));
         let borrow = limbs::subtract(&mut out, &a, &b);

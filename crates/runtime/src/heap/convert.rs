@@ -237,6 +237,9 @@ mod big {
     }
 
     from_term! {
-        BigInt, "an integer" => |term| term.as_integer().map(Integer::to_big);
+        BigInt, "an integer" => |term| term.as_integer().map(|integer: Integer<'h>| {
+            let sign = if integer.is_negative() { Sign::Minus } else { Sign::Plus };
+            BigInt::from_bytes_le(sign, &integer.magnitude_bytes().collect::<Vec<u8>>())
+        });
     }
 }

@@ -1,9 +1,8 @@
-//! Numbers, references and other nodes' identifiers: the cells that hold no terms.
+//! Floats, references and other nodes' identifiers: the cells that hold no terms.
 
 use std::iter;
 
-use heap_blocks::Limit;
-use term_abi::layout::{bignum, external};
+use term_abi::layout::external;
 use term_abi::{Kind, Word, word};
 
 use crate::error::{Error, Result};
@@ -18,40 +17,6 @@ fn words_of(value: u64) -> [Word; size_of::<u64>() / word::BYTES] {
 }
 
 impl<'h> Heap<'h> {
-    /// An integer. [`term`](Self::term) takes the other integer types.
-    #[inline(always)]
-    pub fn integer(&self, value: i64) -> Result<Term<'h>> {
-        match Term::small(value) {
-            Some(small) => Ok(small),
-            None => self.wide_integer(value < 0, value.unsigned_abs().into()),
-        }
-    }
-
-    #[cold]
-    #[inline(never)]
-    pub(crate) fn wide_integer(&self, negative: bool, magnitude: u128) -> Result<Term<'h>> {
-        self.integer_from_bytes(negative, &magnitude.to_le_bytes())
-    }
-
-    /// An integer of up to 4,194,240 bits, from its absolute value, least significant byte first.
-    pub fn integer_from_bytes(&self, negative: bool, magnitude: &[u8]) -> Result<Term<'h>> {
-        let zeros = magnitude.iter().rev().take_while(|&&byte| byte == 0).count();
-        let magnitude = &magnitude[..magnitude.len() - zeros];
-        let Some(top) = magnitude.last() else { return Ok(Term::from(0u8)) };
-        let bits = magnitude.len().saturating_mul(8) - top.leading_zeros() as usize;
-        Limit::IntegerBits.check(bits, bignum::MAX_BITS)?;
-        let limb = |bytes: &[u8]| bytes.iter().rfold(0, |limb, &byte| limb << 8 | Word::from(byte));
-        if bits < Word::BITS as usize {
-            let value = limb(magnitude) as i64;
-            if let Some(small) = Term::small(if negative { -value } else { value }) {
-                return Ok(small);
-            }
-        }
-        let limbs = magnitude.chunks(word::BYTES).map(limb);
-        // SAFETY: the value is not small, and its top limb is not 0.
-        unsafe { self.boxed(Kind::Bignum, [negative.into()], limbs) }
-    }
-
     /// A float, which must be finite.
     #[inline(always)]
     pub fn float(&self, value: f64) -> Result<Term<'h>> {

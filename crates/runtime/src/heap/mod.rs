@@ -9,6 +9,7 @@ mod compound;
 mod convert;
 mod copy;
 mod handles;
+mod integers;
 mod iterators;
 mod leaves;
 pub(crate) mod table_budget;

@@ -8,6 +8,7 @@ mod callbacks;
 mod copies;
 mod generated;
 mod handles;
+mod integers;
 #[cfg(not(termheap_slow))]
 mod layers;
 mod limits;

@@ -1,0 +1,71 @@
+//! Integers as limbs and digits.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use runtime::{Error, Limit, Runtime, Term};
+use term_abi::layout::bignum::MAX_BITS;
+
+const MAX_LIMBS: usize = MAX_BITS / usize::BITS as usize;
+
+#[test]
+fn a_result_built_in_place_has_its_one_form() {
+    let mut process = Runtime::new(Default::default()).unwrap().spawn().unwrap();
+    process.enter(|scope| {
+        for len in [2, 9] {
+            let build = |limbs: [usize; 2]| {
+                let fill = |out: &mut [usize]| {
+                    out[..2].copy_from_slice(&limbs);
+                    Ok(())
+                };
+                scope.integer_with(true, len, fill).unwrap()
+            };
+            assert_eq!(build([0, 0]).to_word(), Term::from(0u8).to_word());
+            assert_eq!(build([5, 0]).to_word(), Term::from(-5i8).to_word());
+            assert_eq!(build([0, 1]), scope.term(-(1i128 << usize::BITS)).unwrap());
+            assert_eq!(*build([3, 4]).as_integer().unwrap().magnitude(), [3, 4]);
+            assert_eq!(
+                scope.integer_with(true, len, |_| Err(Error::NotFinite)),
+                Err(Error::NotFinite)
+            );
+        }
+        let panics = |limbs: &mut [usize]| {
+            limbs.fill(2);
+            std::panic::resume_unwind(Box::new(()))
+        };
+        assert!(catch_unwind(AssertUnwindSafe(|| scope.integer_with(false, 9, panics))).is_err());
+    });
+    process.verify().unwrap();
+}
+
+#[test]
+fn an_integer_past_the_greatest_size_is_refused() {
+    Runtime::new(Default::default()).unwrap().spawn().unwrap().enter(|scope| {
+        let with_top = |len, top: usize| {
+            scope.integer_with(false, len, |limbs| {
+                limbs[top] = 1;
+                Ok(())
+            })
+        };
+        assert!(with_top(MAX_LIMBS + 2, MAX_LIMBS - 1).is_ok());
+        let digits = scope.integer_from_digits(false, &vec![b'9'; MAX_BITS / 3], 10);
+        for refused in [with_top(MAX_LIMBS + 1, MAX_LIMBS), with_top(usize::MAX, 0), digits] {
+            assert!(matches!(refused, Err(Error::LimitExceeded { limit: Limit::IntegerBits, .. })));
+        }
+    });
+}
+
+#[test]
+fn digits_go_both_ways() {
+    Runtime::new(Default::default()).unwrap().spawn().unwrap().enter(|scope| {
+        let power =
+            scope.integer_from_digits(true, format!("00f{:032}", 0).as_bytes(), 16).unwrap();
+        assert_eq!(power.to_string(), "-5104235503814076951950619111476523171840");
+        let integer = power.as_integer().unwrap();
+        assert_eq!(integer.digits(16).unwrap(), format!("-F{:032}", 0).as_bytes());
+        assert!(integer.digits(37).is_err());
+        for (digits, radix) in [(&b""[..], 10), (b"12", 2), (b"-1", 10), (b"0", 1)] {
+            let refused = scope.integer_from_digits(false, digits, radix);
+            assert!(matches!(refused, Err(Error::WrongType { .. })));
+        }
+    });
+}
