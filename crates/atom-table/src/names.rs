@@ -23,7 +23,7 @@ const MAX_NAMES: usize = 1 << (32 - word::ATOM_SHIFT);
 
 #[derive(Clone, Copy)]
 struct Entry {
-    prefix: u64,
+    head: [u64; 2],
     /// Really borrowed from the [`Name`] with this number.
     name: &'static str,
 }
@@ -32,12 +32,13 @@ impl Entry {
     const VACANT: Entry = Entry::of("");
 
     const fn of(name: &'static str) -> Entry {
-        let (mut first, mut index) = ([0; 8], 0);
+        let (mut first, mut index) = ([0; 16], 0);
         while index < first.len() && index < name.len() {
             first[index] = name.as_bytes()[index];
             index += 1;
         }
-        Entry { prefix: u64::from_be_bytes(first), name }
+        let head = u128::from_be_bytes(first);
+        Entry { head: [(head >> 64) as u64, head as u64], name }
     }
 }
 
@@ -82,8 +83,18 @@ pub unsafe fn name<'a>(number: usize) -> &'a str {
 /// As for [`name`].
 #[inline]
 pub unsafe fn prefix(number: usize) -> u64 {
-    // SAFETY: as in `name`.
-    unsafe { (*TABLE.load(Acquire).add(number)).prefix }
+    // SAFETY: a runtime owns the number, which is all that `head` asks.
+    unsafe { head(number)[0] }
+}
+
+/// The first 16 bytes of the name, padded with zeros, as two big-endian numbers.
+///
+/// # Safety
+/// As for [`name`].
+#[inline]
+pub unsafe fn head(number: usize) -> [u64; 2] {
+    // SAFETY: an owned number has an entry in the current table, which nobody is writing.
+    unsafe { (*TABLE.load(Acquire).add(number)).head }
 }
 
 /// Takes a share in the number of `spelling`, which is not a fixed atom's.

@@ -39,15 +39,22 @@ impl<T: Copy, const N: usize> WorkStack<T, N> {
         Ok(())
     }
 
+    /// The top item, where it is.
+    #[inline]
+    pub fn top_mut(&mut self) -> Option<&mut T> {
+        match self.inline.get_mut(self.len.checked_sub(1)?) {
+            // SAFETY: this slot is below the length, so it is written.
+            Some(slot) => Some(unsafe { slot.assume_init_mut() }),
+            None => self.spilled.last_mut(),
+        }
+    }
+
     /// Takes the top item.
     #[inline]
     pub fn pop(&mut self) -> Option<T> {
-        self.len = self.len.checked_sub(1)?;
-        match self.inline.get(self.len) {
-            // SAFETY: this slot was below the length, so it is written.
-            Some(slot) => Some(unsafe { slot.assume_init() }),
-            None => self.spilled.pop(),
-        }
+        let top = if self.len > N { self.spilled.pop() } else { self.top_mut().copied() }?;
+        self.len -= 1;
+        Some(top)
     }
 }
 

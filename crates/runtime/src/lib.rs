@@ -100,6 +100,7 @@ pub use crate::runtime::atoms::Atom;
 pub use crate::tables::definition_entry::{FunDefinition, FunOrigin, RecordDefinition};
 pub use crate::tables::identifiers::{Pid, Port};
 pub use crate::term::entries::Entries;
+pub use crate::term::hasher::TermHasher;
 pub use crate::term::integer::{Integer, Magnitude};
 pub use crate::term::list::Elements;
 pub use crate::term::map::Map;

@@ -32,11 +32,13 @@ impl<'h> Term<'h> {
     /// The head and tail of a list that is not empty.
     #[inline(always)]
     pub fn as_cons(self) -> Option<(Term<'h>, Term<'h>)> {
-        let cell = word::list_cell(self.0);
-        // SAFETY: a list word names two terms.
-        word::is_list(self.0).then(|| unsafe {
-            (Term::from_word(*cell.add(cons::HEAD)), Term::from_word(*cell.add(cons::TAIL)))
-        })
+        self.cons_cell().map(|cell| (cell[cons::HEAD], cell[cons::TAIL]))
+    }
+
+    #[inline(always)]
+    pub(crate) fn cons_cell(self) -> Option<&'h [Term<'h>; cons::WORDS]> {
+        // SAFETY: a list word names two terms of the same heap, which never change.
+        word::is_list(self.0).then(|| unsafe { &*word::list_cell(self.0).cast() })
     }
 
     /// The whole cell, if it is of this kind, so that the slots of `term_abi::layout` index it.

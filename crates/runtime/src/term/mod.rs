@@ -3,12 +3,15 @@
 mod cell;
 pub(crate) mod entries;
 mod hash;
+pub(crate) mod hasher;
 pub(crate) mod integer;
 pub(crate) mod list;
 pub(crate) mod map;
 pub(crate) mod order;
+mod pairs;
 pub(crate) mod parts;
 mod print;
+mod shallow;
 mod spelling;
 pub(crate) mod view;
 
@@ -28,7 +31,8 @@ pub(crate) type Brand<'h> = PhantomData<*mut &'h ()>;
 /// `==` is Erlang's `=:=`, `Ord` is the order of map keys, `Hash` is of the content alone, and
 /// `Display` prints as `~w` does. They work at any depth, and between terms of different heaps.
 /// They panic, or for `Display` fail, only if the host has no memory for their work stack;
-/// [`try_cmp`](Self::try_cmp) and [`try_hash`](Self::try_hash) return that as an error.
+/// [`try_eq`](Self::try_eq), [`try_cmp`](Self::try_cmp) and [`try_hash`](Self::try_hash) return that
+/// as an error.
 ///
 /// # Why a term cannot dangle
 ///

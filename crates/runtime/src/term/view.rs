@@ -116,6 +116,13 @@ impl<'h> Term<'h> {
         word::is_atom(self.0).then(|| unsafe { names::name(word::atom_number(self.0)) })
     }
 
+    /// The first 16 bytes of an atom's name, as two big-endian numbers padded with zeros.
+    #[inline(always)]
+    pub(crate) fn atom_head(self) -> Option<[u64; 2]> {
+        // SAFETY: the term's runtime owns the atom while the term lasts.
+        word::is_atom(self.0).then(|| unsafe { names::head(word::atom_number(self.0)) })
+    }
+
     /// An integer of any size.
     #[inline]
     pub fn as_integer(self) -> Option<Integer<'h>> {

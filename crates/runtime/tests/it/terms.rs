@@ -128,15 +128,22 @@ fn ascending<'h>(
     let large =
         |last: u8| scope.term(scope.map_from_iter((0..40).map(|key| (key, last * (key / 39)))));
     [
+        scope.term(-(1i128 << 100) - 1),
         scope.term(-(1i128 << 100)),
+        scope.term(-(1i128 << 62)),
         scope.term(0),
         scope.term(1),
+        scope.term(1u128 << 62),
         scope.term(1u128 << 100),
+        scope.term((1u128 << 100) + 1),
         scope.term(-1.0),
         scope.term(-0.0),
         scope.term(0.0),
         atom("a_long_name_1"),
+        atom("a_long_name_1\0"),
         atom("a_long_name_2"),
+        atom("a_very_much_longer_name_1"),
+        atom("a_very_much_longer_name_2"),
         scope.term(aa),
         scope.term(zz),
         atom("é"),
@@ -168,6 +175,8 @@ fn ascending<'h>(
         scope.term(""),
         scope.slice_bits(scope.term("a")?, 0, 7),
         scope.term("a"),
+        scope.term("a\0"),
+        scope.term("a".repeat(64)),
         scope.term("a".repeat(100)),
     ]
     .into_iter()
@@ -178,14 +187,32 @@ fn ascending<'h>(
 fn order_equality_and_hash_agree_across_heaps() {
     in_scope(|scope| {
         let (port, hasher) = (scope.runtime().new_port()?, RandomState::new());
-        let ours = ascending(scope, port, scope.pid())?;
+        let (ours, quick) = (ascending(scope, port, scope.pid())?, runtime::TermHasher::new());
         scope.runtime().spawn()?.enter(|other| {
             for (right_index, right) in ascending(other, port, scope.pid())?.into_iter().enumerate()
             {
                 for (index, &left) in ours.iter().enumerate() {
                     let same = index == right_index;
                     assert_eq!(left.try_cmp(right)?, index.cmp(&right_index), "{left} and {right}");
-                    assert_eq!(left == right, same);
+                    assert_eq!((left == right, left.try_eq(right)?), (same, same));
+                    assert_eq!(quick.hash(left)? == quick.hash(right)?, same, "{left} and {right}");
+                    // Inside other terms, with something after them, and as keys.
+                    let lists = (scope.term([(left, 0.5)])?, other.term([(right, 0.5)])?);
+                    let maps = (
+                        scope.term(scope.map(&[[left; 2]]))?,
+                        other.term(other.map(&[[right; 2]]))?,
+                    );
+                    for (left, right) in [lists, maps] {
+                        assert_eq!(
+                            left.try_cmp(right)?,
+                            index.cmp(&right_index),
+                            "{left}, {right}"
+                        );
+                        assert_eq!(
+                            (left == right, quick.hash(left)? == quick.hash(right)?),
+                            (same, same)
+                        );
+                    }
                     assert_eq!(
                         hasher.hash_one(left) == hasher.hash_one(right),
                         same,
@@ -195,6 +222,25 @@ fn order_equality_and_hash_agree_across_heaps() {
             }
             Ok(())
         })
+    });
+}
+
+#[test]
+fn the_quick_hash_spreads_similar_keys_over_low_and_high_bits() {
+    in_scope(|scope| {
+        let hasher = runtime::TermHasher::new();
+        let (mut low, mut high) = ([0; 64], [0; 64]);
+        for number in 0..1600_u32 {
+            let keys = (number, number << 16, (number, number), f64::from(number));
+            for &key in scope.term(keys)?.as_tuple().unwrap() {
+                low[hasher.hash(key)? as usize % 64] += 1;
+                high[(hasher.hash(key)? >> 58) as usize] += 1;
+            }
+        }
+        // Each holds 100 on average, and by chance over 200 once in far more than 10^15 runs.
+        assert!(low.iter().chain(&high).all(|&count| count < 200), "{low:?} {high:?}");
+        assert_ne!(hasher.hash(Term::OK)?, runtime::TermHasher::new().hash(Term::OK)?);
+        Ok(())
     });
 }
 
@@ -221,6 +267,9 @@ fn arithmetic_order_compares_numbers_exactly_by_value() {
         let map = |key, value| scope.term(scope.map(&[[key, value]]));
         let (one, float) = (scope.term(1)?, scope.term(1.0)?);
         assert!(map(one, Term::OK)?.arithmetic_cmp(map(float, Term::OK)?)?.is_ne());
+        // What follows a map's keys is compared by value again.
+        let after_keys = |last| scope.term((map(scope.term([1.5])?, Term::OK), last));
+        assert!(after_keys(one)?.arithmetic_cmp(after_keys(float)?)?.is_eq());
         assert!(map(Term::OK, one)?.arithmetic_cmp(map(Term::OK, float)?)?.is_eq());
         Ok(())
     });
