@@ -1,12 +1,23 @@
-//! The process dictionary: a persistent map in a root of its own.
+//! The process dictionary.
+//!
+//! A process has no table until its first `put`. Each method takes the table out of its slot and puts
+//! it back, and runs no code of the user's in between.
+
+use heap_blocks::try_box;
+use term_abi::Word;
 
 use crate::error::Result;
 use crate::heap::IntoTerm;
+use crate::process::dictionary_table::DictionaryTable;
 use crate::process::scope::Scope;
 use crate::term::Term;
 use crate::term::map::Map;
 
-/// The dictionary of a process, whose keys compare by `=:=`. See [`Scope::dictionary`].
+/// The dictionary of a process: a hash table whose keys compare by `=:=`. See [`Scope::dictionary`].
+///
+/// The table is charged to the runtime and counts against
+/// [`max_table_bytes`](crate::ProcessOptions::max_table_bytes). A process with a
+/// [budget](crate::ProcessOptions::max_heap_bytes) can have one entry for each two words of it.
 #[derive(Clone, Copy, Debug)]
 pub struct Dictionary<'h>(&'h Scope<'h>);
 
@@ -20,45 +31,100 @@ impl<'h> Scope<'h> {
 
 impl<'h> Dictionary<'h> {
     /// The value under `key`.
+    #[inline]
     pub fn get(self, key: impl IntoTerm<'h>) -> Result<Option<Term<'h>>> {
         let key = self.0.term(key)?;
-        self.stored().map_or(Ok(None), |map| map.get(key))
+        self.with(|table| table.get(key)).unwrap_or(Ok(None))
     }
 
     /// Stores `value` under `key`, and returns the value that it replaces.
+    #[inline]
     pub fn put(self, key: impl IntoTerm<'h>, value: impl IntoTerm<'h>) -> Result<Option<Term<'h>>> {
         let (key, value) = (self.0.term(key)?, self.0.term(value)?);
-        let map = self.to_map()?;
-        let old = map.get(key)?;
-        self.store(map.insert(self.0, key, value)?.into());
-        Ok(old)
+        let old = self.with(|table| {
+            let old = table.put(self.0, key, value)?;
+            if let Some(map) = table.as_map {
+                table.as_map = self.inserted(map, key, value);
+            }
+            Ok(old)
+        });
+        old.unwrap_or_else(|| self.put_first(key, value)).map_err(|error| self.0.refused(error))
+    }
+
+    #[cold]
+    fn inserted(self, map: Map<'h>, key: Term<'h>, value: Term<'h>) -> Option<Map<'h>> {
+        map.insert(self.0, key, value).ok()
+    }
+
+    #[cold]
+    fn put_first(self, key: Term<'h>, value: Term<'h>) -> Result<Option<Term<'h>>> {
+        let mut table = try_box(DictionaryTable::new(self.0))?;
+        table.put(self.0, key, value)?;
+        self.0.dictionary.set(Some(table));
+        Ok(None)
     }
 
     /// Removes `key`, and returns its value.
     pub fn erase(self, key: impl IntoTerm<'h>) -> Result<Option<Term<'h>>> {
         let key = self.0.term(key)?;
-        let Some(map) = self.stored() else { return Ok(None) };
-        let old = map.get(key)?;
-        self.store(map.remove(self.0, key)?.into());
-        Ok(old)
+        let old = self.with(|table| {
+            let old = table.erase(self.0, key)?;
+            table.as_map = table.as_map.and_then(|map| map.remove(self.0, key).ok());
+            Ok(old)
+        });
+        old.unwrap_or(Ok(None))
     }
 
     /// Removes every key.
     pub fn clear(self) {
-        self.store(Term::NIL);
+        if let Some(table) = self.0.dictionary.take() {
+            table.release(self.0);
+        }
     }
 
-    /// The dictionary as it is now. Nothing is copied.
+    /// The number of keys.
+    #[inline]
+    pub fn len(self) -> usize {
+        self.with(|table| table.len()).unwrap_or(0)
+    }
+
+    /// Whether there is no key.
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
+    }
+
+    /// The dictionary as it is now. The first call after a collection builds the map. From then until
+    /// the next collection each change updates it too, so further calls cost nothing.
     pub fn to_map(self) -> Result<Map<'h>> {
-        self.stored().map_or_else(|| self.0.map(&[]), Ok)
+        let map = self.with(|table| {
+            let map = table.as_map.map_or_else(|| self.0.map_from_iter(table.iter()), Ok)?;
+            Ok(*table.as_map.insert(map))
+        });
+        map.unwrap_or_else(|| self.0.map(&[]))
     }
 
-    fn stored(self) -> Option<Map<'h>> {
-        // SAFETY: the slot is a root.
-        unsafe { Term::from_word(self.0.dictionary.get()) }.as_map()
+    /// Gives the collector every key and value.
+    #[inline]
+    pub(super) fn visit(self, mut visitor: impl FnMut(&mut Word)) {
+        self.with(|table| {
+            table.as_map = None;
+            table.for_each_slot(|slot| {
+                let mut word = slot.to_word();
+                visitor(&mut word);
+                // SAFETY: the collector leaves in a root the same term, in its new place in this heap.
+                *slot = unsafe { Term::from_word(word) };
+            });
+        });
     }
 
-    fn store(self, map: Term<'h>) {
-        self.0.dictionary.set(map.to_word());
+    /// `None` if there is no table.
+    #[inline(always)]
+    fn with<R>(self, work: impl FnOnce(&mut DictionaryTable<'h>) -> R) -> Option<R> {
+        let mut table = self.0.dictionary.take()?;
+        let result = work(&mut table);
+        // The slot is still empty, so there is nothing to drop.
+        std::mem::forget(self.0.dictionary.replace(Some(table)));
+        Some(result)
     }
 }

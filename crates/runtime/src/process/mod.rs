@@ -5,6 +5,7 @@
 
 mod collect;
 pub(crate) mod dictionary;
+mod dictionary_table;
 pub(crate) mod frames;
 pub(crate) mod inspect;
 pub(crate) mod mailbox;

@@ -66,10 +66,13 @@ impl Process {
     }
 }
 
-// SAFETY: the stack's frames, the two saved words, the table and the mailbox share no slot.
+// SAFETY: the stack's frames, the suspended state, the dictionary, the table and the mailbox share no slot.
 unsafe impl Roots for ProcessRoots<'_> {
     fn slots(&self) -> usize {
-        self.stack_words + self.table.map_or(0, RootTable::len) + self.mailbox.slots()
+        self.stack_words
+            + 2 * self.scope.dictionary().len()
+            + self.table.map_or(0, RootTable::len)
+            + self.mailbox.slots()
     }
 
     #[inline]
@@ -84,13 +87,12 @@ unsafe impl Roots for ProcessRoots<'_> {
                 index += descriptor.words();
             }
         }
-        for saved in [&self.scope.dictionary, &self.scope.suspended] {
-            let mut word = saved.get();
-            if word != 0 {
-                visitor(&mut word);
-                saved.set(word);
-            }
+        let mut suspended = self.scope.suspended.get();
+        if suspended != 0 {
+            visitor(&mut suspended);
+            self.scope.suspended.set(suspended);
         }
+        self.scope.dictionary().visit(&mut visitor);
         self.table.iter().for_each(|table| table.visit(&mut visitor));
         self.mailbox.visit(visitor);
     }

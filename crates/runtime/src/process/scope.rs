@@ -4,8 +4,9 @@ use std::cell::Cell;
 use std::fmt;
 use std::ops::Deref;
 
-use term_abi::{Word, word};
+use term_abi::Word;
 
+use super::dictionary_table::DictionaryTable;
 use super::root_table::RootTable;
 use super::stack_memory::StackMemory;
 use crate::address::Address;
@@ -30,8 +31,7 @@ pub struct Scope<'h> {
     pid: Pid,
     /// `None` until the process has paid for its fixed part.
     pub(super) seat: Cell<Option<Seat>>,
-    /// A map, or `[]` for the empty one.
-    pub(super) dictionary: Cell<Word>,
+    pub(super) dictionary: Cell<Option<Box<DictionaryTable<'h>>>>,
     /// 0 for none.
     pub(super) suspended: Cell<Word>,
     pub(super) roots: Confined<Option<Box<RootTable>>>,
@@ -51,7 +51,7 @@ impl Scope<'static> {
             pid: Pid(runtime.0.pids.issue()?),
             // SAFETY: a process lends its scope only to closures that accept every brand.
             heap: unsafe { Heap::new(runtime, options.heap) },
-            dictionary: Cell::new(word::NIL),
+            dictionary: Cell::new(None),
             seat: Cell::new(None),
             suspended: Cell::new(0),
             roots: Confined::new(None),
@@ -126,6 +126,9 @@ impl<'h> Scope<'h> {
     /// Gives back the memory of whatever is empty.
     pub(super) fn trim(&self) {
         self.last_receiver.set(None);
+        if self.dictionary().is_empty() {
+            self.dictionary().clear();
+        }
         if self.stack().is_empty() {
             self.release_stack();
         }

@@ -6,6 +6,7 @@ mod support;
 mod binaries;
 mod callbacks;
 mod copies;
+mod dictionary;
 mod generated;
 mod handles;
 mod integers;
