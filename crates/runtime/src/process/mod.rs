@@ -26,7 +26,7 @@ use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 
 use heap_blocks::try_box;
-use heap_blocks::units::Bytes;
+use heap_blocks::units::{Bytes, Words};
 
 use crate::address::Address;
 use crate::error::Result;
@@ -137,6 +137,7 @@ impl Drop for Process {
     fn drop(&mut self) {
         let core = self.scope().core();
         core.directory.remove(self.pid());
+        self.scope().lower_stack_charge(Words(0));
         if let Some(seat) = self.scope().seat.get() {
             core.seats.leave(seat, &core.account, FIXED_BYTES);
         }

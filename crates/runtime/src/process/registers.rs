@@ -78,7 +78,7 @@ impl<'h> Registers<'h> {
         // SAFETY: there are `live` registers, and those that were not live are given a term first.
         unsafe {
             let frame = &mut *self.0.frame();
-            frame.x.iter_mut().take(live).skip(frame.live).for_each(|word| *word = word::NIL);
+            (frame.live..live).for_each(|index| frame.x[index] = word::NIL);
             frame.live = live;
         }
         Ok(())

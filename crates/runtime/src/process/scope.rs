@@ -56,7 +56,7 @@ impl Scope<'static> {
             suspended: Cell::new(0),
             roots: Confined::new(None),
             last_receiver: Cell::new(None),
-            stack: StackMemory::new(runtime.account(), options.max_stack_bytes),
+            stack: StackMemory::new(options.max_stack_bytes),
         })
     }
 }

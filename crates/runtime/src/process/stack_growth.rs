@@ -3,7 +3,7 @@
 use std::mem;
 
 use heap_blocks::units::Words;
-use heap_blocks::{Block, Limit};
+use heap_blocks::{Block, Ledger, Limit};
 use term_abi::{Word, word};
 
 use super::stack_memory::INLINE_WORDS;
@@ -59,7 +59,16 @@ impl Scope<'_> {
     }
 
     pub(super) fn stack_capacity_words(&self) -> usize {
-        self.stack.charge.with(|charge| charge.bytes()) / word::BYTES
+        self.stack.charged.get().0
+    }
+
+    #[inline]
+    pub(super) fn lower_stack_charge(&self, capacity: Words) {
+        let excess = self.stack.charged.get() - capacity;
+        if excess > Words(0) {
+            self.core().account.release(excess.bytes().0);
+            self.stack.charged.set(capacity);
+        }
     }
 
     /// Makes room for `words` more, and returns the top. The stack doubles if its limits allow, and
@@ -87,13 +96,11 @@ impl Scope<'_> {
     /// Charges `capacity` words, which hold the frames and the base. If the memory is too small, the
     /// frames move to a block of `allocation` words, which is at least as many.
     fn resize_stack(&self, capacity: usize, allocation: usize) -> Result<()> {
-        let must_move = capacity > self.stack.words();
-        let new = self.stack.charge.with(|charge| {
-            let before = charge.bytes();
-            charge.resize(capacity * word::BYTES)?;
-            let new = must_move.then(|| Block::new(allocation)).transpose();
-            new.inspect_err(|_| charge.force_resize(before))
-        })?;
+        let before = self.stack.charged.get();
+        self.core().account.charge((Words(capacity) - before).bytes().0)?;
+        self.stack.charged.set(Words(capacity).max(before));
+        let new = (capacity > self.stack.words()).then(|| Block::new(allocation)).transpose();
+        let new = new.inspect_err(|_| self.lower_stack_charge(before))?;
         self.place_stack(new, capacity);
         Ok(())
     }
@@ -109,7 +116,7 @@ impl Scope<'_> {
             return;
         }
         let capacity = if self.stack_words() == 0 { 0 } else { self.stack_words() + 1 + spare };
-        self.stack.charge.with(|charge| charge.force_resize(capacity * word::BYTES));
+        self.lower_stack_charge(Words(capacity));
         if capacity == 0 {
             self.anchor_stack();
             return self.stack.block.with(mem::take).free();

@@ -7,8 +7,8 @@
 use std::cell::{Cell, UnsafeCell};
 use std::mem::MaybeUninit;
 
+use heap_blocks::Block;
 use heap_blocks::units::Words;
-use heap_blocks::{Account, Block, Charge};
 use term_abi::{Word, word};
 
 use crate::confined::Confined;
@@ -17,7 +17,8 @@ pub(super) const INLINE_WORDS: usize = 64;
 
 pub(super) struct StackMemory {
     pub(super) block: Confined<Block>,
-    pub(super) charge: Confined<Charge>,
+    /// Charged to the runtime's account, which the process balances when it ends.
+    pub(super) charged: Cell<Words>,
     pub(super) max_words: Cell<usize>,
     /// What the process has allocated since a collection last found the stack well used.
     pub(super) idle: Cell<Words>,
@@ -28,10 +29,10 @@ pub(super) struct StackMemory {
 
 impl StackMemory {
     #[inline]
-    pub(super) fn new(account: &Account, max_bytes: Option<usize>) -> StackMemory {
+    pub(super) fn new(max_bytes: Option<usize>) -> StackMemory {
         StackMemory {
             block: Confined::new(Block::empty()),
-            charge: Confined::new(Charge::empty(account)),
+            charged: Cell::new(Words(0)),
             max_words: Cell::new(max_bytes.unwrap_or(usize::MAX) / word::BYTES),
             idle: Cell::new(Words(0)),
             is_lent: Cell::new(false),

@@ -93,7 +93,10 @@ impl<'h> Term<'h> {
     /// The elements of a tuple.
     #[inline(always)]
     pub fn as_tuple(self) -> Option<&'h [Term<'h>]> {
-        self.terms(Kind::Tuple).or((self.0 == word::EMPTY_TUPLE).then_some(&[]))
+        if self.is(Kind::Tuple) {
+            return self.terms(Kind::Tuple);
+        }
+        (self.0 == word::EMPTY_TUPLE).then_some(&[])
     }
 
     /// The elements of a tuple that has exactly `N`.

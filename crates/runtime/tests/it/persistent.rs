@@ -65,20 +65,20 @@ fn a_replaced_value_is_freed_with_its_last_pin() {
     in_every_mode(|runtime| {
         let large_values = || runtime.memory_bytes() / LARGE_BYTES;
         put_large(runtime, 1)?;
-        let (mut sweeps, mut exits) = (runtime.spawn()?, runtime.spawn()?);
-        let (root, _other) = (hold(&mut sweeps)?, hold(&mut exits)?);
+        let (mut collects, mut exits) = (runtime.spawn()?, runtime.spawn()?);
+        let (root, _other) = (hold(&mut collects)?, hold(&mut exits)?);
         put_large(runtime, 2)?;
         drop(exits);
-        sweeps.safepoint();
-        sweeps.collect()?;
-        assert_eq!((sweeps.enter(|scope| scope.get(&root).map(number))?, large_values()), (1, 2));
+        collects.safepoint();
+        collects.collect()?;
+        assert_eq!((collects.enter(|scope| scope.get(&root).map(number))?, large_values()), (1, 2));
         drop(root);
-        sweeps.collect()?;
+        collects.collect()?;
         assert_eq!(large_values(), 1);
-        let _root = hold(&mut sweeps)?;
-        assert!(sweeps.enter(|scope| scope.persistent_terms().erase(1))?);
+        let _root = hold(&mut collects)?;
+        assert!(collects.enter(|scope| scope.persistent_terms().erase(1))?);
         assert_eq!(large_values(), 1);
-        drop(sweeps);
+        drop(collects);
         assert_eq!(large_values(), 0);
         Ok(())
     });
