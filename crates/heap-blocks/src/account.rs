@@ -29,7 +29,7 @@ struct Totals {
 impl Account {
     /// An account with nothing charged.
     pub fn new(limit_bytes: Option<usize>) -> Result<Account, AllocError> {
-        let (limited, unlimited) = (CachePadded::new(AtomicUsize::new(0)), Tally::new());
+        let (limited, unlimited) = (CachePadded::new(AtomicUsize::new(0)), Tally::new()?);
         Ok(Account(Spread::new(Totals { limit: limit_bytes, limited, unlimited })?))
     }
 

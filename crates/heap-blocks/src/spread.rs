@@ -4,6 +4,7 @@
 //! number of such values, and `lanes_in_use` is the number of counts that are not 0, plus those
 //! that have just become 0.
 
+use std::alloc::{Layout, alloc_zeroed};
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::ptr::NonNull;
@@ -15,7 +16,6 @@ use crossbeam_utils::CachePadded;
 
 use crate::error::AllocError;
 use crate::lane::{LANES, lane};
-use crate::shared::try_box;
 
 /// Like [`Shared`](crate::Shared), but a clone is counted in the [`lane`] of the thread that makes
 /// it. So threads that each keep some clone write to no common cache line. It takes up to 8 KB more.
@@ -50,9 +50,15 @@ impl<T> Unpin for Spread<T> {}
 impl<T> Spread<T> {
     /// Moves `value` to memory of its own.
     pub fn new(value: T) -> Result<Spread<T>, AllocError> {
-        let owners = [const { CachePadded::new(AtomicUsize::new(0)) }; LANES];
-        let inner = try_box(Inner { value, lanes_in_use: CachePadded::default(), owners })?;
-        let unowned = Spread { tagged: NonNull::from(Box::leak(inner)), owns: PhantomData };
+        // SAFETY: the size is not zero, zeros are counts of 0, and the value is written over its
+        // zeros. Built in place, it does not take several times its size of a small stack.
+        let inner = unsafe {
+            let inner = NonNull::new(alloc_zeroed(Layout::new::<Inner<T>>()).cast::<Inner<T>>());
+            let inner = inner.ok_or(AllocError::OutOfMemory)?;
+            (&raw mut (*inner.as_ptr()).value).write(value);
+            inner
+        };
+        let unowned = Spread { tagged: inner, owns: PhantomData };
         Ok(Spread::clone(&std::mem::ManuallyDrop::new(unowned)))
     }
 

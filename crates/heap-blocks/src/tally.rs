@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use crossbeam_utils::CachePadded;
 
+use crate::error::AllocError;
 use crate::lane::{self, LANES};
 
 #[derive(Clone, Copy)]
@@ -21,18 +22,22 @@ type Totals = CachePadded<[AtomicUsize; 2]>;
 
 #[derive(Debug)]
 pub(crate) struct Tally {
-    /// The last is for threads with no lane of their own.
-    lanes: [Totals; LANES + 1],
+    lanes: Vec<Totals>,
+    /// For threads with no lane of their own.
+    common: Totals,
 }
 
 impl Tally {
-    pub(crate) const fn new() -> Tally {
-        Tally { lanes: [const { CachePadded::new([const { AtomicUsize::new(0) }; 2]) }; _] }
+    pub(crate) fn new() -> Result<Tally, AllocError> {
+        let mut lanes = Vec::new();
+        lanes.try_reserve_exact(LANES)?;
+        lanes.resize_with(LANES, Totals::default);
+        Ok(Tally { lanes, common: Totals::default() })
     }
 
     #[inline(always)]
     pub(crate) fn record(&self, direction: Direction, bytes: usize) {
-        match self.lanes[..LANES].get(lane::exclusive()) {
+        match self.lanes.get(lane::exclusive()) {
             Some(totals) => {
                 let total = &totals[direction as usize];
                 total.store(total.load(Relaxed).wrapping_add(bytes), Release);
@@ -45,15 +50,17 @@ impl Tally {
     fn record_in_common(&self, direction: Direction, bytes: usize) {
         // A thread that had not asked has a lane from now on.
         lane::lane();
-        self.lanes[LANES][direction as usize].fetch_add(bytes, Release);
+        self.common[direction as usize].fetch_add(bytes, Release);
     }
 
     /// Bytes are added before they are taken, so reading what was taken first never gives too
     /// little. It gives too much by what came and went meanwhile, hence the lesser of two readings.
     pub(crate) fn count(&self) -> usize {
         let sum = |direction: Direction| {
-            let totals = self.lanes.iter().map(|totals| totals[direction as usize].load(Acquire));
-            totals.fold(0, usize::wrapping_add)
+            let totals = self.lanes.iter().chain([&self.common]);
+            totals
+                .map(|totals| totals[direction as usize].load(Acquire))
+                .fold(0, usize::wrapping_add)
         };
         let read = || {
             let taken = sum(Direction::Taken);

@@ -3,11 +3,17 @@
 //! Invariant: at most one cell has a non-zero append limit for a buffer, it lies in a process's
 //! own heap, and no view reaches past its append end. So the bits written here are in no view.
 
+use heap_blocks::units::{BitCount, Bytes};
 use term_abi::Word;
 use term_abi::layout::refc_binary as refc;
-use term_abi::word;
 
-use crate::{Bits, MAX_BYTES, cell};
+use crate::bits::{Bits, MAX_BYTES};
+use crate::buffer::{RESERVES_FROM, Trim};
+use crate::cell;
+use crate::owning::Owning;
+
+/// Up to this size a buffer doubles, and so has a size that the thread's cache keeps.
+const DOUBLES_TO: Bytes = Bytes(256 << 10);
 
 /// An append that fits the spare room of a buffer and has only to be written.
 #[derive(Debug)]
@@ -21,11 +27,15 @@ pub struct Append<'a> {
 }
 
 impl<'a> Append<'a> {
-    /// The capacity to give an append's result of `bytes` bytes when it needs a new buffer: the
-    /// next power of two above it, from 256 up to [`MAX_BYTES`].
+    /// The capacity to give an append's result of `bytes` bytes when it needs more: the next power
+    /// of two from 256 bytes to 256 KB, then a fifth more, and from 2 MB an eighth more.
     pub fn capacity_for(bytes: usize) -> usize {
-        let doubled = bytes.saturating_add(1).checked_next_power_of_two();
-        doubled.unwrap_or(MAX_BYTES).clamp(256, MAX_BYTES).max(bytes)
+        let roomy = match Bytes(bytes) {
+            small if small < DOUBLES_TO => Bytes((bytes + 1).next_power_of_two()),
+            medium if medium < RESERVES_FROM => medium + medium / 5,
+            large => large + large / 8,
+        };
+        roomy.0.clamp(256, MAX_BYTES).max(bytes)
     }
 
     /// Plans to add `more` to `bitstring` in place. `None` means that it must be copied.
@@ -34,23 +44,19 @@ impl<'a> Append<'a> {
     /// `bitstring` is a well-formed bitstring that the calling thread's heap may read.
     #[inline]
     pub unsafe fn plan(bitstring: Word, more: Bits<'a>) -> Option<Append<'a>> {
-        let view = word::boxed_cell(bitstring);
-        // SAFETY: both kinds of view have these slots, and `original` is an owning cell.
-        unsafe {
-            let original = cell::original(bitstring)?;
-            let offset = *view.add(refc::OFFSET);
-            let end = offset + *view.add(refc::BITS);
-            // A cell with no right has an end of 0, where no view over 64 bytes ends.
-            if end != *original.add(refc::APPEND_END)
-                || more.bit_len() > *original.add(refc::APPEND_LIMIT) - end
-            {
-                return None;
-            }
-            // Any other owner may be reading the partial last byte on another thread.
-            let writable = end.is_multiple_of(8) || cell::owned(original).is_unique();
-            let first_byte = *original.add(refc::FIRST_BYTE);
-            writable.then_some(Append { original, offset, end, first_byte, more })
+        // SAFETY: the bitstring's cells are readable, and the view of them ends with this call.
+        let (original, offset, len) = unsafe { cell::shared_view(bitstring) }?;
+        let end = offset.0 + len.0;
+        // A cell with no right has an end of 0, where no view over 64 bytes ends.
+        if end != original.get(refc::APPEND_END)
+            || more.bit_len() > original.get(refc::APPEND_LIMIT) - end
+        {
+            return None;
         }
+        // Any other owner may be reading the partial last byte on another thread.
+        let writable = end.is_multiple_of(8) || original.buffer().owners() == 1;
+        let (first_byte, original) = (original.get(refc::FIRST_BYTE), original.as_ptr());
+        writable.then_some(Append { original, offset: offset.0, end, first_byte, more })
     }
 
     /// Writes the bits, and at `cell` a `sub_binary` of the result.
@@ -64,8 +70,36 @@ impl<'a> Append<'a> {
         // SAFETY: `plan` found room after the end of every view, `more` included.
         unsafe {
             self.more.write(std::ptr::with_exposed_provenance_mut(self.first_byte), self.end);
-            self.original.add(refc::APPEND_END).write(end);
+            Owning::at(self.original).set_append_end(BitCount(end));
             cell::write_sub_binary(cell, self.original, self.offset, end - self.offset)
         }
     }
+}
+
+/// The cell that may append to `bitstring`, and where.
+///
+/// # Safety
+/// `bitstring` is one, and its cells stay where they are for `'a`.
+pub(crate) unsafe fn at_end<'a>(bitstring: Word) -> Option<(Owning<'a>, BitCount)> {
+    // SAFETY: the result borrows the cells for no longer than they stay.
+    let (original, offset, len) = unsafe { cell::shared_view(bitstring) }?;
+    (original.append_end()? == offset + len).then_some((original, offset + len))
+}
+
+/// Gives back the spare room of a cell that may append, if `trim` says so. Returns the size that it had.
+///
+/// # Safety
+/// Unless `trim` is `Nothing`, no view of the cell's bytes is in use.
+#[inline]
+pub(crate) unsafe fn trim(cell: Owning<'_>, trim: Trim) -> Bytes {
+    let size = cell.size();
+    if let Some(end) = cell.append_end()
+        && size - end.bytes() >= (size / 16).max(Bytes(128))
+        && let Some(spare) = cell.buffer().spare_room()
+        // SAFETY: appends have written all up to `end`, and no view reaches further or is in use.
+        && unsafe { spare.trim(end, trim) }
+    {
+        cell.follow_buffer();
+    }
+    size
 }

@@ -2,7 +2,8 @@
 
 use heap_blocks::{Account, AllocError, ByteBuffer, Limit};
 
-use crate::{Bits, Buffer, MAX_BYTES};
+use crate::bits::{Bits, MAX_BYTES};
+use crate::buffer::Buffer;
 
 /// A bitstring under construction, outside any heap. A push that fails adds nothing.
 #[derive(Debug, Default)]
@@ -27,8 +28,7 @@ impl BitBuilder {
     /// What has been built.
     #[inline]
     pub fn as_bits(&self) -> Bits<'_> {
-        // SAFETY: the buffer holds that many bits, and is borrowed.
-        unsafe { Bits::from_raw(self.bytes.as_raw(), 0, self.bits) }
+        Bits::new(&self.bytes).and_then(|all| all.slice(0, self.bits)).unwrap_or(Bits::from(&[]))
     }
 
     /// Adds a bitstring.

@@ -1,6 +1,6 @@
 //! Reads fields from the front of a bitstring.
 
-use crate::Bits;
+use crate::bits::Bits;
 
 /// A position in a bitstring. A read that does not fit returns `None` and consumes nothing.
 #[derive(Clone, Copy, Debug)]

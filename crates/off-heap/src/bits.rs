@@ -9,6 +9,11 @@ use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 use std::{fmt, slice};
 
+use heap_blocks::units::BitCount;
+
+/// The most bytes in a bitstring: its length in bits, plus a bit offset, must fit a word.
+pub const MAX_BYTES: usize = usize::MAX / 8 - 1;
+
 /// A view of a bitstring. It orders like an Erlang bitstring: bit by bit, then by length.
 #[derive(Clone, Copy)]
 pub struct Bits<'a> {
@@ -19,10 +24,10 @@ pub struct Bits<'a> {
 }
 
 impl<'a> Bits<'a> {
-    /// All of `bytes`; `None` if they are more than [`MAX_BYTES`](crate::MAX_BYTES).
+    /// All of `bytes`; `None` if they are more than [`MAX_BYTES`].
     #[inline]
     pub fn new(bytes: &'a [u8]) -> Option<Bits<'a>> {
-        let len = (bytes.len() <= crate::MAX_BYTES).then(|| bytes.len() * 8)?;
+        let len = (bytes.len() <= MAX_BYTES).then(|| bytes.len() * 8)?;
         Some(Bits { first: bytes.as_ptr(), skip: 0, len, borrow: PhantomData })
     }
 
@@ -37,6 +42,11 @@ impl<'a> Bits<'a> {
     #[inline]
     pub fn bit_len(self) -> usize {
         self.len
+    }
+
+    #[inline]
+    pub(crate) fn length(self) -> BitCount {
+        BitCount(self.len)
     }
 
     /// The length in bytes, counting a partial last byte.
@@ -73,8 +83,10 @@ impl<'a> Bits<'a> {
     #[inline]
     pub fn slice(self, offset: usize, len: usize) -> Option<Bits<'a>> {
         let inside = offset <= self.len && len <= self.len - offset;
-        // SAFETY: the range lies in this view.
-        inside.then(|| unsafe { Bits::from_raw(self.first, self.skip + offset, len) })
+        inside.then(|| {
+            let start = self.skip + offset;
+            Bits { first: self.first.wrapping_add(start / 8), skip: start % 8, len, ..self }
+        })
     }
 
     /// Byte `index`, padded with zero bits; 0 past the end.
@@ -99,7 +111,8 @@ impl<'a> Bits<'a> {
     /// written already. No bit of this view lies at or after `offset` in those bytes.
     #[inline]
     pub(crate) unsafe fn write(self, base: *mut u8, offset: usize) {
-        // SAFETY: the caller's promise; whole bytes at a boundary cannot overlap the view.
+        // SAFETY: the bytes written are those that the bits fall in, and whole ones at a boundary
+        // cannot overlap the view.
         unsafe {
             let to = base.add(offset / 8);
             match self.as_bytes() {
@@ -141,7 +154,7 @@ impl<'a> Bits<'a> {
 impl<'a, const N: usize> From<&'a [u8; N]> for Bits<'a> {
     #[inline]
     fn from(bytes: &'a [u8; N]) -> Bits<'a> {
-        const { assert!(N <= crate::MAX_BYTES) };
+        const { assert!(N <= MAX_BYTES) };
         Bits { first: bytes.as_ptr(), skip: 0, len: N * 8, borrow: PhantomData }
     }
 }

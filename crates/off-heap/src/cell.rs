@@ -1,28 +1,42 @@
-//! Reads and writes the cells of bitstrings and handles.
+//! Reads and writes the cells of bitstrings and resources.
 //!
 //! A *bitstring* here is a boxed word that names a well-formed `heap_binary`, `refc_binary` or
-//! `sub_binary` cell. An *owning cell* is a `refc_binary` or a handle reference: it holds one count
-//! on its buffer, whose address and charged size are its two owner words, and is on one [`Chain`].
+//! `sub_binary` cell. An *owning cell* is a `refc_binary`, or a reference that holds a resource: it
+//! holds one count on its buffer, whose address and size are its two owner words, and is on one [`Chain`].
 
 use std::any::Any;
-use std::mem::ManuallyDrop;
 use std::ptr;
 
+use heap_blocks::units::{BitCount, Bytes};
 use heap_blocks::{Account, AllocError};
-use term_abi::layout::{heap_binary, refc_binary as refc, reference, sub_binary};
-use term_abi::{Kind, Word, word};
+use term_abi::layout::{heap_binary, refc_binary as refc, sub_binary};
+use term_abi::{BufferUse, Kind, Word, word};
 
-use crate::buffer::Header;
-use crate::{Bits, Buffer, Chain};
+use crate::bits::Bits;
+use crate::buffer::{Buffer, Room};
+use crate::chain::Chain;
+use crate::owning::{BINARY_HEADER, Owning, RESOURCE_HEADER, Unplaced};
 
-const REFC_HEADER: Word = word::header(Kind::RefcBinary, refc::WORDS - 1);
-const HANDLE_HEADER: Word = word::header(Kind::Reference, refc::WORDS - 1);
 const SUB_HEADER: Word = word::header(Kind::SubBinary, sub_binary::WORDS - 1);
+
+// This module tells the cells that use buffers by their headers, so a new one must be added here.
+const _: () = {
+    let mut index = 0;
+    while index < Kind::ALL.len() {
+        let kind = Kind::ALL[index];
+        assert!(match kind.traits().buffer {
+            Some(BufferUse::Owns) => is_owning(word::header(kind, refc::WORDS - 1)),
+            Some(_) => word::has_kind(SUB_HEADER, kind),
+            None => true,
+        });
+        index += 1;
+    }
+};
 
 /// Whether a cell with this header owns a buffer.
 #[inline]
 pub const fn is_owning(header: Word) -> bool {
-    header == REFC_HEADER || header == HANDLE_HEADER
+    header == BINARY_HEADER || header == RESOURCE_HEADER
 }
 
 /// The size of a `heap_binary` of `bits` bits; `None` if that needs a buffer.
@@ -41,95 +55,66 @@ pub const fn heap_binary_words(bits: usize) -> Option<usize> {
 #[inline]
 pub unsafe fn bits<'a>(bitstring: Word) -> Bits<'a> {
     let cell = word::boxed_cell(bitstring);
-    // SAFETY: the slots are those of the cell's kind, and a view covers only written bits.
+    // SAFETY: a bitstring with no buffer is a `heap_binary`, and a view covers only written bits.
     unsafe {
-        match original(bitstring) {
+        match shared_view(bitstring) {
             None => {
                 Bits::from_raw(cell.add(heap_binary::BYTES).cast(), 0, *cell.add(heap_binary::BITS))
             }
-            Some(original) => {
-                let first = ptr::with_exposed_provenance(*original.add(refc::FIRST_BYTE));
-                Bits::from_raw(first, *cell.add(refc::OFFSET), *cell.add(refc::BITS))
+            Some((original, offset, len)) => {
+                let first = ptr::with_exposed_provenance(original.get(refc::FIRST_BYTE));
+                Bits::from_raw(first, offset.0, len.0)
             }
         }
     }
 }
 
-/// The owning cell behind a bitstring; `None` for a `heap_binary`.
+/// The owning cell, offset and length of a `refc_binary` or `sub_binary`; `None` for any other cell.
 ///
 /// # Safety
-/// `bitstring` is one.
+/// `term` is a boxed word that names a well-formed cell, which stays where it is for `'a`.
 #[inline]
-pub(crate) unsafe fn original(bitstring: Word) -> Option<*mut Word> {
-    let cell = word::boxed_cell(bitstring);
-    // SAFETY: the caller's promise.
+pub(crate) unsafe fn shared_view<'a>(term: Word) -> Option<(Owning<'a>, BitCount, BitCount)> {
+    let cell = word::boxed_cell(term);
+    // SAFETY: each header says which slots follow, and both kinds have the view in the same two.
     unsafe {
-        match *cell {
-            SUB_HEADER => Some(word::boxed_cell(*cell.add(sub_binary::ORIGINAL))),
-            REFC_HEADER => Some(cell),
-            _ => None,
-        }
-    }
-}
-
-/// # Safety
-/// `cell` is an owning cell.
-#[inline]
-pub(crate) unsafe fn owned(cell: *const Word) -> ManuallyDrop<Buffer> {
-    // SAFETY: the first owner word is the address of a buffer whose count the cell holds.
-    unsafe { Buffer::at(*cell.add(refc::OWNER)) }
-}
-
-/// Whether what an owning cell repeats of its buffer is true.
-///
-/// # Safety
-/// `cell` has the size of an owning cell, and its first owner word names a live buffer.
-pub(crate) unsafe fn agrees_with_buffer(cell: *const Word) -> bool {
-    // SAFETY: the caller's promise.
-    unsafe {
-        let buffer = owned(cell);
-        let same = match *cell {
-            REFC_HEADER => *cell.add(refc::FIRST_BYTE) == buffer.first_byte().addr(),
-            _ => cell.add(reference::NUMBER).cast::<u64>().read_unaligned() == number(&buffer),
+        let original = match *cell {
+            SUB_HEADER => word::boxed_cell(*cell.add(sub_binary::ORIGINAL)),
+            BINARY_HEADER => cell,
+            _ => return None,
         };
-        same && *cell.add(refc::OWNER + 1) == buffer.charged_bytes()
+        let [offset, len] = [refc::OFFSET, refc::BITS].map(|slot| BitCount(*cell.add(slot)));
+        Some((Owning::at(original), offset, len))
     }
 }
 
-fn number(buffer: &Buffer) -> u64 {
-    buffer.handle().map_or(0, |(number, _)| number)
-}
-
-/// A new owner of the buffer behind a bitstring or handle, if it has one, and where a bitstring
+/// A new owner of the buffer behind a bitstring or resource, if it has one, and where a bitstring
 /// starts in it, in bits.
 ///
 /// # Safety
 /// `term` is a boxed word that names a well-formed cell.
 pub unsafe fn buffer(term: Word) -> Option<(Buffer, usize)> {
-    let cell = word::boxed_cell(term);
-    // SAFETY: the header says which slots there are.
-    unsafe {
-        match *cell {
-            HANDLE_HEADER => Some((Buffer::clone(&owned(cell)), 0)),
-            _ => Some((Buffer::clone(&owned(original(term)?)), *cell.add(refc::OFFSET))),
+    // SAFETY: the header is read first, and says that the cell owns a buffer or views one.
+    let (owning, BitCount(offset), _) = unsafe {
+        match word::boxed_cell(term) {
+            cell if *cell == RESOURCE_HEADER => (Owning::at(cell), BitCount(0), BitCount(0)),
+            _ => shared_view(term)?,
         }
-    }
+    };
+    Some((Buffer::clone(&owning.buffer()), offset))
 }
 
-/// The value that a handle reference holds; `None` for any other cell.
+/// The value that a reference holds as a resource; `None` for any other cell.
 ///
 /// # Safety
 /// `term` is a boxed word that names a well-formed cell, which keeps its count for `'a`.
 #[inline]
 pub unsafe fn handle_value<'a>(term: Word) -> Option<&'a (dyn Any + Send + Sync)> {
     let cell = word::boxed_cell(term);
-    // SAFETY: a handle's first owner word is the address of a header that it keeps alive.
+    // SAFETY: with that header the cell owns a buffer, and its count keeps the value for `'a`.
     unsafe {
-        if *cell != HANDLE_HEADER {
-            return None;
-        }
-        let header = &*ptr::with_exposed_provenance::<Header>(*cell.add(refc::OWNER));
-        header.handle().map(|(_, value)| value)
+        let buffer = (*cell == RESOURCE_HEADER).then(|| Owning::at(cell).buffer())?;
+        Some(&*ptr::from_ref(buffer.handle()?.1))
     }
 }
 
@@ -171,10 +156,10 @@ pub unsafe fn write_heap_binary(cell: *mut Word, parts: &[Bits<'_>]) -> Word {
 /// `cell` has room for one. `bitstring` is one, and the range lies in it and is over 64 bytes.
 #[inline]
 pub unsafe fn write_slice(cell: *mut Word, bitstring: Word, offset: usize, len: usize) -> Word {
-    // SAFETY: a bitstring that long has an original, and its offset in the same slot in both kinds.
+    // SAFETY: a bitstring of over 64 bytes has an original, whose written bits cover the range.
     unsafe {
-        let start = *word::boxed_cell(bitstring).add(refc::OFFSET);
-        write_sub_binary(cell, original(bitstring).unwrap_unchecked(), start + offset, len)
+        let (original, start, _) = shared_view(bitstring).unwrap_unchecked();
+        write_sub_binary(cell, original.as_ptr(), start.0 + offset, len)
     }
 }
 
@@ -188,7 +173,7 @@ pub(crate) unsafe fn write_sub_binary(
     len: usize,
 ) -> Word {
     let words = [SUB_HEADER, offset, len, word::boxed(original)];
-    // SAFETY: the caller's promise.
+    // SAFETY: these are exactly the words that there is room for.
     unsafe { cell.cast::<[Word; sub_binary::WORDS]>().write(words) };
     word::boxed(cell)
 }
@@ -206,13 +191,8 @@ pub unsafe fn write_binary(
     len: usize,
     chain: &mut Chain,
 ) -> Word {
-    let (first, bytes) = (buffer.first_byte().expose_provenance(), buffer.charged_bytes());
-    let words = [REFC_HEADER, offset, len, first, 0, 0, buffer.into_address(), bytes, 0];
-    // SAFETY: the caller's promise; the cell now holds the count.
-    unsafe {
-        cell.cast::<[Word; refc::WORDS]>().write(words);
-        chain.push(cell);
-    }
+    // SAFETY: the cell has room and stays, as a chain needs.
+    chain.push(unsafe { Unplaced::binary(buffer, BitCount(offset), BitCount(len)).write(cell) });
     word::boxed(cell)
 }
 
@@ -230,30 +210,43 @@ pub unsafe fn write_joined(
     account: &Account,
     chain: &mut Chain,
 ) -> Result<Word, AllocError> {
-    let buffer = Buffer::joining(parts, capacity, cached, account)?;
-    let (bits, limit) = (parts.iter().map(|part| part.bit_len()).sum(), buffer.charged_bytes() * 8);
-    // SAFETY: the parts were just written, and no other cell names the buffer.
-    unsafe {
-        let term = write_binary(cell, buffer, 0, bits, chain);
-        cell.add(refc::APPEND_END).write(bits);
-        cell.add(refc::APPEND_LIMIT).write(limit);
-        Ok(term)
-    }
+    let joined = joined(parts, Room { size: Bytes(capacity), cached, reserves: false }, account)?;
+    // SAFETY: the cell has room and stays, as a chain needs.
+    chain.push(unsafe { joined.write(cell) });
+    Ok(word::boxed(cell))
 }
 
-/// Writes a handle reference to `buffer`, with the number that it was made with.
+/// [`write_joined`] for the result of an append. A large buffer also reserves addresses, which cost
+/// nothing until it [grows](crate::OffHeapList::grow) into them.
+///
+/// # Safety
+/// As for `write_joined`.
+pub unsafe fn write_appended(
+    cell: *mut Word,
+    parts: &[Bits<'_>],
+    capacity: usize,
+    cached: bool,
+    account: &Account,
+    chain: &mut Chain,
+) -> Result<Word, AllocError> {
+    let joined = joined(parts, Room { size: Bytes(capacity), cached, reserves: true }, account)?;
+    // SAFETY: the cell has room and stays, as a chain needs.
+    chain.push(unsafe { joined.write(cell) });
+    Ok(word::boxed(cell))
+}
+
+fn joined(parts: &[Bits<'_>], room: Room, account: &Account) -> Result<Unplaced, AllocError> {
+    let len = parts.iter().map(|part| part.length()).sum();
+    Ok(Unplaced::appending(Buffer::joining(parts, room, account)?, len))
+}
+
+/// Writes a reference that holds the resource in `buffer`, with the number that it was made with.
 ///
 /// # Safety
 /// `cell` has room for a `refc_binary`, and [stays there](Chain#owning-cells).
 pub unsafe fn write_handle(cell: *mut Word, buffer: Buffer, chain: &mut Chain) -> Word {
-    let (number, bytes) = (number(&buffer), buffer.charged_bytes());
-    let words = [HANDLE_HEADER, 0, 0, 0, 0, 0, buffer.into_address(), bytes, 0];
-    // SAFETY: the caller's promise; the cell now holds the count.
-    unsafe {
-        cell.cast::<[Word; refc::WORDS]>().write(words);
-        cell.add(reference::NUMBER).cast::<u64>().write_unaligned(number);
-        chain.push(cell);
-    }
+    // SAFETY: the cell has room and stays, as a chain needs.
+    chain.push(unsafe { Unplaced::resource(buffer).write(cell) });
     word::boxed(cell)
 }
 
@@ -265,15 +258,14 @@ pub unsafe fn write_handle(cell: *mut Word, buffer: Buffer, chain: &mut Chain) -
 /// [stays there](Chain#owning-cells).
 #[inline]
 pub unsafe fn write_copy(cell: *mut Word, term: Word, chain: &mut Chain) -> Word {
-    let from = word::boxed_cell(term);
-    // SAFETY: the caller's promise; the copy views the bits that the source views.
-    unsafe {
-        match original(term) {
-            None => write_handle(cell, Buffer::clone(&owned(from)), chain),
-            Some(original) => {
-                let (offset, len) = (*from.add(refc::OFFSET), *from.add(refc::BITS));
-                write_binary(cell, Buffer::clone(&owned(original)), offset, len, chain)
-            }
+    let share = |owning: Owning<'_>| Buffer::clone(&owning.buffer());
+    // SAFETY: such a cell that is no bitstring holds a resource. The copy has room, and stays.
+    chain.push(unsafe {
+        match shared_view(term) {
+            Some((original, offset, len)) => Unplaced::binary(share(original), offset, len),
+            None => Unplaced::resource(share(Owning::at(word::boxed_cell(term)))),
         }
-    }
+        .write(cell)
+    });
+    word::boxed(cell)
 }

@@ -3,13 +3,15 @@
 //! Invariant: each cell on a chain is readable, holds a count on its buffer and is on no other
 //! chain. A collection may have overwritten its header, but no other slot.
 
-use std::mem::{self, ManuallyDrop};
+use std::mem::ManuallyDrop;
 use std::ptr::{self, null_mut};
 
+use heap_blocks::units::Bytes;
 use term_abi::Word;
-use term_abi::layout::refc_binary::{LINK, OWNER};
+use term_abi::layout::refc_binary::LINK;
 
-use crate::{Released, cell};
+use crate::buffer::Released;
+use crate::owning::Owning;
 
 /// The owning cells of one area. Dropping a chain leaks their counts; [`release`](Self::release) it.
 ///
@@ -42,25 +44,32 @@ impl Chain {
     pub fn cells(&self) -> impl Iterator<Item = *const Word> + use<'_> {
         let mut last: Option<*const Word> = None;
         std::iter::from_fn(move || {
-            // SAFETY: a cell on a chain is readable.
-            let link = |cell: *const Word| unsafe { *cell.add(LINK) };
-            let next = last.map(link).map_or(self.0.cast_const(), ptr::with_exposed_provenance);
+            let next = last.map_or(self.0, |cell| link_of(Chain::member(cell))).cast_const();
             (!next.is_null()).then(|| *last.insert(next))
         })
     }
 
-    /// The charged bytes of the cells' buffers, counting a buffer once for each of its cells.
-    pub fn bytes(&self) -> usize {
-        // SAFETY: a cell on a chain is readable.
-        self.cells().fold(0, |sum: usize, cell| sum.saturating_add(unsafe { *cell.add(OWNER + 1) }))
+    pub(crate) fn owning(&self) -> impl Iterator<Item = Owning<'_>> {
+        self.cells().map(Chain::member)
     }
 
-    /// Moves all the cells of `other` here.
-    pub(crate) fn take_all(&mut self, other: &mut Chain) {
-        while let Some(cell) = other.pop() {
-            // SAFETY: it has just left its chain.
-            unsafe { self.push(cell) };
-        }
+    /// Private, and given only addresses that came from a chain's own links.
+    #[inline]
+    fn member<'a>(cell: *const Word) -> Owning<'a> {
+        // SAFETY: `push` links only owning cells, and `# Owning cells` keeps them where they are.
+        unsafe { Owning::at(cell) }
+    }
+
+    /// The charged bytes of the cells' buffers, counting a buffer once for each of its cells.
+    pub fn bytes(&self) -> usize {
+        self.owning().map(Owning::size).sum::<Bytes>().0
+    }
+
+    /// For each cell, its buffer's [id](crate::Holding::id), which is never 0, and what that takes of
+    /// a holder's budget: nothing if it is charged to the account alone.
+    pub fn buffers(&self) -> impl Iterator<Item = (usize, Bytes)> {
+        let is_budgeted = |cell: Owning<'_>| !cell.buffer().is_charged_to_account_alone();
+        self.owning().map(move |cell| (cell.id(), cell.size() * usize::from(is_budgeted(cell))))
     }
 
     /// Empties the chain and gives up its cells' counts. The cells are no longer terms.
@@ -68,30 +77,30 @@ impl Chain {
     pub fn release(&mut self) -> Released {
         let mut released = Released::new();
         while let Some(cell) = self.pop() {
-            // SAFETY: the cell held a count, and has left the chain.
-            ManuallyDrop::into_inner(unsafe { cell::owned(cell) }).release_into(&mut released);
+            ManuallyDrop::into_inner(cell.buffer()).release_into(&mut released);
         }
         released
     }
 
-    /// # Safety
-    /// `cell` is an owning cell on no chain, and stays where it is while it is on this one.
+    /// The cell is on no chain: it is new, or has just been popped.
     #[inline]
-    pub(crate) unsafe fn push(&mut self, cell: *mut Word) {
-        // SAFETY: the caller's promise.
-        unsafe { cell.add(LINK).write(self.0.expose_provenance()) };
-        self.0 = cell;
+    pub(crate) fn push(&mut self, cell: Owning<'_>) {
+        cell.set_link(self.0);
+        self.0 = cell.as_ptr();
     }
 
+    /// The caller takes over the cell's count.
     #[inline]
-    pub(crate) fn pop(&mut self) -> Option<*mut Word> {
-        if self.is_empty() {
-            return None;
-        }
-        // SAFETY: a cell on a chain is readable.
-        let next = ptr::with_exposed_provenance_mut(unsafe { *self.0.add(LINK) });
-        Some(mem::replace(&mut self.0, next))
+    pub(crate) fn pop<'a>(&mut self) -> Option<Owning<'a>> {
+        let cell = (!self.is_empty()).then(|| Chain::member(self.0))?;
+        self.0 = link_of(cell);
+        Some(cell)
     }
+}
+
+#[inline]
+fn link_of(cell: Owning<'_>) -> *mut Word {
+    ptr::with_exposed_provenance_mut(cell.get(LINK))
 }
 
 impl Default for Chain {

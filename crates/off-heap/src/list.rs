@@ -1,39 +1,28 @@
 //! The owning cells of one heap, by generation, and the buffers that they hold between them.
 //!
-//! Invariant: `cells_of` counts, for each buffer, the cells on the two chains that name it, and
-//! `bytes` is the sum of those buffers' charged sizes.
+//! Invariant: `counts` has exactly the cells on the two chains.
 
 use std::mem::{self, ManuallyDrop};
 
-use hashbrown::HashMap;
-use hashbrown::hash_map::Entry;
+use heap_blocks::units::Bytes;
 use heap_blocks::{AllocError, try_box};
-use term_abi::layout::refc_binary::{APPEND_END, BITS, OFFSET, OWNER};
-use term_abi::{Kind, Word, word};
+use term_abi::Word;
 
-use crate::{Chain, Released, cell};
+use crate::append::{self, Append};
+use crate::bits::Bits;
+use crate::buffer::{Released, Trim};
+use crate::chain::Chain;
+use crate::counts::{Counts, Totals};
+use crate::holdings::{Holding, Holdings};
+use crate::owning::Owning;
 
 /// Where a collection put a cell that survived.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Generation {
     /// Among the cells that the next minor collection visits.
     Young,
-    /// Among those that only a full sweep visits.
+    /// Among those that only a full collection visits.
     Old,
-}
-
-/// One buffer that a heap holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Holding {
-    /// A number that is the same in every heap that holds this buffer, while it lives.
-    pub id: usize,
-    /// What the heap is charged for it.
-    pub capacity_bytes: usize,
-    /// The bytes from the first to the last that the heap's owning cells view; 0 for a handle.
-    pub viewed_bytes: usize,
-    /// The owning cells that name it.
-    pub cells: usize,
 }
 
 /// A heap's off-heap list. It is one word until the first cell is attached.
@@ -46,28 +35,13 @@ pub struct OffHeapList(Option<Box<Lists>>);
 struct Lists {
     young: Chain,
     old: Chain,
-    cells_of: HashMap<usize, usize>,
-    bytes: usize,
+    counts: Counts,
 }
 
-/// The address and charged size of the buffer that a cell names.
-///
-/// # Safety
-/// `cell` is on a chain, or has just left one.
-unsafe fn owner_words(cell: *const Word) -> (usize, usize) {
-    // SAFETY: the caller's promise.
-    unsafe { (*cell.add(OWNER), *cell.add(OWNER + 1)) }
-}
-
-fn owners(chain: &Chain) -> impl Iterator<Item = (usize, usize)> {
-    // SAFETY: the cells are on a chain.
-    chain.cells().map(|cell| unsafe { owner_words(cell) })
-}
-
-/// The first `counted` cells of `chain` are counted in `lists`. Those still on the chain when this
-/// is dropped, after a refusal or a panic, are taken off the count again.
+/// The first `counted` cells of `chain` are in `counts`. Those still on the chain when this is
+/// dropped, after a refusal or a panic, are taken out again.
 struct Trial<'a> {
-    lists: &'a mut Lists,
+    counts: &'a mut Counts,
     chain: &'a mut Chain,
     counted: usize,
 }
@@ -75,43 +49,7 @@ struct Trial<'a> {
 impl Drop for Trial<'_> {
     #[inline]
     fn drop(&mut self) {
-        owners(self.chain).take(self.counted).for_each(|owner| self.lists.uncount(owner));
-    }
-}
-
-impl Lists {
-    fn count(&mut self, (address, bytes): (usize, usize)) -> Result<(), AllocError> {
-        self.cells_of.try_reserve(1).map_err(|_| AllocError::OutOfMemory)?;
-        let cells = self.cells_of.entry(address).or_insert(0);
-        if *cells == 0 {
-            // Declared sizes are the host's word, so they can add up to anything.
-            let Some(total) = self.bytes.checked_add(bytes) else {
-                self.cells_of.remove(&address);
-                return Err(AllocError::OutOfMemory);
-            };
-            self.bytes = total;
-        }
-        *cells += 1;
-        Ok(())
-    }
-
-    /// Moves to a smaller table if most of this one is empty, and there is memory for that.
-    fn shrink(&mut self) {
-        let (mut smaller, len) = (HashMap::new(), self.cells_of.len());
-        if self.cells_of.capacity() > 8 * len.max(16) && smaller.try_reserve(2 * len).is_ok() {
-            smaller.extend(self.cells_of.drain());
-            self.cells_of = smaller;
-        }
-    }
-
-    fn uncount(&mut self, (address, bytes): (usize, usize)) {
-        if let Entry::Occupied(mut cells) = self.cells_of.entry(address) {
-            *cells.get_mut() -= 1;
-            if *cells.get() == 0 {
-                cells.remove();
-                self.bytes -= bytes;
-            }
-        }
+        self.chain.owning().take(self.counted).for_each(|cell| self.counts.remove(cell));
     }
 }
 
@@ -121,10 +59,33 @@ impl OffHeapList {
         OffHeapList(None)
     }
 
-    /// The charged bytes of the buffers held, each counted once.
+    #[inline]
+    fn totals(&self) -> Totals {
+        self.0.as_ref().map_or(Totals::default(), |lists| lists.counts.totals())
+    }
+
+    /// The size of the buffers held, each counted once.
     #[inline]
     pub fn held_bytes(&self) -> usize {
-        self.0.as_ref().map_or(0, |lists| lists.bytes)
+        self.totals().held.0
+    }
+
+    /// The same, without those that are [charged to the account alone](crate::Buffer::charge_account_alone).
+    #[inline]
+    pub fn budgeted(&self) -> Bytes {
+        self.totals().held - self.totals().exempt
+    }
+
+    /// The part of the buffers held that this heap answers for: all of one that nobody else held
+    /// when it was last swept, and a small share of any other.
+    #[inline]
+    pub fn own_share(&self) -> Bytes {
+        self.totals().held - self.totals().others
+    }
+
+    /// The chains of both generations.
+    pub fn chains(&self) -> impl Iterator<Item = &Chain> {
+        self.0.iter().flat_map(|lists| [&lists.young, &lists.old])
     }
 
     /// The cells of one generation.
@@ -135,28 +96,58 @@ impl OffHeapList {
         })
     }
 
-    /// Moves the cells of `chain` to the young generation. If that adds buffers, `admit` is asked
-    /// first, with the bytes that they add. A failure changes neither the list nor the chain.
+    /// Moves the cells of `chain` to the young generation. If that adds [budgeted](Self::budgeted)
+    /// buffers, `admit` is asked first, with their bytes. A failure changes neither list nor chain.
     pub fn attach(
         &mut self,
         chain: &mut Chain,
         admit: impl FnOnce(usize) -> Result<(), AllocError>,
     ) -> Result<(), AllocError> {
-        let lists = match &mut self.0 {
-            Some(lists) => lists,
+        let before = self.budgeted();
+        let Lists { young, counts, .. } = match &mut self.0 {
+            Some(lists) => &mut **lists,
             none => none.insert(try_box(Lists::default())?),
         };
-        let before = lists.bytes;
-        let mut trial = Trial { lists, chain, counted: 0 };
-        for owner in owners(trial.chain) {
-            trial.lists.count(owner)?;
+        let mut trial = Trial { counts, chain, counted: 0 };
+        for cell in trial.chain.owning() {
+            trial.counts.add(cell)?;
             trial.counted += 1;
         }
-        if trial.lists.bytes > before {
-            admit(trial.lists.bytes - before)?;
+        let Totals { held, exempt, .. } = trial.counts.totals();
+        if held - exempt > before {
+            admit((held - exempt - before).0)?;
         }
-        trial.lists.young.take_all(trial.chain);
+        while let Some(cell) = trial.chain.pop() {
+            young.push(cell);
+        }
         Ok(())
+    }
+
+    /// Makes room to append `more` in place, by charging for more of the addresses that the buffer
+    /// has reserved. `admit` is asked first, with the bytes to add. `false` means that it must be copied.
+    ///
+    /// # Safety
+    /// `bitstring` is a well-formed bitstring that this list's heap may read.
+    pub unsafe fn grow(
+        &mut self,
+        bitstring: Word,
+        more: Bits<'_>,
+        mut admit: impl FnMut(Bytes) -> Result<(), AllocError>,
+    ) -> Result<bool, AllocError> {
+        // SAFETY: only a cell in the heap's own areas has the right to append, so this list has it.
+        let found = unsafe { append::at_end(bitstring) }.zip(self.0.as_mut());
+        let Some(((cell, end), lists)) = found else { return Ok(false) };
+        let (before, mut buffer) = (cell.size(), cell.buffer());
+        let needed = (end + more.length()).bytes();
+        let Some(mut spare) = buffer.spare_room().filter(|spare| needed <= spare.reserved()) else {
+            return Ok(false);
+        };
+        let roomy = Bytes(Append::capacity_for(needed.0)).min(spare.reserved());
+        let mut grow = |size: Bytes| admit(size - before).and_then(|()| spare.grow(size));
+        grow(roomy).or_else(|_| grow(needed))?;
+        cell.follow_buffer();
+        lists.counts.review(cell, before);
+        Ok(true)
     }
 
     /// Relinks the cells that survived a collection and releases the rest. Old cells are visited
@@ -168,6 +159,21 @@ impl OffHeapList {
     pub unsafe fn sweep(
         &mut self,
         full: bool,
+        moved: impl FnMut(*mut Word) -> Option<(*mut Word, Generation)>,
+    ) -> Released {
+        // SAFETY: with no trimming no bytes move, so `moved` is all that there is to promise.
+        unsafe { self.sweep_and_trim(full, Trim::Nothing, moved) }
+    }
+
+    /// [`sweep`](Self::sweep) that also gives back the spare room of buffers that have stopped growing.
+    ///
+    /// # Safety
+    /// As for `sweep`. Unless `trim` is `Nothing`, no [`Bits`] of the list's cells are in use, since
+    /// the bytes may move.
+    pub unsafe fn sweep_and_trim(
+        &mut self,
+        full: bool,
+        trim: Trim,
         mut moved: impl FnMut(*mut Word) -> Option<(*mut Word, Generation)>,
     ) -> Released {
         let mut released = Released::new();
@@ -175,65 +181,42 @@ impl OffHeapList {
         let old = if full { mem::take(&mut lists.old) } else { Chain::new() };
         for mut chain in [mem::take(&mut lists.young), old] {
             while let Some(cell) = chain.pop() {
-                // SAFETY: a copy takes over the cell's count; a dead cell's is given up, once.
-                unsafe {
-                    match moved(cell) {
-                        Some((copy, Generation::Young)) => lists.young.push(copy),
-                        Some((copy, Generation::Old)) => lists.old.push(copy),
-                        None => {
-                            lists.uncount(owner_words(cell));
-                            ManuallyDrop::into_inner(cell::owned(cell)).release_into(&mut released);
-                        }
-                    }
+                let Some((copy, generation)) = moved(cell.as_ptr()) else {
+                    lists.counts.remove(cell);
+                    ManuallyDrop::into_inner(cell.buffer()).release_into(&mut released);
+                    continue;
+                };
+                // SAFETY: the copy takes over the count of a cell that is on no chain now. No view
+                // of its bytes is in use if they are trimmed.
+                let (copy, before) = unsafe {
+                    let copy = Owning::at(copy);
+                    (copy, append::trim(copy, trim))
+                };
+                lists.counts.review(copy, before);
+                match generation {
+                    Generation::Young => lists.young.push(copy),
+                    Generation::Old => lists.old.push(copy),
                 }
             }
         }
-        if full && lists.cells_of.is_empty() {
-            self.0 = None;
-        } else if full {
-            lists.shrink();
-        }
+        lists.counts.shrink();
+        self.0.take_if(|lists| full && lists.counts.is_empty());
         released
     }
 
-    /// The buffers held, largest first.
+    /// The buffers held, largest first. All that a listed cell can reach counts as in view, since
+    /// only the heap's roots can tell which slices of it are alive.
     pub fn holdings(&self) -> Result<Vec<Holding>, AllocError> {
-        let mut spans = HashMap::<usize, (Holding, usize, usize)>::new();
-        let buffers = self.0.as_ref().map_or(0, |lists| lists.cells_of.len());
-        spans.try_reserve(buffers + 1).map_err(|_| AllocError::OutOfMemory)?;
-        for cell in self.cells(Generation::Young).chain(self.cells(Generation::Old)) {
-            // SAFETY: the cell is on a chain, and its header says whether it has a view.
-            unsafe {
-                let (id, capacity_bytes) = owner_words(cell);
-                let empty = Holding { id, capacity_bytes, viewed_bytes: 0, cells: 0 };
-                let (holding, start, end) = spans.entry(id).or_insert((empty, usize::MAX, 0));
-                holding.cells += 1;
-                if word::has_kind(*cell, Kind::RefcBinary) {
-                    *start = (*start).min(*cell.add(OFFSET));
-                    *end =
-                        (*end).max(*cell.add(OFFSET) + *cell.add(BITS)).max(*cell.add(APPEND_END));
-                    holding.viewed_bytes = end.div_ceil(8) - *start / 8;
-                }
-            }
-        }
-        let mut holdings = Vec::new();
-        holdings.try_reserve_exact(spans.len())?;
-        holdings.extend(spans.values().map(|(holding, ..)| *holding));
-        holdings.sort_unstable_by_key(|held| {
-            std::cmp::Reverse((held.capacity_bytes, held.viewed_bytes))
-        });
-        Ok(holdings)
+        let mut holdings = Holdings::default();
+        self.chains().try_for_each(|chain| holdings.hold_in_view(chain))?;
+        holdings.finish()
     }
 
     /// Whether the charges are those of the listed cells, and each cell agrees with its buffer.
     pub fn charges_match(&self) -> Result<bool, AllocError> {
         let Some(lists) = &self.0 else { return Ok(true) };
-        let holdings = self.holdings()?;
-        let bytes = holdings.iter().fold(0usize, |sum, held| sum.wrapping_add(held.capacity_bytes));
-        let counted = holdings.iter().all(|held| lists.cells_of.get(&held.id) == Some(&held.cells));
-        let charged = counted && holdings.len() == lists.cells_of.len() && bytes == lists.bytes;
-        let mut cells = lists.young.cells().chain(lists.old.cells());
-        // SAFETY: every cell names a buffer that was counted, and so is held.
-        Ok(charged && cells.all(|cell| unsafe { cell::agrees_with_buffer(cell) }))
+        // Only once every cell names a buffer that was counted are the buffers looked at.
+        Ok(lists.counts.are(&self.holdings()?)
+            && self.chains().flat_map(Chain::owning).all(Owning::agrees_with_buffer))
     }
 }

@@ -14,8 +14,9 @@ fn one_bit() -> Bits<'static> {
 }
 
 #[test]
-fn spare_room_is_a_power_of_two_of_at_least_256_bytes() {
+fn spare_room_doubles_a_small_buffer_and_is_a_smaller_share_of_a_large_one() {
     assert_eq!([65, 255, 256, 1000].map(Append::capacity_for), [256, 256, 512, 1024]);
+    assert_eq!([500_000, 8_000_000].map(Append::capacity_for), [600_000, 9_000_000]);
     assert_eq!(Append::capacity_for(MAX_BYTES), MAX_BYTES);
     assert_eq!(Append::capacity_for(usize::MAX), usize::MAX);
 }

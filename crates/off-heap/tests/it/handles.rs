@@ -19,7 +19,9 @@ impl Maker {
     }
 
     fn handle(&self, number: u64, value: impl Any + Send + Sync) -> Buffer {
-        Buffer::from_value(value, 10, number, &self.0, &self.1).map_err(|(error, _)| error).unwrap()
+        Buffer::from_value(value, 1000, number, &self.0, &self.1)
+            .map_err(|(error, _)| error)
+            .unwrap()
     }
 }
 
@@ -46,7 +48,7 @@ fn a_handle_cell_and_its_copy_hold_the_value() {
         assert_eq!(term_abi::word::cell(copy).add(1).cast::<u64>().read_unaligned(), u64::MAX - 1);
     }
     let released = other.chain.release();
-    assert_eq!((Arc::strong_count(&value), maker.1.used_bytes()), (2, 10));
+    assert_eq!((Arc::strong_count(&value), maker.1.used_bytes()), (2, 1000));
     drop(released);
     assert_eq!((Arc::strong_count(&value), maker.1.used_bytes()), (1, 0));
 }
@@ -149,4 +151,15 @@ fn a_refused_value_is_given_back() {
     let Maker(registry, account) = Maker::new();
     let result = Buffer::from_value(7u8, usize::MAX, 1, &registry, &account);
     assert_eq!(result.unwrap_err(), (Limit::BinaryBytes.exceeded(usize::MAX, MAX_BYTES), 7));
+}
+
+#[test]
+fn the_account_pays_for_what_is_kept_beside_a_resource_and_the_registry_shrinks() {
+    let Maker(registry, account) = Maker::new();
+    let make = |number| Buffer::from_value([0u8; 200], 0, number, &registry, &account).unwrap();
+    let mut all = Vec::with_capacity(1000);
+    let ((), real) = testkit::retained_bytes(|| all.extend((0..1000).map(make)));
+    assert!(all[0].charged_bytes() == 0 && 2 * account.used_bytes() + 4000 >= real.unsigned_abs());
+    let ((), freed) = testkit::retained_bytes(|| all.clear());
+    assert!(account.used_bytes() == 0 && real + freed < 4000);
 }

@@ -139,5 +139,5 @@ fn holdings_give_each_buffer_with_the_bytes_in_view() {
     listed.attach().unwrap();
     let holdings = listed.list.holdings().unwrap().into_iter();
     let figures = holdings.map(|held| (held.capacity_bytes, held.viewed_bytes, held.cells));
-    assert_eq!(figures.collect::<Vec<_>>(), [(5000, 301, 2), (999, 0, 1), (256, 74, 1)]);
+    assert_eq!(figures.collect::<Vec<_>>(), [(5000, 201, 2), (999, 0, 1), (256, 74, 1)]);
 }
