@@ -35,31 +35,38 @@
 //! # Ok::<(), heap_gc::HeapError>(())
 //! ```
 
-mod admit;
-mod allocate;
-mod area;
-mod binaries;
-mod budget;
-mod collect;
-mod copy;
+// Each group of modules uses only those before it.
 mod error;
-mod heap;
 mod host;
-mod options;
-mod parcel;
-mod pins;
 mod sizing;
+mod span;
 mod stats;
-mod verify;
 
-pub use allocate::Reservation;
-pub use area::AreaKind;
-pub use collect::Sweep;
-pub use copy::{DEFAULT_MAX_COPY_WORDS, Plan, Sharing, Source};
+mod copy;
+mod options;
+
+mod budget;
+
+mod areas;
+
+mod pacing;
+mod parcel;
+
+mod external;
+
+mod state;
+
+mod check;
+
+mod heap;
+
+pub use areas::AreaKind;
+pub use copy::{Plan, Sharing};
 pub use error::{Corruption, HeapError};
-pub use heap::Heap;
+pub use heap::{DEFAULT_MAX_COPY_WORDS, Foreign, Reservation, Source, Sweep};
 pub use host::{Host, Roots};
 pub use options::{HeapOptions, Stress};
 pub use parcel::Parcel;
 pub use sizing::heap_size;
+pub use state::Heap;
 pub use stats::{CollectionKind, CollectionStats, HeapStats, Trigger};

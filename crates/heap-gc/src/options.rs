@@ -1,5 +1,7 @@
 //! How a heap is sized, limited and checked.
 
+use crate::sizing::Minimum;
+
 /// A mode for finding rooting bugs, in release builds too.
 ///
 /// Every safepoint collects. The heap is verified before and after, freed memory is overwritten,
@@ -7,9 +9,9 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Stress {
-    /// Minor collections, unless a full sweep is due anyway.
+    /// Minor collections, unless a full one is due anyway.
     Minor,
-    /// Full sweeps.
+    /// Full collections.
     Full,
     /// One kind, then the other.
     Alternating,
@@ -25,7 +27,11 @@ pub struct HeapOptions {
     pub first_block_words: Option<usize>,
     /// The most bytes for the block, old area, fragments and the buffers held. None by default.
     pub max_heap_bytes: Option<usize>,
-    /// Sweeps fully after this many minor collections in a row. Never, by default.
+    /// Fails the heap instead of letting it collect without end near its limit. Once three collections
+    /// in a row have left more than this share of its budget alive, or of what the account can give
+    /// it, it is refused all beyond that share with `Limit::LiveData`. None by default.
+    pub max_live_percent: Option<u8>,
+    /// Collects fully after this many minor collections in a row. Never, by default.
     pub fullsweep_after: Option<u32>,
     /// Off by default.
     pub stress: Option<Stress>,
@@ -34,9 +40,10 @@ pub struct HeapOptions {
 impl Default for HeapOptions {
     fn default() -> HeapOptions {
         HeapOptions {
-            min_heap_words: crate::sizing::DEFAULT_MIN_HEAP_WORDS,
+            min_heap_words: Minimum::DEFAULT.heap.0,
             first_block_words: None,
             max_heap_bytes: None,
+            max_live_percent: None,
             fullsweep_after: None,
             stress: None,
         }

@@ -1,66 +1,169 @@
-//! Chooses the kind of a collection, and feeds the heap's numbers to the sizing rules.
+//! When a heap collects by its own history, and which kind of collection it then runs.
+//!
+//! Invariant: `clock` is all that the heap had allocated, in cells and buffers, by its last
+//! collection, and `clock_at_full` the same by its last full one.
 
-use crate::sizing::{self, Before};
-use crate::{CollectionKind, Heap, Stress, Trigger};
+use std::time::Duration;
 
-impl Heap {
-    /// The window must be absorbed.
-    pub(super) fn survey(&self, trigger: Trigger, root_slots: usize) -> Before {
-        let own: usize = self.own_fragments().iter().map(|area| area.used).sum();
-        let fresh = self.young.used - self.mark + own;
-        let pins = self.pins.as_ref().map_or(0, |pins| pins.len());
-        Before {
-            min_heap: self.min_heap,
-            block: self.young.capacity,
-            used: self.used_words(),
-            roots: root_slots.saturating_add(self.frame.live + pins),
-            overflow: own.saturating_sub(self.received),
-            busy: trigger == Trigger::BlockFull && self.received < fresh / 2,
+use heap_blocks::units::{Bytes, Words};
+
+use crate::areas::Extent;
+use crate::options::{HeapOptions, Stress};
+use crate::sizing::{self, Minimum};
+use crate::stats::{CollectionKind, Trigger};
+
+/// The first and the greatest number of words that a heap allocates, for each word that a full
+/// collection would have to copy or visit, before it runs one just to look for dead old data.
+const PATIENCE: [u8; 2] = [8, 128];
+/// It also allocates this much, so that a small heap keeps its generations.
+const MIN_BETWEEN_FULL: Words = Words(1 << 20);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Request {
+    None,
+    Any,
+    Full,
+}
+
+#[derive(Debug)]
+pub(crate) struct Pacing {
+    minimum: Minimum,
+    clock: u64,
+    clock_at_full: u64,
+    minor_collections: u64,
+    full_collections: u64,
+    collection_nanos: u64,
+    /// `u32::MAX` for never.
+    fullsweep_after: u32,
+    minors_in_a_row: u32,
+    patience: u8,
+    stress: Option<Stress>,
+    request: Request,
+}
+
+impl Pacing {
+    pub(crate) const NEW: Pacing = Pacing {
+        minimum: Minimum::DEFAULT,
+        clock: 0,
+        clock_at_full: 0,
+        minor_collections: 0,
+        full_collections: 0,
+        collection_nanos: 0,
+        fullsweep_after: u32::MAX,
+        minors_in_a_row: 0,
+        patience: PATIENCE[0],
+        stress: None,
+        request: Request::None,
+    };
+
+    /// The settings that are kept here. The rest are their defaults.
+    pub(crate) fn options(&self) -> HeapOptions {
+        HeapOptions {
+            min_heap_words: self.minimum.heap.0,
+            first_block_words: Some(self.minimum.first.0).filter(|&words| words > 0),
+            fullsweep_after: Some(self.fullsweep_after).filter(|&count| count != u32::MAX),
+            stress: self.stress,
+            ..HeapOptions::default()
         }
     }
 
-    /// The words to obtain for a minor collection's block; `None` if it must be a full sweep.
-    pub(super) fn minor_block(&self, trigger: Trigger, before: &Before) -> Option<usize> {
-        let by_trigger = matches!(trigger, Trigger::Explicit | Trigger::Hibernate);
+    #[inline]
+    pub(crate) fn set_options(&mut self, options: &HeapOptions) {
+        self.minimum = Minimum {
+            heap: Words(sizing::heap_size(options.min_heap_words)),
+            first: Words(options.first_block_words.unwrap_or(0)),
+        };
+        self.fullsweep_after = options.fullsweep_after.unwrap_or(u32::MAX);
+        self.stress = options.stress;
+    }
+
+    #[inline]
+    pub(crate) fn minimum(&self) -> Minimum {
+        self.minimum
+    }
+
+    #[inline]
+    pub(crate) fn is_stressed(&self) -> bool {
+        self.stress.is_some()
+    }
+
+    #[inline]
+    pub(crate) fn is_requested(&self) -> bool {
+        self.request != Request::None
+    }
+
+    #[inline]
+    pub(crate) fn request(&mut self, request: Request) {
+        self.request = self.request.max(request);
+    }
+
+    pub(crate) fn drop_request(&mut self) {
+        self.request = Request::None;
+    }
+
+    /// The minor and the full collections so far, and their time.
+    #[inline]
+    pub(crate) fn history(&self) -> (u64, u64, Duration) {
+        (self.minor_collections, self.full_collections, Duration::from_nanos(self.collection_nanos))
+    }
+
+    /// The bytes allocated in all, with `allocated` since the last collection.
+    pub(crate) fn clock(&self, allocated: Bytes) -> u64 {
+        self.clock.wrapping_add(allocated.0 as u64)
+    }
+
+    /// The words allocated since the last full collection.
+    pub(crate) fn since_full(&self, allocated: Bytes) -> Words {
+        let bytes = self.clock(allocated).wrapping_sub(self.clock_at_full);
+        Words((bytes / size_of::<usize>() as u64).try_into().unwrap_or(usize::MAX))
+    }
+
+    /// Whether what was asked for, or the heap's settings, rule out a minor collection.
+    pub(crate) fn calls_for_full(&self, trigger: Trigger) -> bool {
         let by_stress = match self.stress {
             Some(Stress::Full) => true,
             Some(Stress::Alternating) => self.minors_in_a_row > 0,
             Some(Stress::Minor) | None => false,
         };
-        let old_is_full = self.old.capacity > 0 && self.old.free() < self.mark;
-        if by_trigger
+        matches!(trigger, Trigger::Explicit | Trigger::Hibernate)
             || by_stress
-            || old_is_full
-            || self.pressure && self.pressure_needs_full
-            || self.full_requested
+            || self.request == Request::Full
             || self.minors_in_a_row >= self.fullsweep_after
-            || self.is_tight()
-        {
-            return None;
-        }
-        let old =
-            if self.old.capacity > 0 { self.old.capacity } else { sizing::old_area(self.mark) };
-        let above_mark = before.used - self.old.used - self.mark;
-        let block = before.after_minor(above_mark, old).max(self.young.capacity);
-        let fits = |budget| block.saturating_add(old) <= sizing::budget_cap(0, budget);
-        self.area_budget_words().is_none_or(fits).then_some(block)
     }
 
-    /// The capacity for the new block, now that its survivors are known.
-    pub(super) fn block_capacity(
+    /// Whether enough has been allocated to pay for a look at what only a full collection can free:
+    /// the old area, and the `external` words of buffers and pins.
+    pub(crate) fn is_full_overdue(
         &self,
-        kind: CollectionKind,
-        trigger: Trigger,
-        before: &Before,
-    ) -> usize {
-        let live = self.young.used;
-        let wanted = match kind {
-            _ if trigger == Trigger::Hibernate => live,
-            CollectionKind::Full => before.after_full(live),
-            CollectionKind::Minor => before.after_minor(live, self.old.capacity),
-        };
-        let cap =
-            |budget: usize| sizing::budget_cap(live, budget.saturating_sub(self.old.capacity));
-        wanted.min(self.area_budget_words().map_or(usize::MAX, cap))
+        allocated: Bytes,
+        extent: &Extent,
+        roots: Words,
+        external: Words,
+    ) -> bool {
+        let work = extent.old + extent.mature + roots;
+        let due = (work * self.patience.into() + external).max(MIN_BETWEEN_FULL);
+        self.since_full(allocated) >= due
+    }
+
+    /// A look that finds little dead makes the next one come later.
+    pub(crate) fn learn_from_full(&mut self, was_overdue: bool, before: Words, after: Words) {
+        if after <= before - before / 4 {
+            self.patience = PATIENCE[0];
+        } else if was_overdue {
+            self.patience = self.patience.saturating_mul(2).min(PATIENCE[1]);
+        }
+    }
+
+    /// Ends a collection, which has met any request.
+    pub(crate) fn record(&mut self, kind: CollectionKind, allocated: Bytes, time: Duration) {
+        (self.clock, self.request) = (self.clock(allocated), Request::None);
+        self.collection_nanos += time.as_nanos() as u64;
+        if kind == CollectionKind::Full {
+            self.full_collections += 1;
+            (self.minors_in_a_row, self.clock_at_full) = (0, self.clock);
+        } else {
+            self.minor_collections += 1;
+            self.minors_in_a_row = self.minors_in_a_row.saturating_add(1).min(u32::MAX - 1);
+        }
     }
 }

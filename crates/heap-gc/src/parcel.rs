@@ -7,16 +7,18 @@ use std::mem;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
+use heap_blocks::units::{Bytes, Words};
 use heap_blocks::{Account, AllocError, Charge};
 use off_heap::Chain;
 use term_abi::{Word, word};
 
-use crate::area::Area;
-use crate::{Heap, Host, Plan};
+use crate::areas::{Area, Memory};
+use crate::copy::Plan;
+use crate::host::Host;
 
 /// An immutable copy of one term, in a block of exactly its size, charged to an account.
 ///
-/// A heap can [copy it in](Heap::copy_area), [adopt](Heap::adopt) it or [pin](Heap::pin) it.
+/// A heap can [take it in](crate::Heap::take_in) or [pin](crate::Heap::pin) it.
 #[derive(Debug)]
 pub struct Parcel {
     root: Word,
@@ -32,12 +34,15 @@ impl Parcel {
     /// # Safety
     /// As for [`Plan::fill`].
     pub unsafe fn new<H: Host>(plan: Plan<'_, H>, account: &Account) -> Result<Parcel, AllocError> {
-        let words = plan.words();
-        let charge = Charge::new(account, words.saturating_mul(word::BYTES))?;
-        let (mut area, mut chain) = (Area::new(words, false)?, Chain::new());
-        // SAFETY: the area has the planned size, and keeps its address.
-        let root = unsafe { plan.fill(area.start(), &mut chain) };
-        area.used = words;
+        let words = Words(plan.words());
+        let charge = Charge::new(account, words.bytes().0)?;
+        let (mut area, mut chain) = (Area::new(words, Memory::Exact)?, Chain::new());
+        // SAFETY: the area has the planned size and keeps its address, and filling writes all of it.
+        let root = unsafe {
+            let root = plan.fill(area.start(), &mut chain);
+            area.set_top(area.start().add(words.0));
+            root
+        };
         Ok(Parcel { root, area, chain, charge, retired: AtomicBool::new(false) })
     }
 
@@ -63,60 +68,40 @@ impl Parcel {
         self.retired.load(Relaxed)
     }
 
+    /// The cells that own buffers.
+    #[inline]
+    pub fn chain(&self) -> &Chain {
+        &self.chain
+    }
+
+    pub(crate) fn account(&self) -> &Account {
+        self.charge.account()
+    }
+
     /// Its own words and those of its buffers.
-    pub(crate) fn weight_words(&self) -> usize {
-        self.area.used.saturating_add(self.chain.bytes() / word::BYTES)
+    pub(crate) fn weight(&self) -> Words {
+        self.area.used() + Bytes(self.chain.bytes()).whole_words()
+    }
+
+    /// Hands its owning cells to `attach` and, if that takes them all, its area and charge to
+    /// `adopt`. It then holds `[]`, and this is the term that it held.
+    pub(crate) fn give_up(
+        &mut self,
+        attach: impl FnOnce(&mut Chain) -> Result<(), AllocError>,
+        adopt: impl FnOnce(Area, &mut Charge),
+    ) -> Option<Word> {
+        if !self.chain.is_empty() {
+            attach(&mut self.chain).ok()?;
+        }
+        adopt(mem::take(&mut self.area), &mut self.charge);
+        Some(mem::replace(&mut self.root, word::NIL))
     }
 }
 
 impl Drop for Parcel {
     fn drop(&mut self) {
-        self.chain.release();
+        let _released = self.chain.release();
         // A heap's block would rarely have this exact size, so the cache has no use for it.
-        mem::take(&mut self.area.block).free();
-    }
-}
-
-impl Heap {
-    /// Makes the parcel's block a fragment, with its buffers and its charge, and returns its term.
-    /// The parcel is then empty.
-    ///
-    /// `None` leaves both as they were: the heap has no block yet, its budget is tight or lacks the
-    /// room, the parcel is charged to another account, or there was no memory to list it in.
-    ///
-    /// # Safety
-    /// The parcel's literals are this heap's too.
-    pub unsafe fn adopt(&mut self, parcel: &mut Parcel) -> Option<Word> {
-        let suits = self.young.capacity > 0 && !self.is_tight();
-        // SAFETY: the caller's promise.
-        if suits { unsafe { self.take_over(parcel) } } else { None }
-    }
-
-    /// [`adopt`](Self::adopt), for when a copy was refused: it takes nothing more from the account.
-    /// The budget may be tight, and a heap with no block gets the parcel's as its block.
-    ///
-    /// # Safety
-    /// As for `adopt`.
-    pub unsafe fn take_over(&mut self, parcel: &mut Parcel) -> Option<Word> {
-        let (words, bytes) = (parcel.area.used, parcel.charge.bytes());
-        if words == 0 || parcel.charge.account() != self.account() {
-            return None;
-        }
-        self.check_budget(bytes).ok()?;
-        self.fragments_mut().ok()?.adopted.try_reserve(1).ok()?;
-        if !parcel.chain.is_empty() {
-            self.attach(&mut parcel.chain, bytes).ok()?;
-        }
-        let fragments = self.fragments.as_mut()?;
-        if self.young.capacity > 0 {
-            fragments.adopted.push(mem::take(&mut parcel.area));
-            fragments.adopted_words += words;
-        } else {
-            self.young = mem::take(&mut parcel.area);
-            self.expose();
-        }
-        self.charge.absorb(&mut parcel.charge);
-        self.refresh_wanted();
-        Some(mem::replace(&mut parcel.root, word::NIL))
+        mem::take(&mut self.area).discard(Memory::Exact);
     }
 }

@@ -46,6 +46,11 @@ pub struct CollectionStats {
     pub live_words: usize,
     /// The words that it moved to the old area.
     pub promoted_words: usize,
+    /// The words that it copied. With `visited` this is its work, whatever the machine.
+    pub copied_words: usize,
+    /// The root slots, pins and fragments that it looked at. It also looks at the owning cells among
+    /// the words that it was run on.
+    pub visited: usize,
     /// The capacity of the new young block.
     pub block_words: usize,
     /// The capacity of the old area after it.
@@ -74,13 +79,16 @@ pub struct HeapStats {
     pub fragment_words: usize,
     /// The number of fragments, adopted ones included.
     pub fragments: usize,
-    /// The size of the buffers held, each counted once.
+    /// The size of the buffers held, each counted once, and of the retired parcels that it pins.
     pub off_heap_bytes: usize,
-    /// What counts against the heap's budget: all the capacities and the buffers.
+    /// The size of all the parcels that it pins, such as persistent terms, with their buffers.
+    pub pinned_bytes: usize,
+    /// What counts against the heap's budget: all the capacities and the buffers, but for those
+    /// charged to the account alone and for room that its roots have brought.
     pub charged_bytes: usize,
     /// The minor collections so far.
     pub minor_collections: u64,
-    /// The full sweeps so far.
+    /// The full collections so far.
     pub full_collections: u64,
     /// The time that they took together.
     pub collection_time: Duration,

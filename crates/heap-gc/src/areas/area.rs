@@ -1,11 +1,14 @@
-//! A block with a capacity and a top, and the fragments of a heap.
+//! A block with a capacity and a top.
 //!
 //! Invariant: `used <= capacity <= block.words()`, and the first `used` words are written.
 
 use std::{hint, mem, slice};
 
+use heap_blocks::units::{Bytes, Words};
 use heap_blocks::{AllocError, Block};
-use term_abi::{Word, word};
+use term_abi::Word;
+
+use crate::span::{Span, Spanned};
 
 /// The part that an area plays in a heap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -21,42 +24,28 @@ pub enum AreaKind {
     Adopted,
 }
 
-/// A range of addresses. A tagged pointer is in it exactly when its cell is.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Span {
-    pub(crate) start: usize,
-    pub(crate) bytes: usize,
-}
-
-impl Span {
-    #[inline]
-    pub(crate) fn of(words: &[Word]) -> Span {
-        Span { start: words.as_ptr().addr(), bytes: size_of_val(words) }
-    }
-
-    #[inline(always)]
-    pub(crate) fn contains(self, address: usize) -> bool {
-        address.wrapping_sub(self.start) < self.bytes
-    }
-}
-
-/// The index of the item whose span holds `address`, among disjoint ones sorted by address.
-pub(crate) fn find<T>(sorted: &[T], address: usize, span: impl Fn(&T) -> Span) -> Option<usize> {
-    let index = sorted.partition_point(|item| span(item).start <= address).checked_sub(1)?;
-    span(&sorted[index]).contains(address).then_some(index)
+/// How an area gets its block and gives it back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Memory {
+    /// Through the thread's cache.
+    Cached,
+    /// Of exactly its size, from and to the allocator.
+    Exact,
+    /// The same, and overwritten at the end with a pattern that is no term.
+    Poisoned,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Area {
-    pub(crate) block: Block,
-    pub(crate) capacity: usize,
-    pub(crate) used: usize,
+    block: Block,
+    capacity: Words,
+    used: Words,
 }
 
 impl Area {
-    pub(crate) fn new(capacity: usize, cached: bool) -> Result<Area, AllocError> {
-        let block = if cached { Block::new(capacity) } else { Block::exact(capacity) }?;
-        Ok(Area { block, capacity, used: 0 })
+    pub(crate) fn new(capacity: Words, memory: Memory) -> Result<Area, AllocError> {
+        let obtain = if memory == Memory::Cached { Block::new } else { Block::exact };
+        Ok(Area { block: obtain(capacity.0)?, capacity, used: Words(0) })
     }
 
     #[inline]
@@ -66,67 +55,86 @@ impl Area {
 
     #[inline]
     pub(crate) fn top(&self) -> *mut Word {
-        self.start().wrapping_add(self.used)
+        self.start().wrapping_add(self.used.0)
     }
 
     #[inline]
-    pub(crate) fn free(&self) -> usize {
-        self.capacity - self.used
-    }
-
-    /// What `used` is when the top is `top`.
-    #[inline]
-    pub(crate) fn used_at(&self, top: *const Word) -> usize {
-        (top.addr() - self.start().addr()) / word::BYTES
+    pub(super) fn limit(&self) -> *mut Word {
+        self.start().wrapping_add(self.capacity.0)
     }
 
     #[inline]
-    pub(crate) fn span(&self) -> Span {
-        Span { start: self.start().addr(), bytes: self.used * word::BYTES }
+    pub(crate) fn capacity(&self) -> Words {
+        self.capacity
+    }
+
+    #[inline]
+    pub(crate) fn used(&self) -> Words {
+        self.used
+    }
+
+    #[inline]
+    pub(crate) fn free(&self) -> Words {
+        Words(self.capacity.0 - self.used.0)
+    }
+
+    /// The size of the block, which the capacity may be below.
+    pub(super) fn allocation(&self) -> Words {
+        Words(self.block.words())
+    }
+
+    /// Sets the capacity, as near as the block and the used words allow.
+    pub(super) fn resize_in_place(&mut self, capacity: Words) {
+        self.capacity = capacity.clamp(self.used, self.allocation());
+    }
+
+    /// # Safety
+    /// `top` is within the capacity, and the words below it are written before anything reads them.
+    #[inline]
+    pub(crate) unsafe fn set_top(&mut self, top: *const Word) {
+        self.used = self.used_at(top);
+    }
+
+    /// Gives back the last `words` that are used, if they start at `start`.
+    pub(super) fn retract(&mut self, start: *const Word, words: Words) -> bool {
+        // Two areas can be neighbours, so the end alone does not say which one holds the words.
+        let are_last = self.used >= words && self.top().wrapping_sub(words.0).cast_const() == start;
+        self.used -= words * usize::from(are_last);
+        are_last
+    }
+
+    #[inline]
+    pub(super) fn used_at(&self, top: *const Word) -> Words {
+        Bytes(top.addr() - self.start().addr()).whole_words()
     }
 
     #[inline]
     pub(crate) fn words(&self) -> &[Word] {
-        // SAFETY: the first `used` words are written.
-        unsafe { slice::from_raw_parts(self.start(), self.used) }
+        // SAFETY: `set_top` is the only way to raise `used`, and it vouches for the words below.
+        unsafe { slice::from_raw_parts(self.start(), self.used.0) }
     }
 
-    /// Frees the area. In stress mode it is overwritten with a pattern that is no valid term.
+    pub(super) fn words_mut(&mut self) -> &mut [Word] {
+        // SAFETY: the used words are written, and the area, which owns them, is borrowed mutably.
+        unsafe { slice::from_raw_parts_mut(self.start(), self.used.0) }
+    }
+
     #[inline]
-    pub(crate) fn discard(mut self, stress: bool) {
-        if stress {
-            // SAFETY: those words are this area's own.
-            unsafe { self.start().write_bytes(0xde, self.used) };
+    pub(crate) fn discard(mut self, memory: Memory) {
+        if memory == Memory::Poisoned {
+            self.words_mut().fill(Word::from_ne_bytes([0xde; _]));
             // Stores just before a free would otherwise be optimised away.
             hint::black_box(self.start());
+        }
+        if memory != Memory::Cached {
             mem::take(&mut self.block).free();
         }
     }
 }
 
-/// The areas beside the young block that the next collection merges.
-#[derive(Debug, Default)]
-pub(crate) struct Fragments {
-    /// Oldest first. Sizes double, so there are few.
-    pub(crate) own: Vec<Area>,
-    /// In any order; each is full.
-    pub(crate) adopted: Vec<Area>,
-    /// The words in `adopted`.
-    pub(crate) adopted_words: usize,
-}
-
-impl Fragments {
-    pub(crate) fn len(&self) -> usize {
-        self.own.len() + self.adopted.len()
-    }
-
-    pub(crate) fn own_capacity(&self) -> usize {
-        self.own.iter().map(|area| area.capacity).sum()
-    }
-
-    pub(crate) fn discard(&mut self, stress: bool) {
-        self.own.drain(..).for_each(|area| area.discard(stress));
-        self.adopted.drain(..).for_each(|area| area.discard(stress));
-        self.adopted_words = 0;
+impl Spanned for Area {
+    #[inline]
+    fn span(&self) -> Span {
+        Span::of(self.words())
     }
 }

@@ -6,32 +6,32 @@
 
 use std::hint::cold_path;
 
-use off_heap::Generation;
 use term_abi::{Kind, Word, word};
 
-use crate::area::{Area, Span, find};
-use crate::pins::Pins;
+use super::area::Area;
+use crate::copy::copy_cell;
+use crate::span::{Span, Spanned, position_in_sorted};
 
 const PAIR: Word = word::header(Kind::Tuple, 2);
 const FLOAT: Word = word::header(Kind::Float, size_of::<f64>() / word::BYTES);
 
-/// The parts of from-space that are looked up out of line, and the pins that a full sweep marks.
+/// The parts of from-space that are looked up out of line.
 pub(super) struct Elsewhere<'a> {
     pub(super) own: &'a [Area],
     /// Sorted by address.
     pub(super) adopted: &'a [Area],
-    pub(super) pins: Option<&'a mut Pins>,
+    /// Hears of each pointer to a literal or a pinned parcel.
+    pub(super) outside: &'a mut dyn FnMut(Word),
 }
 
 impl Elsewhere<'_> {
-    /// The fragment that `term` points into; an empty span for a literal or a pinned parcel.
+    /// The fragment that `term` points into; an empty span if there is none.
     #[inline(never)]
     fn fragment_of(&mut self, term: Word) -> Span {
         let own = self.own.iter().rev().map(Area::span).find(|span| span.contains(term));
-        let adopted =
-            || find(self.adopted, term, Area::span).map(|index| self.adopted[index].span());
+        let adopted = || position_in_sorted(self.adopted, term).map(|at| self.adopted[at].span());
         own.or_else(adopted).unwrap_or_else(|| {
-            self.pins.iter_mut().for_each(|pins| pins.mark(term));
+            (self.outside)(term);
             Span::default()
         })
     }
@@ -58,7 +58,7 @@ impl<const MINOR: bool> Evacuator<'_, '_, MINOR> {
     #[inline(always)]
     pub(super) unsafe fn slot(&mut self, slot: &mut Word) {
         if !word::is_immediate(*slot) {
-            // SAFETY: the caller's promise.
+            // SAFETY: a term that is no immediate is a list or boxed, and this one is not rewritten yet.
             *slot = unsafe { self.pointer(*slot) };
         }
     }
@@ -150,7 +150,7 @@ impl<const MINOR: bool> Evacuator<'_, '_, MINOR> {
             let (mut next, end) = (cell.add(1), cell.add(1 + word::count(header)));
             if !word::has_kind(header, Kind::Tuple) {
                 next = next.add(word::untraced(header));
-                // The keys of a map's node are mostly immediates, and often its values too.
+                // Wide cells mostly hold runs of immediates.
                 while end.offset_from_unsigned(next) >= 4
                     && word::is_immediate(*next & *next.add(1) & *next.add(2) & *next.add(3))
                 {
@@ -173,7 +173,8 @@ impl<const MINOR: bool> Evacuator<'_, '_, MINOR> {
 #[inline(always)]
 unsafe fn forward(term: Word, top: &mut *mut Word) -> Word {
     let to = *top;
-    // SAFETY: the caller's promise. From-space is dead but for its forwarding words.
+    // SAFETY: the first word says whether the cell has moved, and otherwise how large it is. From-space
+    // is dead but for its forwarding words, so it can be written.
     unsafe {
         if term & word::TAG_LIST != 0 {
             let from = word::list_cell(term);
@@ -198,48 +199,4 @@ unsafe fn forward(term: Word, top: &mut *mut Word) -> Word {
         *from = word::boxed(to);
         word::boxed(to)
     }
-}
-
-/// Copies the cell at `from`, whose header is `header`, and returns the end of the copy.
-///
-/// # Safety
-/// There is room for it at `to`, apart from the original.
-#[inline(always)]
-pub(crate) unsafe fn copy_cell(from: *const Word, to: *mut Word, header: Word) -> *mut Word {
-    let count = word::count(header);
-    // SAFETY: each arm touches only words `0..=count`. Most cells are far too small for a call to
-    // `memcpy` to pay, so they are copied by moves that overlap where they must.
-    unsafe {
-        *to = header;
-        let pair = |index: usize| to.add(index).copy_from_nonoverlapping(from.add(index), 2);
-        if count == 2 {
-            (*to.add(1), *to.add(2)) = (*from.add(1), *from.add(2));
-            return to.add(3);
-        } else if count == 1 {
-            *to.add(1) = *from.add(1);
-            return to.add(2);
-        } else if count.wrapping_sub(3) < 2 {
-            pair(1);
-            pair(count - 1);
-        } else if count.wrapping_sub(5) < 4 {
-            pair(1);
-            pair(3);
-            pair(count - 3);
-            pair(count - 1);
-        } else {
-            to.add(1).copy_from_nonoverlapping(from.add(1), count);
-        }
-        to.add(count + 1)
-    }
-}
-
-/// Where an owning cell of from-space went, given the span of the old area after the pass.
-///
-/// # Safety
-/// The pass has finished, and from-space is not freed yet.
-pub(super) unsafe fn moved(cell: *mut Word, old: Span) -> Option<(*mut Word, Generation)> {
-    // SAFETY: the caller's promise.
-    let copy = Some(unsafe { *cell }).filter(|&header| !word::is_header(header))?;
-    let generation = if old.contains(copy) { Generation::Old } else { Generation::Young };
-    Some((word::boxed_cell(copy), generation))
 }

@@ -1,67 +1,143 @@
-//! One pass: moves the live cells to a new block, sweeps the off-heap list and frees from-space.
+//! One pass of a collection: obtains its memory, moves the live cells there and frees from-space.
 
 use std::mem;
 
-use off_heap::Released;
-use term_abi::{REGISTERS, word};
+use heap_blocks::AllocError;
+use heap_blocks::units::Words;
+use off_heap::Generation;
+use term_abi::{Word, word};
 
-use super::evacuate::{Elsewhere, Evacuator, moved};
-use crate::area::{Area, Span};
-use crate::{Heap, Roots};
+use super::evacuate::{Elsewhere, Evacuator};
+use super::{Area, Areas, Memory};
+use crate::host::Roots;
+use crate::sizing;
+use crate::span::{Span, Spanned};
 
-impl Heap {
-    /// Makes `block` the young block. A `MINOR` pass promotes the first `mature` young words; any
-    /// other also empties the old area. The window and the charge are left for the caller to set.
+/// All the memory that one pass needs. Nothing is allocated between obtaining it and the pass.
+///
+/// Invariant: `block` has room for every word that could go to it, and the old area, or `new_old`
+/// if there is none, for the `promoted` words.
+pub(crate) struct ToSpace<const MINOR: bool> {
+    block: Area,
+    new_old: Option<Area>,
+    promoted: Words,
+}
+
+/// Tells where cells went, between a pass and the freeing of from-space.
+pub(crate) struct Forwarding {
+    promoted_to: Span,
+}
+
+impl Forwarding {
+    /// The copy of a cell, if it survived.
     ///
     /// # Safety
-    /// The roots are terms of this heap, and its window is absorbed. `block` and the old area have
-    /// room for all the words that could go to them.
-    pub(super) unsafe fn pass<const MINOR: bool, R: Roots + ?Sized>(
+    /// `cell` is a boxed cell of from-space.
+    #[inline]
+    pub(crate) unsafe fn of(&self, cell: *mut Word) -> Option<(*mut Word, Generation)> {
+        // SAFETY: from-space is freed only after the borrow of `self` has ended.
+        let copy = Some(unsafe { *cell }).filter(|&header| !word::is_header(header))?;
+        let is_old = self.promoted_to.contains(copy);
+        Some((word::boxed_cell(copy), if is_old { Generation::Old } else { Generation::Young }))
+    }
+}
+
+impl Areas {
+    /// For a minor collection, with a block of at least `wanted`. The old area has room for the
+    /// mature words, unless there is none.
+    pub(crate) fn minor_space(&mut self, wanted: Words) -> Result<ToSpace<true>, AllocError> {
+        let (fresh, promoted) = (self.extent().fresh(), self.mark);
+        let block = Area::new(wanted.max(fresh), self.memory)?;
+        let lacks_room = self.old.free() < promoted;
+        assert!(
+            !lacks_room || self.old.used() == Words(0),
+            "a full old area needs a full collection"
+        );
+        let new_old = lacks_room.then(|| Area::new(sizing::old_area(promoted), self.memory));
+        Ok(ToSpace { block, new_old: new_old.transpose()?, promoted })
+    }
+
+    /// For a full collection, with a block of `wanted` if that can be had.
+    pub(crate) fn full_space(&mut self, wanted: Words) -> Result<ToSpace<false>, AllocError> {
+        let used = self.extent().used();
+        let block = Area::new(wanted.max(used), self.memory).or_else(|error| {
+            let is_worth_it = sizing::may_fit_without(wanted - used, error);
+            if is_worth_it { Area::new(used, self.memory) } else { Err(error) }
+        })?;
+        Ok(ToSpace { block, new_old: None, promoted: Words(0) })
+    }
+
+    /// Sets the capacity of the block that a pass has just filled. That happens in place. If the block
+    /// must be `exact`, or wastes most of its allocation, this also gives a block to copy it to; with
+    /// no memory for one the survivors stay, since it is too late to fail.
+    pub(crate) fn resize_block(&mut self, capacity: Words, exact: bool) -> Option<ToSpace<true>> {
+        self.young.resize_in_place(capacity);
+        self.expose();
+        let (allocation, capacity) = (self.young.allocation(), self.young.capacity());
+        let should_move =
+            sizing::worth_recopying(allocation, capacity) || exact && allocation > capacity;
+        let memory = if exact { Memory::Exact } else { self.memory };
+        let block = should_move.then(|| Area::new(capacity, memory).ok())??;
+        Some(ToSpace { block, new_old: None, promoted: Words(0) })
+    }
+
+    /// Moves the live cells to `space`, whose block becomes the young one. A `MINOR` pass promotes;
+    /// any other also empties the old area. `outside` hears of each pointer that leaves the areas,
+    /// and `sweep` runs while from-space is still there. The caller then [settles](Self::settle).
+    ///
+    /// # Safety
+    /// The roots are terms of this heap, which has not changed since `space` was obtained from it.
+    pub(crate) unsafe fn pass<const MINOR: bool, R: Roots + ?Sized, T>(
         &mut self,
-        mut block: Area,
-        mature: usize,
+        ToSpace { mut block, new_old, promoted }: ToSpace<MINOR>,
         roots: &mut R,
-    ) -> Released {
-        let mut pins = self.pins.as_deref_mut().filter(|_| !MINOR);
-        pins.iter_mut().for_each(|pins| pins.unmark());
-        let mut elsewhere = Elsewhere { own: &[], adopted: &[], pins };
-        if let Some(fragments) = &mut self.fragments {
-            fragments.adopted.sort_unstable_by_key(Area::start);
-            (elsewhere.own, elsewhere.adopted) = (&fragments.own, &fragments.adopted);
-        }
+        outside: &mut dyn FnMut(Word),
+        sweep: impl FnOnce(&Forwarding) -> T,
+    ) -> T {
+        self.absorb();
+        new_old.into_iter().for_each(|old| self.old = old);
+        let (own, adopted) = self.fragments.as_mut().map(|all| all.sorted()).unwrap_or_default();
         let mut evacuator = Evacuator::<MINOR> {
             block: self.young.span(),
-            mature_bytes: mature * word::BYTES,
+            mature_bytes: promoted.bytes().0,
             old: self.old.span(),
-            fragment: elsewhere.own.last().map_or(Span::default(), Area::span),
-            elsewhere: &mut elsewhere,
+            fragment: own.last().map(Area::span).unwrap_or_default(),
+            elsewhere: &mut Elsewhere { own, adopted, outside },
             young_top: block.start(),
             old_top: self.old.top(),
         };
-
-        let frame = &mut self.frame;
-        let failure = Some(&mut frame.failure).filter(|failure| **failure != 0);
-        // SAFETY: each root is a term of the heap and is visited once; the scan starts where the
-        // copies do.
-        let (young_top, old_top) = unsafe {
-            let registers = frame.x[..frame.live.min(REGISTERS)].iter_mut();
-            registers.chain(failure).for_each(|slot| evacuator.slot(slot));
+        // SAFETY: each root is a term of the heap and is visited once. The scans start where the
+        // copies do, and end at the tops of what they have written.
+        unsafe {
+            self.window.roots_to_rewrite().for_each(|slot| evacuator.slot(slot));
             roots.visit(|slot| evacuator.slot(slot));
-            evacuator.finish(block.start(), self.old.top())
-        };
-        block.used = block.used_at(young_top);
-        self.old.used = self.old.used_at(old_top);
-
-        let promoted_to = if MINOR { self.old.span() } else { Span::default() };
-        // SAFETY: the pass has finished, and from-space is still there.
-        let released = unsafe { self.off_heap.sweep(!MINOR, |cell| moved(cell, promoted_to)) };
-
-        let stress = self.stress.is_some();
-        self.fragments.iter_mut().for_each(|fragments| fragments.discard(stress));
-        if !MINOR {
-            mem::take(&mut self.old).discard(stress);
+            let (young_top, old_top) = evacuator.finish(block.start(), self.old.top());
+            block.set_top(young_top);
+            self.old.set_top(old_top);
         }
-        mem::replace(&mut self.young, block).discard(stress);
-        released
+        let promoted_to = if MINOR { self.old.span() } else { Span::default() };
+        let swept = sweep(&Forwarding { promoted_to });
+
+        self.fragments.iter_mut().for_each(|fragments| fragments.discard(self.memory));
+        if !MINOR {
+            mem::take(&mut self.old).discard(self.memory);
+        }
+        mem::replace(&mut self.young, block).discard(self.memory);
+        self.mark = self.young.used();
+        self.expose();
+        swept
+    }
+
+    /// Charges the areas as the passes of a collection have left them.
+    pub(crate) fn settle(&mut self, will_idle: bool) {
+        let capacity = |this: &Areas| (this.young.capacity() + this.old.capacity()).bytes().0;
+        if self.charge.resize(capacity(self)).is_err() {
+            // Another heap took the room meanwhile. The live words were charged all along.
+            self.young.resize_in_place(Words(0));
+            self.old.resize_in_place(Words(0));
+            self.charge.force_resize(capacity(self));
+            self.expose();
+        }
+        self.fragments.take_if(|_| will_idle);
     }
 }

@@ -1,248 +1,162 @@
-//! Checks every invariant of a heap. It follows no pointer that it has not found in an area first.
+//! Checks every invariant of a heap. What a kind allows comes from its row in `term-abi`.
 
 use heap_blocks::AllocError;
+use heap_blocks::units::{Bytes, Words};
 use off_heap::{Generation, cell};
-use term_abi::layout::{bignum, external, float, fun_closure, heap_binary, map_node};
 use term_abi::layout::{refc_binary, sub_binary};
-use term_abi::{Cell, Kind, REGISTERS, Shape, Word, walk, word};
+use term_abi::{BufferUse, Cell, Class, HostSlot, Kind, REGISTERS, Role, Shape, Word, walk, word};
 
-use crate::admit::{INTERIOR, OUTSIDE, check_immediate, index_in, is_pointer};
-use crate::area::{Span, find};
-use crate::{Corruption, Heap, HeapError, Host, Roots};
-
-/// An area, with a bit for each word that starts a cell.
-struct Mapped<'a> {
-    words: &'a [Word],
-    starts: Vec<u64>,
-}
-
-impl<'a> Mapped<'a> {
-    fn new(words: &'a [Word]) -> Result<Mapped<'a>, HeapError> {
-        let mut starts = Vec::new();
-        starts.try_reserve_exact(words.len().div_ceil(64)).map_err(AllocError::from)?;
-        starts.resize(words.len().div_ceil(64), 0);
-        for cell in walk(words) {
-            let cell = cell.map_err(|error| Corruption::new(error.cause, words[error.index]))?;
-            starts[cell.index / 64] |= 1 << (cell.index % 64);
-        }
-        Ok(Mapped { words, starts })
-    }
-}
+use super::admit::check_immediate;
+use super::marked::{INTERIOR, Marked, OUTSIDE, index_in, is_pointer};
+use crate::areas::Areas;
+use crate::error::{Corruption, HeapError};
+use crate::host::{Host, Roots};
+use crate::span::{ByAddress, Span};
+use crate::state::Parts;
 
 struct Verifier<'a, H> {
+    parts: &'a Parts,
     host: &'a H,
-    /// Sorted by address. A literal area is added when a pointer first leads to it.
-    areas: Vec<Mapped<'a>>,
+    /// The words that start cells are marked. An area is added when a pointer first leads to it.
+    areas: ByAddress<Marked<'a>>,
 }
 
 impl<'a, H: Host> Verifier<'a, H> {
     fn add(&mut self, words: &'a [Word]) -> Result<(), HeapError> {
-        self.areas.try_reserve(1).map_err(AllocError::from)?;
-        self.areas.push(Mapped::new(words)?);
+        self.areas.reserve()?;
+        let mut area = Marked::new(words)?;
+        for cell in walk(words) {
+            area.mark(
+                cell.map_err(|error| Corruption::new(error.cause, words[error.index]))?.index,
+            );
+        }
+        match self.areas.find_mut(words.as_ptr().addr()) {
+            // A literal area has grown since it was added. It starts where it did, so the order holds.
+            Some(shorter) => *shorter = area,
+            None => self.areas.insert(area),
+        }
         Ok(())
-    }
-
-    fn sort(&mut self) {
-        self.areas.sort_unstable_by_key(|area| area.words.as_ptr());
     }
 
     /// The words from the start of the cell that the pointer `term` names to the end of its area.
     fn target(&mut self, term: Word) -> Result<&'a [Word], HeapError> {
-        let position = |this: &Self| find(&this.areas, term, |area| Span::of(area.words));
-        if let (None, Some(literals)) = (position(self), self.host.literal_area(term)) {
-            // The area may have grown since it was mapped.
-            self.areas.retain(|area| area.words.as_ptr() != literals.as_ptr());
-            self.add(literals)?;
-            self.sort();
+        if self.areas.find(term).is_none()
+            && let Some(words) =
+                self.parts.readable_around(term).or_else(|| self.host.literal_area(term))
+        {
+            self.add(words)?;
         }
-        let area = &self.areas[position(self).ok_or(Corruption::new(OUTSIDE, term))?];
+        let area = self.areas.find(term).ok_or(Corruption::new(OUTSIDE, term))?;
         let index = index_in(area.words, term)?;
-        Corruption::unless(area.starts[index / 64] >> (index % 64) & 1 == 1, INTERIOR, term)?;
+        Corruption::unless(area.is_marked(index), INTERIOR, term)?;
         let tagged_right = word::is_boxed(term) == word::is_header(area.words[index]);
         Corruption::unless(tagged_right, "a pointer whose tag does not suit its cell", term)?;
         Ok(&area.words[index..])
     }
 
-    /// Checks a traced slot, and returns the kind of the boxed cell that it names, if any.
-    fn slot(&mut self, term: Word, may_be_node: bool) -> Result<Option<Kind>, HeapError> {
+    /// Checks a traced slot or a root, and says whether it names an inner cell instead of a term.
+    fn slot(&mut self, term: Word, may_be_inner: bool) -> Result<bool, HeapError> {
         if !is_pointer(term) {
             check_immediate(term, self.host)?;
-            return Ok(None);
+            return Ok(false);
         }
         let first = self.target(term)?[0];
-        let kind = word::kind(first).filter(|_| word::is_boxed(term));
-        let allowed = |kind: Kind| kind.is_term() || may_be_node && kind == Kind::MapNode;
-        let fine = first != 0 && kind.is_none_or(allowed);
-        Corruption::unless(fine, "a pointer to a cell that is no term", term)?;
-        Ok(kind)
+        let role = word::is_boxed(term).then(|| word::traits(first).role);
+        let is_inner = role == Some(Role::Inner);
+        let is_term = first != 0 && matches!(role, None | Some(Role::Term(_)));
+        Corruption::unless(
+            is_term || is_inner && may_be_inner,
+            "a pointer to a cell that is no term",
+            term,
+        )?;
+        Ok(is_inner)
     }
 
     fn cell(&mut self, area: &[Word], cell: Cell) -> Result<(), HeapError> {
-        let words = &area[cell.index..][..cell.words];
-        let traced = &area[cell.traced()];
-        let nodes = match cell.shape {
-            Shape::Boxed(Kind::TreeMap) => usize::from(traced != [word::NIL]),
-            Shape::Boxed(Kind::MapNode) if words[map_node::EDIT] & map_node::LEAF_BIT == 0 => {
-                traced.len() / 2
-            }
-            _ => 0,
-        };
-        let (terms, nodes) = traced.split_at(traced.len() - nodes);
-        for &term in terms {
-            self.slot(term, false)?;
+        let (words, traced) = (&area[cell.index..][..cell.words], &area[cell.traced()]);
+        let kind = if let Shape::Boxed(kind) = cell.shape { Some(kind) } else { None };
+        let inner = kind.map_or(0, |kind| kind.traits().inner_slots(words));
+        let (terms, inner) = traced.split_at(traced.len().saturating_sub(inner));
+        terms.iter().try_for_each(|&term| self.slot(term, false).map(drop))?;
+        for &child in inner {
+            Corruption::unless(
+                self.slot(child, true)?,
+                "a map tree whose child is no node",
+                child,
+            )?;
         }
-        for &node in nodes {
-            let is_node = self.slot(node, true)? == Some(Kind::MapNode);
-            Corruption::unless(is_node, "a map tree whose child is no node", node)?;
-        }
-        let Shape::Boxed(kind) = cell.shape else { return Ok(()) };
-        let sound = self.contents(kind, words)?;
-        Ok(Corruption::unless(
-            sound,
-            "a cell whose contents its kind does not allow",
-            word::boxed(words.as_ptr()),
-        )?)
+        let Some(kind) = kind else { return Ok(()) };
+        let is_sound = kind.traits().is_canonical(words)
+            && self.names_the_hosts(kind, words, traced.len())
+            && self.fits_its_buffer(kind, words)?;
+        let cause = "a cell whose contents its kind does not allow";
+        Ok(Corruption::unless(is_sound, cause, word::boxed(words.as_ptr()))?)
     }
 
-    /// Whether the untraced words of a cell are in their one allowed form.
-    fn contents(&mut self, kind: Kind, words: &[Word]) -> Result<bool, HeapError> {
-        Ok(match kind {
-            Kind::Float => {
-                let value: f64 =
-                    bytemuck::pod_read_unaligned(bytemuck::cast_slice(&words[float::VALUE..]));
-                value.is_finite()
-            }
-            Kind::Bignum => match (words[bignum::SIGN], &words[bignum::LIMBS..]) {
-                (sign @ (0 | 1), &[limb]) => limb > word::MAX_SMALL as usize + sign,
-                (0 | 1, [.., top]) => *top != 0,
-                _ => false,
-            },
-            Kind::HeapBinary => {
-                let bits = words[heap_binary::BITS];
-                let bytes: &[u8] = bytemuck::cast_slice(&words[heap_binary::BYTES..]);
-                let padding = |(index, &byte): (usize, &u8)| {
-                    if index == 0 { byte << (bits % 8) } else { byte }
-                };
-                cell::heap_binary_words(bits) == Some(words.len())
-                    && bytes[bits / 8..].iter().enumerate().map(padding).all(|byte| byte == 0)
-            }
-            Kind::RefcBinary => view_fits(words, words),
-            Kind::SubBinary => {
-                let original = words[sub_binary::ORIGINAL];
-                self.slot(original, false)? == Some(Kind::RefcBinary)
-                    && view_fits(words, self.target(original)?)
-            }
-            Kind::FunClosure | Kind::NativeRecord => self.host.defines(
-                kind,
-                words[fun_closure::DEFINITION],
-                words.len() - fun_closure::CAPTURED,
-            ),
-            Kind::External => {
-                let (node, numbers) = (words[external::NODE], words.len() - external::NUMBERS);
-                let class = words[external::CLASS];
-                let counted =
-                    class == external::REFERENCE || class < external::REFERENCE && numbers == 2;
-                counted && word::is_atom(node) && self.host.issued(node)
-            }
-            _ => true,
+    fn names_the_hosts(&self, kind: Kind, words: &[Word], traced: usize) -> bool {
+        kind.traits().host_slot.is_none_or(|slot| match slot {
+            HostSlot::Definition(slot) => self.host.defines(kind, words[slot], traced),
+            HostSlot::Atom(slot) => word::is_atom(words[slot]) && self.host.issued(words[slot]),
+            // What cannot be checked does not pass.
+            _ => false,
         })
     }
-}
 
-/// Whether a view is over 64 bytes and lies in the buffer of the `refc_binary` cell `original`.
-fn view_fits(view: &[Word], original: &[Word]) -> bool {
-    let capacity = original[refc_binary::OWNER + 1].saturating_mul(8);
-    let (bits, appended) = (view[refc_binary::BITS], original[refc_binary::APPEND_END]);
-    let end = view[refc_binary::OFFSET].saturating_add(bits);
-    let limit = original[refc_binary::APPEND_LIMIT];
-    cell::heap_binary_words(bits).is_none()
-        && end <= if limit > 0 { appended } else { capacity }
-        && appended <= limit
-        && limit <= capacity
-}
-
-impl Heap {
-    /// Checks that every area is whole cells in their one form, that each traced slot and root
-    /// names the start of a cell that the heap may read, that no old cell points to a young one,
-    /// and that the off-heap list and the charges match the cells.
-    ///
-    /// The order of a map's keys is the host's, and is not checked here.
-    pub fn verify<R: Roots + ?Sized>(
-        &self,
-        roots: &mut R,
-        host: &impl Host,
-    ) -> Result<(), HeapError> {
-        let frame = &self.frame;
-        let top = frame.heap_top.addr();
-        let window =
-            self.own_fragments().last().filter(|_| self.window_in_fragment).unwrap_or(&self.young);
-        let inside =
-            window.capacity == 0 || (window.top()..=frame.heap_limit).contains(&frame.heap_top);
-        Corruption::unless(
-            inside && top.is_multiple_of(word::BYTES),
-            "a heap top outside its area",
-            top,
-        )?;
-        Corruption::unless(frame.live <= REGISTERS, "too many live registers", frame.live)?;
-
-        let mut verifier = Verifier { host, areas: Vec::new() };
-        self.readable_areas().try_for_each(|words| verifier.add(words))?;
-        verifier.sort();
-        let mut owning = 0;
-        for (_, area) in self.areas() {
-            for cell in walk(area).map_while(Result::ok) {
-                verifier.cell(area, cell)?;
-                owning += usize::from(cell::is_owning(area[cell.index]));
+    /// Whether the cell, if it views a buffer, views only what is written there.
+    fn fits_its_buffer(&mut self, kind: Kind, view: &[Word]) -> Result<bool, HeapError> {
+        let is_owner = |cell: &[Word]| {
+            let is_bitstring = word::traits(cell[0]).role == Role::Term(Class::Bitstring);
+            is_bitstring && cell::is_owning(cell[0])
+        };
+        let original = match kind.traits().buffer {
+            Some(BufferUse::Views) if is_pointer(view[sub_binary::ORIGINAL]) => {
+                self.target(view[sub_binary::ORIGINAL])?
             }
+            Some(BufferUse::Views) => return Ok(false),
+            _ if is_owner(view) => view,
+            _ => return Ok(true),
+        };
+        if !is_owner(original) {
+            return Ok(false);
         }
-        for &term in
-            frame.x[..frame.live].iter().chain(Some(&frame.failure).filter(|&&term| term != 0))
-        {
-            verifier.slot(term, false)?;
-        }
-        Heap::verify_roots(&mut verifier, roots)?;
-        if let Some(term) = self.old_points_to_young() {
-            return Err(Corruption::new("an old cell that points to a young one", term).into());
-        }
-        if let Some(term) = self.pointer_to_younger(&self.young.words()[..self.mark]) {
-            return Err(Corruption::new("a mature cell that points to a newer one", term).into());
-        }
-        self.verify_charges(&mut verifier, owning)
+        let capacity = Bytes(original[refc_binary::OWNER + 1]).bits().0;
+        let (appended, limit) =
+            (original[refc_binary::APPEND_END], original[refc_binary::APPEND_LIMIT]);
+        let end = view[refc_binary::OFFSET].saturating_add(view[refc_binary::BITS]);
+        Ok(end <= if limit > 0 { appended } else { capacity }
+            && appended <= limit
+            && limit <= capacity)
     }
 
-    fn verify_roots<R: Roots + ?Sized>(
-        verifier: &mut Verifier<'_, impl Host>,
-        roots: &mut R,
-    ) -> Result<(), HeapError> {
-        let (mut outcome, mut nodes) = (Ok::<(), HeapError>(()), Vec::new());
+    fn roots<R: Roots + ?Sized>(&mut self, roots: &mut R) -> Result<(), HeapError> {
+        self.parts.areas.window().roots().try_for_each(|term| self.slot(term, false).map(drop))?;
+        let (mut outcome, mut inner) = (Ok::<(), HeapError>(()), Vec::new());
         roots.visit(|&mut term| {
             outcome = outcome.and_then(|()| {
-                if verifier.slot(term, true)? == Some(Kind::MapNode) {
-                    nodes.try_reserve(1).map_err(AllocError::from)?;
-                    nodes.push(term);
+                if self.slot(term, true)? {
+                    inner.try_reserve(1).map_err(AllocError::from)?;
+                    inner.push(term);
                 }
                 Ok(())
             });
         });
         outcome?;
-        let stray = nodes.into_iter().find(|&node| !roots.may_be_node(node));
+        let stray = inner.into_iter().find(|&node| !roots.may_be_node(node));
         stray.map_or(Ok(()), |node| Err(Corruption::new("a root that is a map node", node).into()))
     }
 
-    fn verify_charges(
-        &self,
-        verifier: &mut Verifier<'_, impl Host>,
-        owning: usize,
-    ) -> Result<(), HeapError> {
-        let mut listed = 0;
+    /// The areas have `owning` cells that own buffers.
+    fn charges(&mut self, owning: usize) -> Result<(), HeapError> {
+        let Parts { areas, external, .. } = self.parts;
+        let (old, mut listed) = (Span::of(areas.survivors().0), 0);
         for generation in [Generation::Young, Generation::Old] {
-            for cell in self.off_heap.cells(generation) {
+            for cell in external.list().cells(generation) {
                 Corruption::unless(cell.is_aligned(), "a misaligned off-heap link", cell.addr())?;
                 let term = word::boxed(cell);
                 listed += 1;
                 let fits = listed <= owning
-                    && cell::is_owning(verifier.target(term)?[0])
-                    && self.old.span().contains(term) == (generation == Generation::Old);
+                    && cell::is_owning(self.target(term)?[0])
+                    && old.contains(term) == (generation == Generation::Old);
                 Corruption::unless(fits, "a wrong cell on the off-heap list", term)?;
             }
         }
@@ -251,21 +165,58 @@ impl Heap {
             "an owning cell that is not on the off-heap list",
             owning,
         )?;
-        Corruption::unless(self.off_heap.charges_match()?, "wrong charges for buffers", listed)?;
-        let stats = self.stats();
-        let bytes = (stats.block_words + stats.old_words + stats.fragment_words) * word::BYTES;
-        Ok(Corruption::unless(bytes == self.charge.bytes(), "a wrong charge for the areas", bytes)?)
+        Corruption::unless(external.list().charges_match()?, "wrong charges for buffers", listed)?;
+        let (extent, (_, fragments)) = (areas.extent(), areas.fragments());
+        let capacity: Words = extent.block + extent.old_capacity + fragments;
+        Ok(Corruption::unless(
+            capacity.bytes() == areas.charged(),
+            "a wrong charge for the areas",
+            capacity.0,
+        )?)
     }
+}
 
-    /// A pointer in an old cell to the young block or an own fragment, if there is one.
-    pub(crate) fn old_points_to_young(&self) -> Option<Word> {
-        self.pointer_to_younger(self.old.words())
-    }
+pub(crate) fn verify<R: Roots + ?Sized>(
+    parts: &Parts,
+    roots: &mut R,
+    host: &impl Host,
+) -> Result<(), HeapError> {
+    let (areas, frame) = (&parts.areas, parts.areas.window().frame());
+    Corruption::unless(
+        areas.is_top_in_window(),
+        "a heap top outside its area",
+        frame.heap_top.addr(),
+    )?;
+    Corruption::unless(frame.live <= REGISTERS, "too many live registers", frame.live)?;
 
-    /// A pointer in `cells` to a cell of the heap that is neither among them nor old.
-    fn pointer_to_younger(&self, cells: &[Word]) -> Option<Word> {
-        let as_old = |term| Span::of(cells).contains(term) || self.old.span().contains(term);
-        let slots = walk(cells).map_while(Result::ok).flat_map(|cell| &cells[cell.traced()]);
-        slots.copied().find(|&term| is_pointer(term) && !as_old(term) && self.owns(term))
+    let (mut verifier, mut owning) = (Verifier { parts, host, areas: ByAddress::default() }, 0);
+    areas.iter().try_for_each(|(_, words)| verifier.add(words))?;
+    for (_, area) in areas.iter() {
+        for cell in walk(area).map_while(Result::ok) {
+            verifier.cell(area, cell)?;
+            owning += usize::from(cell::is_owning(area[cell.index]));
+        }
     }
+    verifier.roots(roots)?;
+    if let Some(term) = old_pointer_to_young(areas) {
+        return Err(Corruption::new("an old cell that points to a young one", term).into());
+    }
+    if let Some(term) = pointer_to_younger(areas, areas.survivors().1) {
+        return Err(Corruption::new("a mature cell that points to a newer one", term).into());
+    }
+    verifier.charges(owning)
+}
+
+/// A pointer in an old cell to another area of the heap, if there is one.
+pub(crate) fn old_pointer_to_young(areas: &Areas) -> Option<Word> {
+    pointer_to_younger(areas, areas.survivors().0)
+}
+
+/// A pointer in `cells` to a cell of the heap that is neither among them nor old.
+fn pointer_to_younger(areas: &Areas, cells: &[Word]) -> Option<Word> {
+    let as_old = [Span::of(cells), Span::of(areas.survivors().0)];
+    let is_younger =
+        |term| !as_old.iter().any(|span| span.contains(term)) && areas.around(term).is_some();
+    let slots = walk(cells).map_while(Result::ok).flat_map(|cell| &cells[cell.traced()]);
+    slots.copied().find(|&term| is_pointer(term) && is_younger(term))
 }

@@ -2,14 +2,14 @@
 
 use hashbrown::HashMap;
 use off_heap::{Chain, cell};
-use term_abi::layout::{cons, map_node, refc_binary};
+use term_abi::layout::{cons, refc_binary};
 use term_abi::{Kind, Word, word};
 
-use super::leaf;
+use super::cell::copy_cell;
 use super::measure::is_copied;
-use crate::Host;
-use crate::area::Span;
-use crate::collect::copy_cell;
+use super::{Filled, leaf};
+use crate::host::Host;
+use crate::span::Span;
 
 /// Copies one cell to `top` and advances that. The slots still name the source's cells.
 ///
@@ -18,7 +18,7 @@ use crate::collect::copy_cell;
 #[inline(always)]
 unsafe fn shallow(term: Word, top: &mut *mut Word, chain: &mut Chain) -> Word {
     let to = *top;
-    // SAFETY: the caller's promise; the header says which slots there are.
+    // SAFETY: the tag or header gives the cell's size, and its row the size of a copy and the slots.
     unsafe {
         if word::is_list(term) {
             let from = word::list_cell(term);
@@ -30,13 +30,13 @@ unsafe fn shallow(term: Word, top: &mut *mut Word, chain: &mut Chain) -> Word {
         let header = *from;
         if word::has_kind(header, Kind::Tuple) {
             *top = copy_cell(from, to, header);
-        } else if cell::is_owning(header) || word::has_kind(header, Kind::SubBinary) {
+        } else if word::buffer_use(header).is_some() {
             *top = to.add(refc_binary::WORDS);
             cell::write_copy(to, term, chain);
         } else {
             *top = copy_cell(from, to, header);
-            if word::has_kind(header, Kind::MapNode) || word::has_kind(header, Kind::TreeMap) {
-                *to.add(map_node::EDIT) &= map_node::LEAF_BIT;
+            if let Some((slot, bits)) = word::traits(header).local_bits {
+                *to.add(slot) &= !bits;
             }
         }
         word::boxed(to)
@@ -90,12 +90,12 @@ unsafe fn eagerly(
 ) -> Word {
     let mut first = word::NIL;
     let mut slot = &raw mut first;
-    // SAFETY: the caller's promise. `slot` is `first`, or the tail of the cons just written.
+    // SAFETY: the flat size has room for each cell at one end or the other. `slot` is `first`, or the
+    // tail of the cons just written.
     unsafe {
         let finish = |leaf: Word, words: usize, bottom: &mut *mut Word| {
             *bottom = bottom.sub(words);
-            copy_cell(word::boxed_cell(leaf), *bottom, *word::boxed_cell(leaf));
-            word::boxed(*bottom)
+            leaf::copy(leaf, *bottom)
         };
         while word::is_list(term) {
             let [mut head, tail] = word::list_cell(term).cast::<[Word; 2]>().read();
@@ -129,7 +129,7 @@ pub(super) unsafe fn flat(
     words: usize,
     chain: &mut Chain,
 ) -> Word {
-    // SAFETY: the caller's promise. The two ends meet when the last cell is written.
+    // SAFETY: there are exactly `words` to write, so the two ends meet with the last cell.
     unsafe {
         let mut bottom = to.add(words);
         scan(
@@ -153,7 +153,7 @@ pub(super) unsafe fn shared(
     chain: &mut Chain,
     copies: &mut HashMap<Word, Word>,
 ) -> Word {
-    // SAFETY: the caller's promise; each cell is in the table, and is copied once.
+    // SAFETY: sizing put each cell in the table, and made room to copy it once.
     unsafe {
         scan(term, host, to, |cell, top| {
             let copy = copies.get_mut(&cell).unwrap_unchecked();
@@ -165,43 +165,45 @@ pub(super) unsafe fn shared(
     }
 }
 
-/// Copies `area` to `to`, shifting the pointers into it, and returns the copy of `root`. The owning
-/// cells of the copy go on `chain`, each with a count of its own.
-///
-/// # Safety
-/// `area` and `root` are what a [`Plan`](crate::Plan) filled, or a relocation of that. `to` has
-/// room for as many words, which [stay there](Chain#owning-cells).
-#[inline]
-pub(super) unsafe fn relocate(area: &[Word], root: Word, to: *mut Word, chain: &mut Chain) -> Word {
-    let span = Span::of(area);
-    let distance = to.expose_provenance().wrapping_sub(span.start);
-    let shift = |term: Word| {
-        if !word::is_immediate(term) && span.contains(term) {
-            term.wrapping_add(distance)
-        } else {
-            term
-        }
-    };
-    let mut index = 0;
-    while let Some(&current) = area.get(index) {
-        // SAFETY: the area is whole cells, and the destination is as long.
-        unsafe {
-            let (from, to) = (area.as_ptr().add(index), to.add(index));
-            if !word::is_header(current) {
-                *to = shift(current);
-                index += 1;
-            } else if word::has_kind(current, Kind::Tuple) {
-                *to = current;
-                index += 1;
-            } else if cell::is_owning(current) {
-                cell::write_copy(to, word::boxed(from), chain);
-                index += refc_binary::WORDS;
+impl Filled<'_> {
+    /// Copies the area to `to`, shifting the pointers into it, and returns the copy of the root. The
+    /// owning cells of the copy go on `chain`, each with a count of its own.
+    ///
+    /// # Safety
+    /// A plan did fill it. `to` has room for as many words, which [stay there](Chain#owning-cells).
+    #[inline]
+    pub(crate) unsafe fn relocate(self, to: *mut Word, chain: &mut Chain) -> Word {
+        let Filled { area, root } = self;
+        let span = Span::of(area);
+        let distance = to.expose_provenance().wrapping_sub(span.start);
+        let shift = |term: Word| {
+            if !word::is_immediate(term) && span.contains(term) {
+                term.wrapping_add(distance)
             } else {
-                let plain = 1 + word::untraced(current);
-                to.copy_from_nonoverlapping(from, plain);
-                index += plain;
+                term
+            }
+        };
+        let mut index = 0;
+        while let Some(&current) = area.get(index) {
+            // SAFETY: the area is whole cells, and the destination is as long.
+            unsafe {
+                let (from, to) = (area.as_ptr().add(index), to.add(index));
+                if !word::is_header(current) {
+                    *to = shift(current);
+                    index += 1;
+                } else if word::has_kind(current, Kind::Tuple) {
+                    *to = current;
+                    index += 1;
+                } else if cell::is_owning(current) {
+                    cell::write_copy(to, word::boxed(from), chain);
+                    index += refc_binary::WORDS;
+                } else {
+                    let plain = 1 + word::untraced(current);
+                    to.copy_from_nonoverlapping(from, plain);
+                    index += plain;
+                }
             }
         }
+        shift(root)
     }
-    shift(root)
 }

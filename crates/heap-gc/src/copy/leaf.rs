@@ -3,6 +3,8 @@
 
 use term_abi::{Kind, Word, word};
 
+use super::cell::copy_cell;
+
 /// The most words after the header of a leaf.
 const MAX_COUNT: usize = 8;
 
@@ -31,4 +33,16 @@ pub(super) unsafe fn words(term: Word) -> Option<usize> {
         };
         is_leaf.then_some(1 + count)
     }
+}
+
+/// Copies a leaf, and returns the copy.
+///
+/// # Safety
+/// `leaf` is one, and `to` has room for its [`words`].
+#[inline(always)]
+pub(super) unsafe fn copy(leaf: Word, to: *mut Word) -> Word {
+    let from = word::boxed_cell(leaf);
+    // SAFETY: a leaf is boxed, and its header counts the words that there is room for.
+    unsafe { copy_cell(from, to, *from) };
+    word::boxed(to)
 }

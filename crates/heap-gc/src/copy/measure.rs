@@ -1,7 +1,7 @@
 //! Sizes a copy. A result over `most` is only a lower bound: the walk stopped there.
 
 use std::hint::cold_path;
-use std::ptr;
+use std::slice;
 
 use hashbrown::HashMap;
 use heap_blocks::{AllocError, WorkStack};
@@ -9,14 +9,10 @@ use term_abi::layout::{cons, refc_binary};
 use term_abi::{Kind, Word, word};
 
 use super::leaf;
-use crate::Host;
+use crate::host::Host;
 
-/// The traced slots of a cell that a walk has still to visit.
-#[derive(Clone, Copy)]
-struct Slots {
-    next: *const Word,
-    end: *const Word,
-}
+/// The traced slots of a cell that a walk has still to visit. No cell moves during a walk.
+type Slots<'a> = &'a [Word];
 
 /// Whether a copy has a cell for this word.
 #[inline(always)]
@@ -24,33 +20,33 @@ pub(super) fn is_copied(term: Word, host: &impl Host) -> bool {
     !word::is_immediate(term) && !host.is_literal(term)
 }
 
-/// The size of a cell's copy, and the slots that the copy follows.
+/// The words of a cell, the size of its copy, and the slots that the copy follows.
 ///
 /// # Safety
-/// `term` points to a well-formed cell.
+/// `term` points to a well-formed cell, which stays for `'a`.
 #[inline(always)]
-unsafe fn open(term: Word) -> (usize, Slots) {
-    // SAFETY: the offsets lie in the cell, or just past it.
+unsafe fn open<'a>(term: Word) -> (&'a [Word], usize, Slots<'a>) {
+    // SAFETY: a cons has two words, a header counts those after it, and no more are untraced.
     unsafe {
         if word::is_list(term) {
-            let cell = word::list_cell(term);
-            return (cons::WORDS, Slots { next: cell, end: cell.add(cons::WORDS) });
+            let cell = slice::from_raw_parts(word::list_cell(term), cons::WORDS);
+            return (cell, cons::WORDS, cell);
         }
-        let cell = word::boxed_cell(term);
-        let (header, words) = (*cell, 1 + word::count(*cell));
-        let end = cell.add(words);
+        let header = *word::boxed_cell(term);
+        let cell = slice::from_raw_parts(word::boxed_cell(term), 1 + word::count(header));
         if word::has_kind(header, Kind::Tuple) {
-            (words, Slots { next: cell.add(1), end })
-        } else if word::has_kind(header, Kind::SubBinary) {
-            (refc_binary::WORDS, Slots { next: end, end })
+            (cell, cell.len(), cell.get_unchecked(1..))
+        } else if word::buffer_use(header).is_some() {
+            (cell, refc_binary::WORDS, &[])
         } else {
-            (words, Slots { next: cell.add(1 + word::untraced(header)), end })
+            (cell, cell.len(), cell.get_unchecked(1 + word::untraced(header)..))
         }
     }
 }
 
-/// The size of a flat copy, by a depth-first walk in which a last slot needs no stack. `held` gives the words that the source holds: a count beyond that
-/// shows sharing, which can make the plain walk exponential.
+/// The size of a flat copy, by a depth-first walk in which a last slot needs no stack. `held` gives
+/// the words that the source holds: a count beyond that shows sharing, which can make the plain walk
+/// exponential.
 ///
 /// # Safety
 /// `term` is a term of a heap with this host.
@@ -63,9 +59,9 @@ pub(super) unsafe fn flat(
 ) -> Result<usize, AllocError> {
     // Small terms finish before it is worth asking what the source holds.
     let mut stop = most.min(1024);
-    let (mut pending, mut total, mut term) = (WorkStack::<Slots, 32>::new(), 0, root);
-    let mut slots = Slots { next: ptr::null(), end: ptr::null() };
-    // SAFETY: `term` is the root or was in a traced slot, and `slots` covers traced slots.
+    let (mut pending, mut total, mut term) = (WorkStack::<Slots<'_>, 32>::new(), 0, root);
+    let mut slots: Slots<'_> = &[];
+    // SAFETY: `term` is the root or was in a traced slot, and only slots that are not empty are put off.
     unsafe {
         loop {
             while total <= stop && is_copied(term, host) {
@@ -81,8 +77,8 @@ pub(super) unsafe fn flat(
                     (total, term) = (total + words, word::NIL);
                     break;
                 }
-                let (words, inner) = open(term);
-                if slots.next < slots.end {
+                let (_, words, inner) = open(term);
+                if !slots.is_empty() {
                     pending.push(slots)?;
                 }
                 (total, term, slots) = (total + words, word::NIL, inner);
@@ -96,11 +92,11 @@ pub(super) unsafe fn flat(
                 }
                 continue;
             }
-            if slots.next == slots.end {
+            if slots.is_empty() {
                 let Some(outer) = pending.pop() else { return Ok(total) };
                 slots = outer;
             }
-            (term, slots.next) = (*slots.next, slots.next.add(1));
+            (term, slots) = (*slots.get_unchecked(0), slots.get_unchecked(1..));
         }
     }
 }
@@ -112,20 +108,18 @@ pub(super) unsafe fn flat(
 #[cold]
 unsafe fn memoised(term: Word, host: &impl Host, most: usize) -> Result<usize, AllocError> {
     let mut sizes = HashMap::<Word, usize>::new();
-    let mut pending = WorkStack::<(Word, usize, Slots), 32>::new();
-    // SAFETY: the caller's promise.
-    let (mut cell, (mut size, mut slots)) = (term, unsafe { open(term) });
+    let mut pending = WorkStack::<(Word, usize, Slots<'_>), 32>::new();
+    // SAFETY: it is given the term, and then only pointers that were in traced slots.
+    let open = |term| unsafe { open(term) };
+    let (mut cell, (_, mut size, mut slots)) = (term, open(term));
     while size <= most && size < usize::MAX {
-        if slots.next == slots.end {
+        let Some(&inner) = slots.split_off_first() else {
             let Some((outer, outer_size, outer_slots)) = pending.pop() else { break };
             sizes.try_reserve(1).map_err(|_| AllocError::OutOfMemory)?;
             sizes.insert(cell, size);
             (cell, size, slots) = (outer, outer_size.saturating_add(size), outer_slots);
             continue;
-        }
-        // SAFETY: `slots` covers traced slots, which hold terms.
-        let (inner, next) = unsafe { (*slots.next, slots.next.add(1)) };
-        slots.next = next;
+        };
         if !is_copied(inner, host) {
             continue;
         }
@@ -133,15 +127,14 @@ unsafe fn memoised(term: Word, host: &impl Host, most: usize) -> Result<usize, A
             size = size.saturating_add(*known);
         } else {
             pending.push((cell, size, slots))?;
-            // SAFETY: as above.
-            (cell, (size, slots)) = (inner, unsafe { open(inner) });
+            (cell, (_, size, slots)) = (inner, open(inner));
         }
     }
     Ok(size)
 }
 
-/// Calls `visit` once on each distinct copied cell of `term`, with the size of its copy, until that
-/// returns false. The cells are left in `seen`.
+/// Calls `visit` once on each distinct copied cell of `term`, with its words and the size of its
+/// copy, until that returns false. The cells are left in `seen`.
 ///
 /// # Safety
 /// `term` is a term of a heap with this host.
@@ -149,15 +142,12 @@ pub(crate) unsafe fn each_cell(
     term: Word,
     host: &impl Host,
     seen: &mut HashMap<Word, Word>,
-    mut visit: impl FnMut(Word, usize) -> bool,
+    mut visit: impl FnMut(Word, &[Word], usize) -> bool,
 ) -> Result<(), AllocError> {
-    let (mut pending, root) = (WorkStack::<Slots, 32>::new(), [term]);
-    pending.push(Slots { next: root.as_ptr(), end: root.as_ptr_range().end })?;
+    let mut pending = WorkStack::<Slots<'_>, 32>::new();
+    pending.push(slice::from_ref(&term))?;
     while let Some(mut slots) = pending.pop() {
-        while slots.next < slots.end {
-            // SAFETY: `slots` covers traced slots, which hold terms.
-            let (cell, next) = unsafe { (*slots.next, slots.next.add(1)) };
-            slots.next = next;
+        while let Some(&cell) = slots.split_off_first() {
             if !is_copied(cell, host) {
                 continue;
             }
@@ -165,12 +155,12 @@ pub(crate) unsafe fn each_cell(
             if seen.insert(cell, 0).is_some() {
                 continue;
             }
-            // SAFETY: as above.
-            let (words, inner) = unsafe { open(cell) };
-            if !visit(cell, words) {
+            // SAFETY: the pointer is the term, or was in a traced slot of one of its cells.
+            let (words, size, inner) = unsafe { open(cell) };
+            if !visit(cell, words, size) {
                 return Ok(());
             }
-            if slots.next < slots.end {
+            if !slots.is_empty() {
                 pending.push(slots)?;
             }
             slots = inner;
@@ -191,12 +181,11 @@ pub(super) unsafe fn shared(
     seen: &mut HashMap<Word, Word>,
 ) -> Result<usize, AllocError> {
     let mut total = 0;
-    // SAFETY: the caller's promise.
-    unsafe {
-        each_cell(term, host, seen, |_, words| {
-            total += words;
-            total <= most
-        })?;
-    }
+    let add = |_, _: &[Word], words| {
+        total += words;
+        total <= most
+    };
+    // SAFETY: the term's heap has this host.
+    unsafe { each_cell(term, host, seen, add) }?;
     Ok(total)
 }

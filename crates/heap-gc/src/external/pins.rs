@@ -1,117 +1,145 @@
 //! The parcels that a heap points into without copying them.
 //!
-//! A pin lasts until a full sweep finds no pointer into its parcel.
+//! Invariant: `starts` and `words` describe exactly `pins`, and `charge` covers both tables. A pin
+//! lasts until a full collection finds no pointer into its parcel.
 
 use hashbrown::HashSet;
-use heap_blocks::{AllocError, Shared, try_box};
+use heap_blocks::units::{Bytes, Words};
+use heap_blocks::{Account, AllocError, Charge, Shared};
 use term_abi::Word;
 
-use crate::area::{Span, find};
-use crate::{Heap, Parcel};
+use crate::parcel::Parcel;
+use crate::span::{ByAddress, Span, Spanned, position_in_sorted};
 
 #[derive(Debug)]
 struct Pin {
+    /// Of the parcel, so that a search need not load that.
+    span: Span,
     parcel: Shared<Parcel>,
-    weight_words: usize,
-    reached: bool,
+    /// The parcel's words and those of its buffers.
+    weight: Words,
+    is_reached: bool,
 }
 
-impl Pin {
+impl Spanned for Pin {
     fn span(&self) -> Span {
-        Span::of(self.parcel.as_words())
+        self.span
     }
 }
 
-#[derive(Debug, Default)]
+/// An entry in each table, of which the set is about half full, and the parcel's own fields, which
+/// only the pin accounts for once it is retired.
+const BYTES_EACH: usize = size_of::<Pin>() + 2 * size_of::<usize>() + size_of::<Parcel>() / 2;
+
+#[derive(Debug)]
 pub(crate) struct Pins {
-    pins: Vec<Pin>,
+    pins: ByAddress<Pin>,
     /// The first address of each pinned parcel.
     starts: HashSet<usize>,
-    /// The words of the pinned parcels themselves.
-    words: usize,
+    /// Of the pinned parcels themselves.
+    words: Words,
+    weight: Words,
     /// The weight of the retired parcels at the last count.
-    retired_words: usize,
+    retired: Words,
     /// The weight pinned since that count.
-    uncounted_words: usize,
+    uncounted: Words,
+    charge: Charge,
 }
 
 impl Pins {
-    pub(crate) fn len(&self) -> usize {
-        self.pins.len()
+    pub(super) fn new(account: &Account) -> Pins {
+        let (pins, starts, words, weight, retired, uncounted) = Default::default();
+        Pins { pins, starts, words, weight, retired, uncounted, charge: Charge::empty(account) }
     }
 
-    pub(crate) fn words(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
+        self.pins.as_slice().len()
+    }
+
+    pub(crate) fn words(&self) -> Words {
         self.words
     }
 
-    pub(crate) fn retired_words(&self) -> usize {
-        self.retired_words
+    pub(crate) fn weight(&self) -> Words {
+        self.weight
     }
 
-    pub(crate) fn areas(&self) -> impl Iterator<Item = &[Word]> {
-        self.pins.iter().map(|pin| pin.parcel.as_words())
+    pub(crate) fn charged(&self) -> Bytes {
+        Bytes(self.charge.bytes())
     }
 
-    pub(crate) fn count_retired(&mut self) {
-        let retired = self.pins.iter().filter(|pin| pin.reached && pin.parcel.is_retired());
-        self.retired_words = retired.fold(0, |sum, pin| sum.saturating_add(pin.weight_words));
-        self.uncounted_words = 0;
+    pub(crate) fn parcels(&self) -> impl Iterator<Item = &Parcel> {
+        self.pins.as_slice().iter().map(|pin| &*pin.parcel)
     }
 
-    /// Starts a full sweep.
-    pub(crate) fn unmark(&mut self) {
-        self.pins.sort_unstable_by_key(|pin| pin.span().start);
-        self.pins.iter_mut().for_each(|pin| pin.reached = false);
+    /// The cells of the parcel that holds `address`.
+    pub(crate) fn around(&self, address: usize) -> Option<&[Word]> {
+        self.pins.find(address).map(|pin| pin.parcel.as_words())
     }
 
-    /// Keeps the parcel that `address` is in, if any.
-    pub(crate) fn mark(&mut self, address: usize) {
-        if let Some(index) = find(&self.pins, address, Pin::span) {
-            self.pins[index].reached = true;
-        }
+    /// The weight of the parcels that only pins keep alive, as it is now.
+    pub(crate) fn retired_now(&self) -> Words {
+        let kept = self.pins.as_slice().iter().filter(|pin| pin.is_reached);
+        kept.filter(|pin| pin.parcel.is_retired()).map(|pin| pin.weight).sum()
     }
 
-    /// Ends a full sweep. Dropping a parcel can run host code, which can panic.
-    pub(crate) fn drop_unmarked(&mut self) {
-        self.pins.retain(|pin| {
-            if !pin.reached {
-                self.starts.remove(&pin.span().start);
-                self.words -= pin.parcel.as_words().len();
-            }
-            pin.reached
-        });
+    /// The same at the last count.
+    pub(super) fn retired(&self) -> Words {
+        self.retired
     }
-}
 
-impl Heap {
-    /// Lets the heap point into `parcel`, and returns its term, which is not copied.
-    ///
-    /// # Safety
-    /// The parcel's literals are this heap's too.
-    pub unsafe fn pin(&mut self, parcel: &Shared<Parcel>) -> Result<Word, AllocError> {
-        if parcel.as_words().is_empty() {
-            return Ok(parcel.root());
-        }
-        let pins = match &mut self.pins {
-            Some(pins) => pins,
-            none => none.insert(try_box(Pins::default())?),
-        };
-        let start = parcel.as_words().as_ptr().addr();
-        if pins.starts.contains(&start) {
-            return Ok(parcel.root());
-        }
-        pins.pins.try_reserve(1)?;
-        pins.starts.try_reserve(1).map_err(|_| AllocError::OutOfMemory)?;
-        let weight_words = parcel.weight_words();
-        pins.starts.insert(start);
-        pins.pins.push(Pin { parcel: parcel.clone(), weight_words, reached: true });
-        pins.words += parcel.as_words().len();
-        pins.uncounted_words = pins.uncounted_words.saturating_add(weight_words);
+    pub(super) fn count_retired(&mut self) {
+        (self.retired, self.uncounted) = (self.retired_now(), Words(0));
+    }
+
+    #[inline]
+    pub(super) fn has(&self, parcel: &Parcel) -> bool {
+        self.starts.contains(&parcel.as_words().as_ptr().addr())
+    }
+
+    /// Adds a parcel that is not pinned yet.
+    pub(super) fn add(&mut self, parcel: &Shared<Parcel>) -> Result<(), AllocError> {
+        self.pins.reserve()?;
+        self.starts.try_reserve(1).map_err(|_| AllocError::OutOfMemory)?;
+        self.charge.resize(self.pins.capacity() * BYTES_EACH)?;
+        let (span, weight) = (Span::of(parcel.as_words()), parcel.weight());
+        self.starts.insert(span.start);
+        self.pins.insert(Pin { span, parcel: parcel.clone(), weight, is_reached: true });
+        self.words += Words(parcel.as_words().len());
+        self.weight += weight;
+        self.uncounted += weight;
         // Counting visits every pin, so it waits until as many words have been pinned.
-        if pins.uncounted_words >= pins.len() {
-            pins.count_retired();
-            self.notice_pressure();
+        if self.uncounted.0 >= self.len() {
+            self.count_retired();
         }
-        Ok(parcel.root())
+        Ok(())
+    }
+
+    /// Starts a full collection. The result keeps the parcel that an address is in, if any.
+    pub(super) fn marker(&mut self) -> impl FnMut(Word) {
+        let pins = self.pins.sorted();
+        pins.iter_mut().for_each(|pin| pin.is_reached = false);
+        |address| {
+            position_in_sorted(pins, address).into_iter().for_each(|at| pins[at].is_reached = true)
+        }
+    }
+
+    /// Ends a full collection. Dropping a parcel can run host code, which can panic.
+    pub(super) fn drop_unmarked(&mut self) {
+        self.pins.retain(|pin| {
+            if !pin.is_reached {
+                self.starts.remove(&pin.span.start);
+                self.words -= Words(pin.parcel.as_words().len());
+                self.weight -= pin.weight;
+            }
+            pin.is_reached
+        });
+        let (capacity, mut starts) = (self.pins.capacity(), HashSet::new());
+        self.pins.shrink();
+        if self.pins.capacity() < capacity && starts.try_reserve(self.pins.capacity()).is_ok() {
+            starts.extend(self.starts.drain());
+            self.starts = starts;
+        }
+        self.charge.force_resize(self.charge.bytes().min(self.pins.capacity() * BYTES_EACH));
     }
 }

@@ -1,13 +1,13 @@
 //! Bump allocation and reservations. Nothing here moves a cell.
 
-use std::mem;
 use std::ptr::NonNull;
 
-use heap_blocks::{AllocError, try_box};
-use term_abi::{Word, word};
+use heap_blocks::AllocError;
+use heap_blocks::units::{Bytes, Words};
+use off_heap::Chain;
+use term_abi::Word;
 
-use crate::area::{Area, Fragments};
-use crate::{Heap, sizing};
+use crate::state::{Heap, Parts};
 
 /// Words that were allocated and can still be given back. Dropping this commits them.
 #[derive(Debug)]
@@ -33,7 +33,7 @@ impl Reservation {
 
 impl Heap {
     /// Takes `words` contiguous, uninitialised words. What does not fit the block goes to a
-    /// fragment, and a collection is then wanted. A refusal requests a full sweep.
+    /// fragment, and a collection is then wanted. A refusal requests a full collection.
     ///
     /// # Safety
     /// `words` is not 0. Before anything but another allocation uses the heap, the caller fills
@@ -41,83 +41,69 @@ impl Heap {
     /// None of them may own a buffer.
     #[inline(always)]
     pub unsafe fn allocate(&mut self, words: usize) -> Result<NonNull<Word>, AllocError> {
-        let mut top = self.frame.heap_top;
-        let room = self.frame.heap_limit.addr() - top.addr();
-        if words.saturating_mul(word::BYTES) > room {
-            top = self.allocate_slowly(words)?.as_ptr();
-        } else {
-            self.frame.heap_top = top.wrapping_add(words);
+        // SAFETY: either way the words go to our caller, who fills them.
+        unsafe {
+            match self.window().bump(Words(words)) {
+                Some(start) => Ok(start),
+                None => self.allocate_slowly(Words(words)),
+            }
         }
-        // SAFETY: the word is in an area, as the request was not empty.
-        Ok(unsafe { NonNull::new_unchecked(top) })
     }
 
+    /// # Safety
+    /// As for [`allocate`](Self::allocate).
     #[cold]
     #[inline(never)]
-    fn allocate_slowly(&mut self, words: usize) -> Result<NonNull<Word>, AllocError> {
-        self.absorb();
-        let start = self.area_with_room(words).map(|area| {
-            area.used += words;
-            area.top().wrapping_sub(words)
-        });
-        self.expose();
-        self.refresh_wanted();
-        let start = start.and_then(|start| NonNull::new(start).ok_or(AllocError::OutOfMemory));
-        start.map_err(|error| self.refused(error))
+    unsafe fn allocate_slowly(&mut self, words: Words) -> Result<NonNull<Word>, AllocError> {
+        let parts = &mut *self.change();
+        let (minimum, room) = (parts.pacing.minimum(), parts.room());
+        // SAFETY: the words go to the caller of `allocate`, who fills them.
+        let start = unsafe { parts.areas.allocate_elsewhere(words, minimum, room) };
+        start.map_err(|error| parts.refused(error))
     }
 
-    fn area_with_room(&mut self, words: usize) -> Result<&mut Area, AllocError> {
-        if self.young.capacity == 0 {
-            let cap = self.free_words().map_or(usize::MAX, |free| sizing::budget_cap(words, free));
-            let size = if self.first_block > 0 { self.first_block } else { self.min_heap };
-            self.young = self.charged_area(size.min(cap).max(words))?;
+    /// Fails as an allocation of `words` would for a limit, without making one. A caller that
+    /// gathers a term's parts elsewhere first uses this to stop early.
+    pub fn check_room(&mut self, words: usize) -> Result<(), AllocError> {
+        if Words(words) <= self.parts().largest_allocation() {
+            return Ok(());
         }
-        if self.young.free() >= words {
-            return Ok(&mut self.young);
-        }
-        if self.own_fragments().last().is_none_or(|newest| newest.free() < words) {
-            let fragments = self.fragments_mut()?;
-            fragments.own.try_reserve(1)?;
-            let so_far = fragments.own_capacity();
-            let size = sizing::fragment(words, self.min_heap, so_far);
-            let size = self.free_words().map_or(size, |free| size.min(free).max(words));
-            let area = match self.charged_area(size) {
-                Err(error) if sizing::may_fit_without(size - words, error) => {
-                    self.charged_area(words)
-                }
-                outcome => outcome,
-            }?;
-            self.fragments_mut()?.own.push(area);
-        }
-        self.newest_fragment().ok_or(AllocError::OutOfMemory)
+        let error = self.parts().refusal(Words(words));
+        Err(self.change().refused(error))
     }
 
-    pub(crate) fn fragments_mut(&mut self) -> Result<&mut Fragments, AllocError> {
-        match &mut self.fragments {
-            Some(fragments) => Ok(fragments),
-            none => Ok(none.insert(try_box(Fragments::default())?)),
-        }
-    }
-
-    fn charged_area(&mut self, capacity: usize) -> Result<Area, AllocError> {
-        let (before, bytes) = (self.charge.bytes(), capacity.saturating_mul(word::BYTES));
-        self.check_budget(bytes)?;
-        self.charge.resize(before.saturating_add(bytes))?;
-        Area::new(capacity, self.stress.is_none()).inspect_err(|_| self.charge.force_resize(before))
-    }
-
-    /// Like [`allocate`](Self::allocate), but the words can be rolled back.
+    /// Fills `words` new words with cells, and lists those that own buffers. A failure leaves the
+    /// heap and its charges as they were.
     ///
     /// # Safety
-    /// As for `allocate`, unless the words are rolled back first.
+    /// `words` is not 0. Unless it fails, `fill` writes all of them as for
+    /// [`allocate`](Self::allocate), with any owning cells on the chain. It does not panic.
     #[inline]
-    pub(crate) unsafe fn reserve_uninit(
+    pub(super) unsafe fn place(
         &mut self,
-        words: usize,
-    ) -> Result<Reservation, AllocError> {
-        let made_block = self.young.capacity == 0;
-        // SAFETY: the caller's promise.
-        Ok(Reservation { start: unsafe { self.allocate(words) }?, words, made_block })
+        Words(words): Words,
+        fill: impl FnOnce(*mut Word, &mut Chain, &Parts) -> Result<Word, AllocError>,
+    ) -> Result<Word, AllocError> {
+        let made_block = !self.parts().areas.has_block();
+        // SAFETY: the words are filled or rolled back below.
+        let reservation =
+            Reservation { start: unsafe { self.allocate(words) }?, words, made_block };
+        let mut chain = Chain::new();
+        let placed = fill(reservation.as_ptr(), &mut chain, self.parts()).and_then(|term| {
+            if chain.is_empty() { Ok(term) } else { self.attach(&mut chain).map(|()| term) }
+        });
+        placed.map_err(|error| {
+            // Host code runs only when this is dropped, after the heap is whole again.
+            let _released = chain.release();
+            // SAFETY: the cells were never published.
+            unsafe { self.rollback(reservation) };
+            self.change().refused(error)
+        })
+    }
+
+    fn attach(&mut self, chain: &mut Chain) -> Result<(), AllocError> {
+        let parts = &mut *self.change();
+        parts.external.attach(chain, parts.room(), Bytes(0))
     }
 
     /// Takes `words` contiguous words that read as zeros, which are filler, so the heap stays
@@ -128,11 +114,12 @@ impl Heap {
         if words == 0 {
             return Ok(Reservation { start: NonNull::dangling(), words, made_block: false });
         }
+        let made_block = !self.parts().areas.has_block();
         // SAFETY: the request is not empty, and every word is written with filler.
         unsafe {
-            let reservation = self.reserve_uninit(words)?;
-            reservation.as_ptr().write_bytes(0, words);
-            Ok(reservation)
+            let start = self.allocate(words)?;
+            start.write_bytes(0, words);
+            Ok(Reservation { start, words, made_block })
         }
     }
 
@@ -143,36 +130,9 @@ impl Heap {
     /// It was made in this heap since the last collection, and nothing points into it.
     pub unsafe fn rollback(&mut self, reservation: Reservation) {
         let Reservation { start, words, made_block } = reservation;
-        if words == 0 {
-            return;
-        }
-        self.absorb();
-        // Two areas can be neighbours, so the end alone does not say which one holds the words.
-        let ends =
-            |area: &Area| area.used >= words && area.top().wrapping_sub(words) == start.as_ptr();
-        let mut emptied = None;
-        if ends(&self.young) {
-            self.young.used -= words;
-            if made_block
-                && self.young.used == 0
-                && self.fragments.as_ref().is_none_or(|all| all.len() == 0)
-            {
-                emptied = Some(mem::take(&mut self.young));
-            }
-        } else if let Some(newest) = self.newest_fragment().filter(|newest| ends(newest)) {
-            newest.used -= words;
-            if newest.used == 0 {
-                emptied = self.fragments.as_mut().and_then(|all| all.own.pop());
-            }
-        } else {
+        if words > 0 && !self.change().areas.retract(start.as_ptr(), Words(words), made_block) {
             // SAFETY: the words are the reservation's, and nothing uses them.
             unsafe { start.write_bytes(0, words) };
         }
-        if let Some(area) = emptied {
-            self.charge.force_resize(self.charge.bytes() - area.capacity * word::BYTES);
-            area.discard(self.stress.is_some());
-        }
-        self.expose();
-        self.refresh_wanted();
     }
 }

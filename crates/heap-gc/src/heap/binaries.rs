@@ -1,82 +1,71 @@
 //! Makes the cells that own buffers, and keeps the off-heap list and its charges in step.
 
+use heap_blocks::units::{BitCount, Bytes, Words};
 use heap_blocks::{Account, AllocError, Limit};
 use off_heap::{Append, Bits, Buffer, Chain, MAX_BYTES, cell};
+use term_abi::Word;
 use term_abi::layout::{refc_binary, sub_binary};
-use term_abi::{Word, word};
 
-use crate::{Heap, sizing};
+use crate::areas::Memory;
+use crate::sizing;
+use crate::state::Heap;
+
+const OWNING_CELL: Words = Words(refc_binary::WORDS);
+
+/// `cell::write_joined` or `cell::write_appended`.
+type WriteJoined = unsafe fn(
+    *mut Word,
+    &[Bits<'_>],
+    usize,
+    bool,
+    &Account,
+    &mut Chain,
+) -> Result<Word, AllocError>;
+
+#[inline]
+fn length(parts: &[Bits<'_>]) -> BitCount {
+    parts.iter().map(|part| BitCount(part.bit_len())).sum()
+}
 
 impl Heap {
-    /// Fills `words` new words with cells, and lists those that own buffers. A failure leaves the
-    /// heap and its charges as they were.
-    ///
-    /// # Safety
-    /// `words` is not 0. Unless it fails, `fill` writes all of them as for
-    /// [`allocate`](Self::allocate), with any owning cells on the chain. It does not panic.
-    #[inline]
-    pub(crate) unsafe fn place(
-        &mut self,
-        words: usize,
-        fill: impl FnOnce(*mut Word, &mut Chain, &Account) -> Result<Word, AllocError>,
-    ) -> Result<Word, AllocError> {
-        // SAFETY: the words are filled or rolled back below.
-        let reservation = unsafe { self.reserve_uninit(words) }?;
-        let mut chain = Chain::new();
-        let placed = fill(reservation.as_ptr(), &mut chain, self.account()).and_then(|term| {
-            if chain.is_empty() { Ok(term) } else { self.attach(&mut chain, 0).map(|()| term) }
-        });
-        placed.map_err(|error| {
-            // Host code runs only when this is dropped, after the heap is whole again.
-            let _released = chain.release();
-            // SAFETY: the cells were never published.
-            unsafe { self.rollback(reservation) };
-            self.refused(error)
-        })
-    }
-
-    /// Lists the cells of `chain`, if the budget has room for their buffers and `beside` more bytes.
-    pub(crate) fn attach(&mut self, chain: &mut Chain, beside: usize) -> Result<(), AllocError> {
-        let (charged, budget) = (self.charged_bytes().saturating_add(beside), self.budget);
-        let held = self.off_heap.held_bytes();
-        self.off_heap
-            .attach(chain, |added| Limit::Heap.check(charged.saturating_add(added), budget))?;
-        if self.off_heap.held_bytes() > held {
-            self.notice_pressure();
-        }
-        Ok(())
-    }
-
-    pub(crate) fn notice_pressure(&mut self) {
-        if self.off_heap_words() >= self.off_heap_limit {
-            self.pressure = true;
-            self.refresh_wanted();
-        }
-    }
-
     /// A copy of `parts`, joined: in the heap up to 64 bytes, and otherwise in a new buffer.
     ///
     /// The result is a term of this heap.
     #[inline]
     pub fn bitstring(&mut self, parts: &[Bits<'_>]) -> Result<Word, AllocError> {
-        let bits = parts.iter().fold(0usize, |bits, part| bits.saturating_add(part.bit_len()));
-        match cell::heap_binary_words(bits) {
+        let bits = length(parts);
+        match cell::heap_binary_words(bits.0) {
             Some(words) => {
                 // SAFETY: the cell has its size, and is written at once.
                 Ok(unsafe { cell::write_heap_binary(self.allocate(words)?.as_ptr(), parts) })
             }
-            None => self.joined(parts, bits.div_ceil(8)),
+            None => self.joined(parts, bits.bytes(), Bytes(0), cell::write_joined),
         }
     }
 
-    fn joined(&mut self, parts: &[Bits<'_>], capacity: usize) -> Result<Word, AllocError> {
-        Limit::BinaryBytes.check(capacity, MAX_BYTES)?;
-        self.check_budget(capacity).map_err(|error| self.refused(error))?;
-        let cached = self.stress.is_none();
-        // SAFETY: `write_joined` writes one whole owning cell, or fails.
+    /// `parts` in a new buffer of their `size`, and of `spare` more if that can be had.
+    fn joined(
+        &mut self,
+        parts: &[Bits<'_>],
+        size: Bytes,
+        spare: Bytes,
+        write: WriteJoined,
+    ) -> Result<Word, AllocError> {
+        Limit::BinaryBytes.check(size.0, MAX_BYTES)?;
+        self.parts().room().check(size).map_err(|error| self.change().refused(error))?;
+        let cached = self.parts().areas.memory() == Memory::Cached;
+        // SAFETY: either function writes one whole owning cell on the chain, or fails and writes nothing.
         unsafe {
-            self.place(refc_binary::WORDS, |at, chain, account| {
-                cell::write_joined(at, parts, capacity, cached, account, chain)
+            self.place(OWNING_CELL, |at, chain, heap| {
+                let account = heap.areas.account();
+                let mut write = |size: Bytes| write(at, parts, size.0, cached, account, chain);
+                if spare == Bytes(0) || heap.room().check(size + spare).is_err() {
+                    return write(size);
+                }
+                write(size + spare).or_else(|error| {
+                    let may_fit = sizing::may_fit_without(spare.whole_words(), error);
+                    if may_fit { write(size) } else { Err(error) }
+                })
             })
         }
     }
@@ -91,22 +80,22 @@ impl Heap {
         offset: usize,
         len: usize,
     ) -> Result<Word, AllocError> {
-        // SAFETY: the caller's promise; `write_binary` writes one whole owning cell.
+        // SAFETY: the range is written in the buffer, and `write_binary` writes one whole owning cell.
         unsafe {
             if cell::heap_binary_words(len).is_some() {
                 return self.bitstring(&[cell::view(buffer, offset, len)]);
             }
-            self.place(refc_binary::WORDS, |at, chain, _| {
+            self.place(OWNING_CELL, |at, chain, _| {
                 Ok(cell::write_binary(at, buffer.clone(), offset, len, chain))
             })
         }
     }
 
-    /// A handle reference to `buffer`, which [`Buffer::from_value`] made. Any other has the number 0.
+    /// A reference that holds the resource in `buffer`, which [`Buffer::from_value`] made. Any other has the number 0.
     pub fn handle(&mut self, buffer: &Buffer) -> Result<Word, AllocError> {
         // SAFETY: `write_handle` writes one whole owning cell.
         unsafe {
-            self.place(refc_binary::WORDS, |at, chain, _| {
+            self.place(OWNING_CELL, |at, chain, _| {
                 Ok(cell::write_handle(at, buffer.clone(), chain))
             })
         }
@@ -149,32 +138,42 @@ impl Heap {
     /// `bitstring` is a bitstring of this heap.
     #[inline]
     pub unsafe fn append(&mut self, bitstring: Word, more: Bits<'_>) -> Result<Word, AllocError> {
-        // SAFETY: the caller's promise. Only an allocation comes between the plan and the write.
+        // SAFETY: only an allocation, which moves nothing, comes between the plan and the write.
         unsafe {
             match Append::plan(bitstring, more) {
                 Some(append) => Ok(append.write(self.allocate(sub_binary::WORDS)?.as_ptr())),
-                None => self.append_by_copy(&[cell::bits(bitstring), more]),
+                None => self.append_slowly(bitstring, &more),
             }
         }
     }
 
+    /// # Safety
+    /// As for [`append`](Self::append).
     #[cold]
     #[inline(never)]
-    fn append_by_copy(&mut self, parts: &[Bits<'_>; 2]) -> Result<Word, AllocError> {
-        let bits = parts[0].bit_len().saturating_add(parts[1].bit_len());
-        if cell::heap_binary_words(bits).is_some() {
-            return self.bitstring(parts);
-        }
-        let (bytes, full_requested) = (bits.div_ceil(8), self.full_requested);
-        let capacity = Append::capacity_for(bytes);
-        match self.joined(parts, capacity) {
-            Err(error) if sizing::may_fit_without((capacity - bytes) / word::BYTES, error) => {
-                // Doing without spare room is no reason to sweep.
-                self.full_requested = full_requested;
-                self.refresh_wanted();
-                self.joined(parts, bytes)
+    unsafe fn append_slowly(
+        &mut self,
+        bitstring: Word,
+        more: &Bits<'_>,
+    ) -> Result<Word, AllocError> {
+        // SAFETY: growing moves no byte, and nor does the allocation between the plan and the write.
+        let parts = unsafe {
+            let grown = {
+                let parts = &mut *self.change();
+                parts
+                    .external
+                    .grow(bitstring, *more, parts.room())
+                    .map_err(|error| parts.refused(error))?
+            };
+            if let Some(append) = grown.then(|| Append::plan(bitstring, *more)).flatten() {
+                return Ok(append.write(self.allocate(sub_binary::WORDS)?.as_ptr()));
             }
-            outcome => outcome,
+            [cell::bits(bitstring), *more]
+        };
+        if cell::heap_binary_words(length(&parts).0).is_some() {
+            return self.bitstring(&parts);
         }
+        let size = length(&parts).bytes();
+        self.joined(&parts, size, Bytes(Append::capacity_for(size.0)) - size, cell::write_appended)
     }
 }

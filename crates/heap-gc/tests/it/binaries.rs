@@ -178,10 +178,10 @@ fn a_drop_that_panics_leaves_the_heap_whole() {
     }
     let mut rig = Rig::new();
     let account = rig.account().clone();
-    rig.root(|rig| rig.resource(Panics, 5));
+    rig.root(|rig| rig.resource(Panics, 500));
     (0..2).for_each(|_| _ = rig.resource(Panics, 100));
     assert!(catch_unwind(AssertUnwindSafe(|| rig.full())).is_err());
-    assert_eq!((rig.verify(), account.used_bytes()), (Ok(()), 233 * word::BYTES + 5));
+    assert_eq!((rig.verify(), account.used_bytes()), (Ok(()), 233 * word::BYTES + 500));
     assert!(catch_unwind(AssertUnwindSafe(|| drop(rig))).is_err());
     assert_eq!(account.used_bytes(), 0);
 }

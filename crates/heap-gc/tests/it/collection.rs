@@ -208,7 +208,7 @@ fn stress_mode_poisons_each_area_that_it_frees() {
 
 #[test]
 #[cfg(debug_assertions)]
-#[should_panic = "old_points_to_young"]
+#[should_panic = "old_pointer_to_young"]
 fn a_debug_build_finds_an_old_cell_that_points_to_a_young_one() {
     let mut rig = Rig::new();
     rig.keep(3);

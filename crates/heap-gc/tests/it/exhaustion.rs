@@ -95,6 +95,7 @@ fn checks_report_exhaustion() {
     is_atomic(|rig| rig.root(awkward), |rig, _| rig.verify().map_err(exhausted));
     is_atomic(awkward, |rig, term| rig.admit_exactly(*term, &TestHost).map_err(exhausted));
     is_atomic(awkward, |rig, _| rig.holdings());
+    is_atomic(awkward, |rig, term| rig.live_holdings(&mut [*term][..], []));
 }
 
 #[test]

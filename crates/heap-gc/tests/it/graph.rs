@@ -30,6 +30,12 @@ fn open(term: Word) -> (Vec<Word>, Vec<Word>) {
     if cell::is_owning(header) {
         plain[refc_binary::LINK] = 0;
     }
+    if word::has_kind(header, Kind::RefcBinary) {
+        // Trimming moves a buffer's bytes and changes its size.
+        plain[refc_binary::FIRST_BYTE] = hash(bits(term)) as Word;
+        plain[refc_binary::APPEND_LIMIT] = plain[refc_binary::APPEND_LIMIT].min(1);
+        plain[refc_binary::OWNER + 1] = 0;
+    }
     (plain, traced)
 }
 

@@ -1,0 +1,270 @@
+//! The words of one heap.
+//!
+//! Invariants, which hold between calls:
+//! - The used words of every area are well-formed cells whose traced slots are terms of the heap.
+//! - The window is the free end of the young block or of the newest own fragment. That area's
+//!   `used` lags behind until [`Areas::absorb`].
+//! - A cell in the old area points to no young cell, and one below `mark` to none above it.
+//! - `charge` is the capacity of all areas.
+
+mod area;
+mod evacuate;
+mod fragments;
+mod grow;
+mod pass;
+mod window;
+
+use std::{mem, ptr, slice};
+
+pub use area::AreaKind;
+pub(crate) use area::{Area, Memory};
+use fragments::Fragments;
+use heap_blocks::units::{Bytes, Words};
+use heap_blocks::{Account, Charge};
+pub(crate) use pass::{Forwarding, ToSpace};
+use term_abi::{Word, walk, word};
+pub(crate) use window::Window;
+
+use crate::span::Span;
+use crate::stats::Trigger;
+
+/// With fewer free words in the block, the window moves to the newest own fragment.
+const MIN_WINDOW: Words = Words(64);
+
+#[repr(C)]
+pub(crate) struct Areas {
+    /// First, because it starts with the `FrameState`.
+    window: Window,
+    young: Area,
+    /// The young words below this index have survived a collection.
+    mark: Words,
+    old: Area,
+    fragments: Option<Box<Fragments>>,
+    charge: Charge,
+    is_window_in_fragment: bool,
+    memory: Memory,
+}
+
+/// The sizes of a heap's areas at one moment.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Extent {
+    /// The young block's capacity.
+    pub(crate) block: Words,
+    /// The words used in the young block, and those of them that are below the mark.
+    pub(crate) young: Words,
+    pub(crate) mature: Words,
+    pub(crate) old_capacity: Words,
+    pub(crate) old: Words,
+    /// The words used in own fragments.
+    pub(crate) overflow: Words,
+    pub(crate) adopted: Words,
+}
+
+impl Extent {
+    pub(crate) fn used(&self) -> Words {
+        self.young + self.old + self.overflow + self.adopted
+    }
+
+    /// The words that are new since the last collection.
+    pub(crate) fn fresh(&self) -> Words {
+        self.young - self.mature + self.overflow + self.adopted
+    }
+}
+
+impl Areas {
+    #[inline]
+    pub(crate) fn new(account: &Account) -> Areas {
+        Areas {
+            window: Window::new(),
+            young: Area::default(),
+            mark: Words(0),
+            old: Area::default(),
+            fragments: None,
+            charge: Charge::empty(account),
+            is_window_in_fragment: false,
+            memory: Memory::Cached,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn window(&self) -> &Window {
+        &self.window
+    }
+
+    #[inline(always)]
+    pub(crate) fn window_mut(&mut self) -> &mut Window {
+        &mut self.window
+    }
+
+    #[inline]
+    pub(crate) fn account(&self) -> &Account {
+        self.charge.account()
+    }
+
+    /// The capacity of all areas.
+    #[inline]
+    pub(crate) fn charged(&self) -> Bytes {
+        Bytes(self.charge.bytes())
+    }
+
+    #[inline]
+    pub(crate) fn has_block(&self) -> bool {
+        self.young.capacity() > Words(0)
+    }
+
+    #[inline]
+    pub(crate) fn memory(&self) -> Memory {
+        self.memory
+    }
+
+    #[inline]
+    pub(crate) fn set_memory(&mut self, memory: Memory) {
+        self.memory = memory;
+    }
+
+    /// Why the areas call for a collection, if they do.
+    #[inline]
+    pub(crate) fn trigger(&self) -> Option<Trigger> {
+        match self.fragments.as_deref()? {
+            all if all.has_overflowed() => Some(Trigger::BlockFull),
+            all => all.has_adopted(self.young.capacity()).then_some(Trigger::Messages),
+        }
+    }
+
+    /// Stops calling for a collection until the fragments have grown again.
+    pub(crate) fn excuse(&mut self) {
+        self.fragments.iter_mut().for_each(|all| all.excuse());
+    }
+
+    #[inline]
+    pub(crate) fn extent(&self) -> Extent {
+        let used = |area| Words(self.words_of(area).len());
+        Extent {
+            block: self.young.capacity(),
+            young: used(&self.young),
+            mature: self.mark,
+            old_capacity: self.old.capacity(),
+            old: self.old.used(),
+            overflow: self.own_fragments().iter().map(used).sum(),
+            adopted: self.fragments.as_ref().map_or(Words(0), |all| all.adopted_words()),
+        }
+    }
+
+    /// The number of fragments, and their capacity.
+    pub(crate) fn fragments(&self) -> (usize, Words) {
+        let sizes = |all: &Fragments| (all.len(), all.own_capacity() + all.adopted_words());
+        self.fragments.as_deref().map(sizes).unwrap_or_default()
+    }
+
+    /// The most words that one allocation can take without a new area.
+    pub(crate) fn largest_gap(&self) -> Words {
+        let areas = self.own_fragments().last().into_iter().chain([&self.young]);
+        let gaps = areas.map(|area| area.capacity() - Words(self.words_of(area).len()));
+        gaps.max().unwrap_or_default()
+    }
+
+    /// The used words of each area that has any.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (AreaKind, &[Word])> {
+        let own = self.own_fragments().iter().map(|area| (AreaKind::Fragment, area));
+        let adopted = self.fragments.iter().flat_map(|all| all.adopted());
+        [(AreaKind::Old, &self.old), (AreaKind::Young, &self.young)]
+            .into_iter()
+            .chain(own)
+            .chain(adopted.map(|area| (AreaKind::Adopted, area)))
+            .map(|(kind, area)| (kind, self.words_of(area)))
+            .filter(|(_, words)| !words.is_empty())
+    }
+
+    /// The used words of the area that holds `address`.
+    #[inline]
+    pub(crate) fn around(&self, address: usize) -> Option<&[Word]> {
+        let holds = |words: &&[Word]| Span::of(words).contains(address);
+        let near = [&self.young, self.exposed(), &self.old].map(|area| self.words_of(area));
+        let far = || self.fragments.as_ref()?.find(address).map(Area::words);
+        near.into_iter().find(holds).or_else(far)
+    }
+
+    /// The old cells, and the young ones below the mark.
+    pub(crate) fn survivors(&self) -> (&[Word], &[Word]) {
+        (self.old.words(), &self.young.words()[..self.mark.0])
+    }
+
+    /// Whether generated code has kept the top within the window.
+    pub(crate) fn is_top_in_window(&self) -> bool {
+        let (top, area) = (self.window.frame().heap_top, self.exposed());
+        top.is_aligned() && (!self.has_block() || (area.top()..=area.limit()).contains(&top))
+    }
+
+    /// Clears in every cell the bits that a copy would.
+    pub(crate) fn clear_local_bits(&mut self) {
+        self.absorb();
+        let fragments = self.fragments.iter_mut().flat_map(|all| all.iter_mut());
+        for area in fragments.chain([&mut self.young, &mut self.old]) {
+            let mut rest = area.words_mut();
+            while let Some(Ok(cell)) = walk(rest).next() {
+                let cell = rest.split_off_mut(..cell.words).unwrap_or_default();
+                if word::is_header(cell[0])
+                    && let Some((slot, bits)) = word::traits(cell[0]).local_bits
+                {
+                    cell[slot] &= !bits;
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn own_fragments(&self) -> &[Area] {
+        self.fragments.as_ref().map_or(&[], |all| all.own())
+    }
+
+    /// The area that the window is in.
+    #[inline]
+    fn exposed(&self) -> &Area {
+        self.own_fragments().last().filter(|_| self.is_window_in_fragment).unwrap_or(&self.young)
+    }
+
+    /// The used words of an area, with those that the window has advanced over.
+    #[inline]
+    fn words_of<'a>(&self, area: &'a Area) -> &'a [Word] {
+        if !ptr::eq(area, self.exposed()) || area.capacity() == Words(0) {
+            return area.words();
+        }
+        // SAFETY: whoever advances the window writes the words that it passes.
+        unsafe { slice::from_raw_parts(area.start(), area.used_at(self.window.frame().heap_top).0) }
+    }
+
+    /// Brings the `used` of the window's area up to date.
+    #[inline]
+    fn absorb(&mut self) {
+        let newest = self.fragments.as_mut().and_then(|all| all.newest());
+        let area = newest.filter(|_| self.is_window_in_fragment).unwrap_or(&mut self.young);
+        if area.capacity() > Words(0) {
+            // SAFETY: the window is this area's free end, and the words that it has passed are written.
+            unsafe { area.set_top(self.window.frame().heap_top) };
+        }
+    }
+
+    /// Opens the window on the area that the next allocations should use. All are absorbed.
+    #[inline]
+    fn expose(&mut self) {
+        let newest = self.fragments.as_ref().and_then(|all| all.own().last());
+        let fragment = newest.filter(|_| self.young.free() < MIN_WINDOW);
+        self.is_window_in_fragment = fragment.is_some();
+        self.window.open_on(fragment.unwrap_or(&self.young));
+    }
+}
+
+impl Drop for Areas {
+    #[inline]
+    fn drop(&mut self) {
+        if self.memory == Memory::Poisoned {
+            // A top that generated code has damaged must not guide the poison.
+            if self.is_top_in_window() {
+                self.absorb();
+            }
+            mem::take(&mut self.young).discard(self.memory);
+            mem::take(&mut self.old).discard(self.memory);
+            self.fragments.iter_mut().for_each(|all| all.discard(self.memory));
+        }
+    }
+}
