@@ -9,15 +9,14 @@ const MAX_CROWDED: u8 = 3;
 
 /// A heap's own limit, and the two ways in which a collection adjusts it until the next.
 ///
-/// Invariant: `lent` is 0 unless the last collection found the live data within `limit`, and `share`
-/// is unlimited unless the last [`MAX_CROWDED`] found it over `max_live_percent`.
+/// Invariant: while `crowded` is under [`MAX_CROWDED`], `adjustment` is room lent beyond the limit,
+/// and is 0 unless the last collection found the live data within that. From there on it is the
+/// share of the limit that the heap is held to.
 #[derive(Debug)]
 pub(crate) struct Budget {
     /// [`Bytes::MAX`] when there is none.
     limit: Bytes,
-    /// Room for garbage beyond the limit.
-    lent: Bytes,
-    share: Bytes,
+    adjustment: Bytes,
     max_live_percent: Option<u8>,
     crowded: u8,
 }
@@ -35,13 +34,8 @@ pub(crate) struct Findings {
 }
 
 impl Budget {
-    pub(crate) const NONE: Budget = Budget {
-        limit: Bytes::MAX,
-        lent: Bytes(0),
-        share: Bytes::MAX,
-        max_live_percent: None,
-        crowded: 0,
-    };
+    pub(crate) const NONE: Budget =
+        Budget { limit: Bytes::MAX, adjustment: Bytes(0), max_live_percent: None, crowded: 0 };
 
     #[inline]
     pub(crate) fn settings(&self) -> (Option<Bytes>, Option<u8>) {
@@ -60,33 +54,28 @@ impl Budget {
 
     #[inline]
     pub(crate) fn room(&self, areas: Bytes, buffers: Bytes, account: &Account) -> Room {
-        let (limit, name) = if self.share == Bytes::MAX {
-            (self.limit, Limit::Heap)
+        let (limit, name, lent) = if self.crowded < MAX_CROWDED {
+            (self.limit, Limit::Heap, self.adjustment)
         } else {
-            (self.share, Limit::LiveData)
+            (self.adjustment, Limit::LiveData, Bytes(0))
         };
-        Room {
-            limit,
-            name,
-            lent: self.lent,
-            areas,
-            buffers,
-            shared: account.free_bytes().map(Bytes),
-        }
+        Room { limit, name, lent, areas, buffers, shared: account.free_bytes().map(Bytes) }
     }
 
     /// Adjusts the limit after a collection. `room` is as it was before this.
     #[inline]
     pub(crate) fn review(&mut self, found: &Findings, room: Room) {
-        self.lent = if self.limit == Bytes::MAX { Bytes(0) } else { self.loan(found) };
+        self.adjustment = if self.limit == Bytes::MAX { Bytes(0) } else { self.loan(found) };
         let Some(percent) = self.max_live_percent else { return };
         let shared = room.shared.map_or(Bytes::MAX, |free| free + room.areas + room.buffers);
         let most = self.limit.min(shared);
         let share = Bytes((most.0 as u128 * u128::from(percent.min(100)) / 100) as usize);
-        let is_crowded = most != Bytes::MAX && found.live > share && self.lent == Bytes(0);
+        let is_crowded = most != Bytes::MAX && found.live > share && self.adjustment == Bytes(0);
         self.crowded =
             if is_crowded { self.crowded.saturating_add(found.was_wanted.into()) } else { 0 };
-        self.share = if self.crowded >= MAX_CROWDED { share } else { Bytes::MAX };
+        if self.crowded >= MAX_CROWDED {
+            self.adjustment = share;
+        }
     }
 
     /// Every collection visits every root, so roots that far outnumber the budget's words would make

@@ -1,6 +1,6 @@
 //! How a heap is sized, limited and checked.
 
-use crate::sizing::Minimum;
+use crate::sizing::HeapSize;
 
 /// A mode for finding rooting bugs, in release builds too.
 ///
@@ -40,7 +40,7 @@ pub struct HeapOptions {
 impl Default for HeapOptions {
     fn default() -> HeapOptions {
         HeapOptions {
-            min_heap_words: Minimum::DEFAULT.heap.0,
+            min_heap_words: HeapSize::DEFAULT.words().0,
             first_block_words: None,
             max_heap_bytes: None,
             max_live_percent: None,

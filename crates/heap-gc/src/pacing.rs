@@ -9,7 +9,7 @@ use heap_blocks::units::{Bytes, Words};
 
 use crate::areas::Extent;
 use crate::options::{HeapOptions, Stress};
-use crate::sizing::{self, Minimum};
+use crate::sizing::{HeapSize, Minimum};
 use crate::stats::{CollectionKind, Trigger};
 
 /// The first and the greatest number of words that a heap allocates, for each word that a full
@@ -27,7 +27,9 @@ pub(crate) enum Request {
 
 #[derive(Debug)]
 pub(crate) struct Pacing {
-    minimum: Minimum,
+    min_heap: HeapSize,
+    /// 0 for the same.
+    first_block: Words,
     clock: u64,
     clock_at_full: u64,
     minor_collections: u64,
@@ -43,7 +45,8 @@ pub(crate) struct Pacing {
 
 impl Pacing {
     pub(crate) const NEW: Pacing = Pacing {
-        minimum: Minimum::DEFAULT,
+        min_heap: HeapSize::DEFAULT,
+        first_block: Words(0),
         clock: 0,
         clock_at_full: 0,
         minor_collections: 0,
@@ -59,8 +62,8 @@ impl Pacing {
     /// The settings that are kept here. The rest are their defaults.
     pub(crate) fn options(&self) -> HeapOptions {
         HeapOptions {
-            min_heap_words: self.minimum.heap.0,
-            first_block_words: Some(self.minimum.first.0).filter(|&words| words > 0),
+            min_heap_words: self.min_heap.words().0,
+            first_block_words: Some(self.first_block.0).filter(|&words| words > 0),
             fullsweep_after: Some(self.fullsweep_after).filter(|&count| count != u32::MAX),
             stress: self.stress,
             ..HeapOptions::default()
@@ -69,17 +72,15 @@ impl Pacing {
 
     #[inline]
     pub(crate) fn set_options(&mut self, options: &HeapOptions) {
-        self.minimum = Minimum {
-            heap: Words(sizing::heap_size(options.min_heap_words)),
-            first: Words(options.first_block_words.unwrap_or(0)),
-        };
+        self.min_heap = HeapSize::holding(Words(options.min_heap_words));
+        self.first_block = Words(options.first_block_words.unwrap_or(0));
         self.fullsweep_after = options.fullsweep_after.unwrap_or(u32::MAX);
         self.stress = options.stress;
     }
 
     #[inline]
     pub(crate) fn minimum(&self) -> Minimum {
-        self.minimum
+        Minimum { heap: self.min_heap.words(), first: self.first_block }
     }
 
     #[inline]

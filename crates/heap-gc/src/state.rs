@@ -77,11 +77,7 @@ impl Parts {
 
     #[inline]
     pub(crate) fn room(&self) -> Room {
-        self.budget.room(
-            self.areas.charged(),
-            self.external.list().budgeted(),
-            self.areas.account(),
-        )
+        self.budget.room(self.areas.charged(), self.external.budgeted(), self.areas.account())
     }
 
     /// The most words that one allocation could take within the limits.

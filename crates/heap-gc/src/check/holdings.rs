@@ -2,7 +2,7 @@
 
 use heap_blocks::units::{Bytes, Words};
 use heap_blocks::{AllocError, WorkStack};
-use off_heap::{Chain, Holding, Holdings};
+use off_heap::{Chain, Holding, Holdings, OffHeapList};
 use term_abi::layout::sub_binary;
 use term_abi::{BufferUse, Class, Shape, Word, walk, word};
 
@@ -18,7 +18,12 @@ fn parcels(parts: &Parts) -> impl Iterator<Item = &Parcel> {
 }
 
 fn chains(parts: &Parts) -> impl Iterator<Item = &Chain> {
-    parts.external.list().chains().chain(parcels(parts).map(Parcel::chain))
+    parts
+        .external
+        .list()
+        .into_iter()
+        .flat_map(OffHeapList::chains)
+        .chain(parcels(parts).map(Parcel::chain))
 }
 
 pub(crate) fn holdings(parts: &Parts) -> Result<Vec<Holding>, AllocError> {

@@ -2,7 +2,7 @@
 
 use heap_blocks::AllocError;
 use heap_blocks::units::{Bytes, Words};
-use off_heap::{Generation, cell};
+use off_heap::{Generation, OffHeapList, cell};
 use term_abi::layout::{refc_binary, sub_binary};
 use term_abi::{BufferUse, Cell, Class, HostSlot, Kind, REGISTERS, Role, Shape, Word, walk, word};
 
@@ -150,7 +150,7 @@ impl<'a, H: Host> Verifier<'a, H> {
         let Parts { areas, external, .. } = self.parts;
         let (old, mut listed) = (Span::of(areas.survivors().0), 0);
         for generation in [Generation::Young, Generation::Old] {
-            for cell in external.list().cells(generation) {
+            for cell in external.list().into_iter().flat_map(|list| list.cells(generation)) {
                 Corruption::unless(cell.is_aligned(), "a misaligned off-heap link", cell.addr())?;
                 let term = word::boxed(cell);
                 listed += 1;
@@ -165,7 +165,11 @@ impl<'a, H: Host> Verifier<'a, H> {
             "an owning cell that is not on the off-heap list",
             owning,
         )?;
-        Corruption::unless(external.list().charges_match()?, "wrong charges for buffers", listed)?;
+        Corruption::unless(
+            external.list().map_or(Ok(true), OffHeapList::charges_match)?,
+            "wrong charges for buffers",
+            listed,
+        )?;
         let (extent, (_, fragments)) = (areas.extent(), areas.fragments());
         let capacity: Words = extent.block + extent.old_capacity + fragments;
         Ok(Corruption::unless(

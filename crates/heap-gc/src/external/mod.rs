@@ -19,15 +19,21 @@ use crate::parcel::Parcel;
 use crate::sizing::{self, Survivors};
 use crate::stats::CollectionKind;
 
+/// It is two words until the heap holds something, since many never do.
 #[derive(Debug)]
 pub(crate) struct External {
+    held: Option<Box<Held>>,
+    limit: Words,
+}
+
+#[derive(Debug)]
+struct Held {
     list: OffHeapList,
     pins: Option<Box<Pins>>,
     /// The words held after the last collection.
     survivors: Words,
-    limit: Words,
-    /// Minor collections count dead old buffers as survivors, so frequent ones keep `limit` ahead of
-    /// those for ever. More survivors than this call for a full one.
+    /// Minor collections count dead old buffers as survivors, so frequent ones keep the limit ahead
+    /// of those for ever. More survivors than this call for a full one.
     creep_limit: Words,
     is_pressed: bool,
     /// The last collection that pressure caused was minor and freed under half.
@@ -35,55 +41,69 @@ pub(crate) struct External {
 }
 
 impl External {
-    pub(crate) const NEW: External = External {
-        list: OffHeapList::new(),
-        pins: None,
-        survivors: Words(0),
-        limit: sizing::MIN_OFF_HEAP,
-        creep_limit: Words(2 * sizing::MIN_OFF_HEAP.0),
-        is_pressed: false,
-        needs_full: false,
-    };
+    pub(crate) const NEW: External = External { held: None, limit: sizing::MIN_OFF_HEAP };
 
     #[inline]
-    pub(crate) fn list(&self) -> &OffHeapList {
-        &self.list
+    pub(crate) fn list(&self) -> Option<&OffHeapList> {
+        self.held.as_ref().map(|held| &held.list)
+    }
+
+    /// The size of all the buffers on the list.
+    #[inline]
+    pub(crate) fn buffers(&self) -> Bytes {
+        Bytes(self.list().map_or(0, OffHeapList::held_bytes))
+    }
+
+    /// The size of those that count against the budget.
+    #[inline]
+    pub(crate) fn budgeted(&self) -> Bytes {
+        self.list().map_or(Bytes(0), OffHeapList::budgeted)
     }
 
     #[inline]
     pub(crate) fn pins(&self) -> Option<&Pins> {
-        self.pins.as_deref()
+        self.held.as_ref()?.pins.as_deref()
     }
 
     #[inline]
     pub(crate) fn is_pressed(&self) -> bool {
-        self.is_pressed
+        self.held.as_ref().is_some_and(|held| held.is_pressed)
     }
 
     pub(crate) fn calls_for_full(&self) -> bool {
-        self.is_pressed && self.needs_full
+        self.held.as_ref().is_some_and(|held| held.is_pressed && held.needs_full)
     }
 
     /// The words that count towards the limit: buffers, and pinned parcels that are retired.
     #[inline]
     pub(crate) fn words(&self) -> Words {
-        Bytes(self.list.held_bytes()).words() + self.retired()
+        self.held.as_deref().map_or(Words(0), Held::words)
     }
 
     /// Those that were added since the last collection.
-    pub(crate) fn fresh(&self) -> Words {
-        self.words() - self.survivors
-    }
-
     #[inline]
-    fn retired(&self) -> Words {
-        self.pins().map_or(Words(0), Pins::retired)
+    pub(crate) fn fresh(&self) -> Words {
+        self.held.as_ref().map_or(Words(0), |held| held.words() - held.survivors)
     }
 
     /// Runs `add`, and notices if that has taken the words held to their limit.
-    fn adding<T>(&mut self, add: impl FnOnce(&mut External) -> T) -> T {
-        let (before, outcome) = (self.words(), add(self));
-        self.is_pressed |= self.words() > before && self.words() >= self.limit;
+    fn adding<T>(
+        &mut self,
+        add: impl FnOnce(&mut Held) -> Result<T, AllocError>,
+    ) -> Result<T, AllocError> {
+        let held = match &mut self.held {
+            Some(held) => held,
+            none => none.insert(try_box(Held {
+                list: OffHeapList::new(),
+                pins: None,
+                survivors: Words(0),
+                creep_limit: self.limit * 2,
+                is_pressed: false,
+                needs_full: false,
+            })?),
+        };
+        let (before, outcome) = (held.words(), add(held));
+        held.is_pressed |= held.words() > before && held.words() >= self.limit;
         outcome
     }
 
@@ -94,7 +114,7 @@ impl External {
         room: Room,
         beside: Bytes,
     ) -> Result<(), AllocError> {
-        self.adding(|this| this.list.attach(chain, |added| room.check(beside + Bytes(added))))
+        self.adding(|held| held.list.attach(chain, |added| room.check(beside + Bytes(added))))
     }
 
     /// See [`OffHeapList::grow`].
@@ -107,8 +127,11 @@ impl External {
         more: Bits<'_>,
         room: Room,
     ) -> Result<bool, AllocError> {
+        if self.held.is_none() {
+            return Ok(false);
+        }
         // SAFETY: the list is that of the bitstring's heap.
-        self.adding(|this| unsafe { this.list.grow(bitstring, more, |added| room.check(added)) })
+        self.adding(|held| unsafe { held.list.grow(bitstring, more, |added| room.check(added)) })
     }
 
     #[inline]
@@ -121,7 +144,7 @@ impl External {
         parcel: &Shared<Parcel>,
         account: &Account,
     ) -> Result<(), AllocError> {
-        self.adding(|this| match &mut this.pins {
+        self.adding(|held| match &mut held.pins {
             Some(pins) => pins.add(parcel),
             none => none.insert(try_box(Pins::new(account))?).add(parcel),
         })
@@ -145,49 +168,58 @@ impl External {
         space: ToSpace<MINOR>,
         roots: &mut R,
         trim: Trim,
-    ) -> Released {
-        let mut mark = self.pins.as_deref_mut().filter(|_| !MINOR).map(Pins::marker);
+    ) -> Option<Released> {
+        let (list, pins) = self.held.as_mut().map(|held| (&mut held.list, &mut held.pins)).unzip();
+        let mut mark = pins.and_then(Option::as_deref_mut).filter(|_| !MINOR).map(Pins::marker);
         let mut outside = |address| mark.iter_mut().for_each(|mark| mark(address));
         // SAFETY: the cells that the sweep visits are those of from-space, and the copies stay. No
         // view of a bitstring outlives a collection.
         unsafe {
             areas.pass(space, roots, &mut outside, |to: &Forwarding| {
-                self.list.sweep_and_trim(!MINOR, trim, |cell| to.of(cell))
+                list.map(|list| list.sweep_and_trim(!MINOR, trim, |cell| to.of(cell)))
             })
         }
     }
 
+    fn pins_mut(&mut self) -> Option<&mut Pins> {
+        self.held.as_mut()?.pins.as_deref_mut()
+    }
+
     /// Counts the parcels that have been retired since, as a collection does once it has marked them.
+    #[inline]
     pub(crate) fn count_retired(&mut self) {
-        self.pins.iter_mut().for_each(|pins| pins.count_retired());
+        self.pins_mut().into_iter().for_each(Pins::count_retired);
     }
 
     /// Sets what will cause pressure next, after a collection that began with `before` words held.
+    #[inline]
     pub(crate) fn settle(&mut self, kind: CollectionKind, before: Words, work: Words, room: Room) {
-        let (was_pressed, is_full) = (self.is_pressed, kind == CollectionKind::Full);
+        let own = |held: &Held| held.list.own_share().words() + held.retired();
         let survivors =
-            Survivors { all: self.words(), own: self.list.own_share().words() + self.retired() };
-        self.survivors = survivors.all;
+            Survivors { all: self.words(), own: self.held.as_deref().map_or(Words(0), own) };
         self.limit = survivors.limit(work, room.free_words());
-        if is_full || was_pressed {
-            self.needs_full = !is_full && survivors.all > before / 2;
-            self.creep_limit = survivors.creep_limit(self.limit);
+        let Some(held) = &mut self.held else { return };
+        held.survivors = survivors.all;
+        if kind == CollectionKind::Full || held.is_pressed {
+            held.needs_full = kind != CollectionKind::Full && survivors.all > before / 2;
+            held.creep_limit = survivors.creep_limit(self.limit);
         }
-        self.is_pressed = survivors.all > self.creep_limit;
-        self.needs_full |= self.is_pressed;
+        held.is_pressed = survivors.all > held.creep_limit;
+        held.needs_full |= held.is_pressed;
     }
 
     /// Lets the pressure wait until an eighth more is held, after a collection that could not run.
     pub(crate) fn excuse(&mut self) {
-        if std::mem::take(&mut self.is_pressed) {
+        if self.held.as_mut().is_some_and(|held| std::mem::take(&mut held.is_pressed)) {
             self.limit = self.words() + self.words() / 8;
         }
     }
 
     /// Ends a full collection. This can run host code.
     pub(crate) fn drop_unmarked_pins(&mut self) {
-        self.pins.iter_mut().for_each(|pins| pins.drop_unmarked());
-        self.pins.take_if(|pins| pins.len() == 0);
+        self.pins_mut().into_iter().for_each(Pins::drop_unmarked);
+        self.held.iter_mut().for_each(|held| _ = held.pins.take_if(|pins| pins.len() == 0));
+        self.held.take_if(|held| held.pins.is_none() && held.list.chains().all(Chain::is_empty));
     }
 
     /// Releases every buffer.
@@ -195,8 +227,20 @@ impl External {
     /// # Safety
     /// The heap's cells are still there, and are never used again.
     #[inline]
-    pub(crate) unsafe fn release(&mut self) -> Released {
+    pub(crate) unsafe fn release(&mut self) -> Option<Released> {
         // SAFETY: no cell survives, so none has to stay anywhere.
-        unsafe { self.list.sweep(true, |_| None) }
+        self.held.as_mut().map(|held| unsafe { held.list.sweep(true, |_| None) })
+    }
+}
+
+impl Held {
+    #[inline]
+    fn retired(&self) -> Words {
+        self.pins.as_deref().map_or(Words(0), Pins::retired)
+    }
+
+    #[inline]
+    fn words(&self) -> Words {
+        Bytes(self.list.held_bytes()).words() + self.retired()
     }
 }

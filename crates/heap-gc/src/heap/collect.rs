@@ -166,7 +166,7 @@ impl Collection {
         self,
         parts: &mut Parts,
         roots: &mut R,
-    ) -> Result<(CollectionStats, Released), AllocError> {
+    ) -> Result<(CollectionStats, Option<Released>), AllocError> {
         let (fragments_merged, _) = parts.areas.fragments();
         let (will_idle, now) =
             (self.trigger == Trigger::Hibernate, parts.pacing.clock(self.allocated));
@@ -230,7 +230,7 @@ impl Collection {
             parts.pacing.learn_from_full(self.is_full_overdue, held_after_last, held);
         }
         let found = Findings {
-            live: after.used().bytes() + parts.external.list().budgeted(),
+            live: after.used().bytes() + parts.external.budgeted(),
             growth: (held - held_after_last).bytes(),
             allocated: self.allocated,
             roots: self.sizes.roots,

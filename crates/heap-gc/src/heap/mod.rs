@@ -122,7 +122,7 @@ impl Heap {
     /// The size of the buffers that the heap's own cells hold, each counted once.
     #[inline]
     pub fn buffer_bytes(&self) -> usize {
-        self.parts().external.list().held_bytes()
+        self.parts().external.buffers().0
     }
 
     /// What the account is charged for the table of pins.

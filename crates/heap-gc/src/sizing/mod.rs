@@ -22,31 +22,43 @@ const BUFFER_WORDS_PER_ROOT: usize = 4;
 
 const LAST_SUM: usize = 833_026;
 
-/// The heap sizes up to [`LAST_SUM`]: each is the two before it plus one.
-const SUMS: [usize; 23] = {
-    let mut sizes = [12; 23];
+/// Each is the two before it plus one up to [`LAST_SUM`], and then a fifth more, until it saturates.
+const HEAP_SIZES: &[usize; 256] = &{
+    let (mut sizes, mut index) = ([12usize; 256], 2);
     sizes[1] = 38;
-    let mut index = 2;
     while index < sizes.len() {
-        sizes[index] = sizes[index - 1] + sizes[index - 2] + 1;
+        let last = sizes[index - 1];
+        sizes[index] =
+            last.saturating_add(if last < LAST_SUM { sizes[index - 2] + 1 } else { last / 5 });
         index += 1;
     }
-    assert!(sizes[22] == LAST_SUM);
+    assert!(sizes[22] == LAST_SUM && sizes[255] == usize::MAX);
     sizes
 };
+
+/// A heap size, in one byte.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct HeapSize(u8);
+
+impl HeapSize {
+    pub(crate) const DEFAULT: HeapSize = HeapSize(5);
+
+    #[inline]
+    pub(crate) fn holding(words: Words) -> HeapSize {
+        HeapSize(HEAP_SIZES.iter().position(|&size| size >= words.0).map_or(u8::MAX, |at| at as u8))
+    }
+
+    #[inline]
+    pub(crate) const fn words(self) -> Words {
+        Words(HEAP_SIZES[self.0 as usize])
+    }
+}
 
 /// The least heap size that holds `words`: 12, 38, 51, 90, 142, 233 and so on to 833,026, and
 /// from there a fifth more each time.
 #[inline]
 pub fn heap_size(words: usize) -> usize {
-    if let Some(&size) = SUMS.iter().find(|&&size| size >= words) {
-        return size;
-    }
-    let mut size = LAST_SUM;
-    while size < words {
-        size = size.saturating_add(size / 5);
-    }
-    size
+    HeapSize::holding(Words(words)).words().0
 }
 
 fn rounded(words: Words) -> Words {
@@ -67,8 +79,6 @@ pub(crate) struct Minimum {
 }
 
 impl Minimum {
-    pub(crate) const DEFAULT: Minimum = Minimum { heap: Words(233), first: Words(0) };
-
     pub(crate) fn first_block(self, request: Words, free: Option<Words>) -> Words {
         let size = if self.first > Words(0) { self.first } else { self.heap };
         size.min(free.map_or(Words::MAX, |free| budget_cap(request, free))).max(request)
@@ -76,7 +86,7 @@ impl Minimum {
 
     /// Fragments double, `so_far` being the capacity of those before.
     pub(crate) fn fragment(self, request: Words, so_far: Words, free: Option<Words>) -> Words {
-        let size = self.heap.min(Minimum::DEFAULT.heap).max(so_far);
+        let size = self.heap.min(HeapSize::DEFAULT.words()).max(so_far);
         size.min(free.unwrap_or(Words::MAX)).max(request)
     }
 }

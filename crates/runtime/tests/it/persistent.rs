@@ -233,12 +233,10 @@ fn a_put_with_no_memory_leaves_the_old_value() {
         |(_, process)| process.enter(|scope| scope.persistent_terms().put((1,), (2,))),
         |(before, mut process), result, refused| {
             assert_eq!(result, if refused { Err(Error::OutOfMemory) } else { Ok(()) });
+            assert_eq!(process.runtime().memory_bytes(), before);
             let value =
                 process.enter(|scope| scope.persistent_terms().get((1,)).unwrap().map(number));
-            assert_eq!(
-                (value, process.runtime().memory_bytes()),
-                (Some(2 - usize::from(refused)), before)
-            );
+            assert_eq!(value, Some(2 - usize::from(refused)));
         },
     );
     assert!(refusals > 2);

@@ -123,7 +123,13 @@ fn a_failed_append_changes_nothing_and_keeps_the_right_to_append() {
                 || {
                     let mut process = runtime.spawn().unwrap();
                     let root = process.enter(|scope| scope.root(appended(scope))).unwrap();
-                    process.hibernate().unwrap();
+                    // This leaves the block full, and unlike hibernating keeps the spare room.
+                    process.collect().unwrap();
+                    let heap = process.stats().heap;
+                    let free = heap.block_words - heap.used_words;
+                    process
+                        .enter(|scope| scope.tuple(&vec![runtime::Term::NIL; free - 1]).map(drop))
+                        .unwrap();
                     runtime::trim_caches();
                     ((process.stats().heap, runtime.memory_bytes()), process, root)
                 },
