@@ -4,9 +4,11 @@
 
 #![cfg(not(any(termheap_no_cache, loom)))]
 
+use std::ptr::NonNull;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
+use std::time::Duration;
 
 use heap_blocks::small;
 use testkit::{FailingAllocator, count_allocations};
@@ -17,48 +19,56 @@ static ALLOCATOR: FailingAllocator = FailingAllocator;
 /// The blocks in a full list.
 const LIST: usize = 2048;
 
-/// Takes `count` blocks, writes every word of them and frees them. Gives how many were not new.
-fn churn(count: usize) -> usize {
-    let mut blocks = Vec::with_capacity(count);
-    let take = || blocks.extend((0..count).map(|_| small::allocate().unwrap()));
-    let ((), new) = count_allocations(take);
-    for block in blocks {
-        // SAFETY: `allocate` gave this thread that many words, and the loop consumes the only pointer.
-        unsafe {
-            block.write_bytes(0xa5, small::WORDS);
-            small::free(block);
-        }
-    }
-    count - new as usize
+/// Takes `count` blocks and writes every word of them. Gives how many came from the allocator.
+fn take(blocks: &mut Vec<NonNull<usize>>, count: usize) -> u64 {
+    let write = |block: &NonNull<usize>| {
+        // SAFETY: `allocate` has just given this thread that many words.
+        unsafe { block.write_bytes(0xa5, small::WORDS) }
+    };
+    blocks.reserve(count);
+    let new = (0..count).map(|_| small::allocate().unwrap()).inspect(write);
+    count_allocations(|| blocks.extend(new)).1
+}
+
+fn free(blocks: Vec<NonNull<usize>>) {
+    // SAFETY: `take` put each block here once, and the vector is consumed.
+    blocks.into_iter().for_each(|block| unsafe { small::free(block) });
 }
 
 /// The turns are relaxed, so only the hand-over itself orders one thread's writes before the other's.
+///
+/// The sanitizer reports a race only while it remembers the earlier access. So handing over is the last
+/// thing that the giver does in its turn, and then it sleeps.
 #[test]
-fn a_list_goes_back_and_forth_between_two_running_threads() {
-    const TURNS: usize = 6;
+fn lists_go_from_one_running_thread_to_another() {
+    const ROUNDS: usize = 3;
     let turn = AtomicUsize::new(0);
     let wait_for = |number| {
         while turn.load(Relaxed) < number {
-            thread::yield_now();
+            thread::sleep(Duration::from_millis(1));
         }
     };
-    let play = |first: usize| {
-        let turns = (first..TURNS).step_by(2).map(|number| {
-            wait_for(number);
-            // Enough to empty its own list, ask for the other thread's, and hand one over in turn.
-            let reused = churn(5 * LIST);
-            turn.store(number + 1, Relaxed);
-            reused
-        });
-        let reused = Vec::from_iter(turns);
-        // A thread's end frees what it handed over.
-        wait_for(TURNS);
-        reused
+    let give = || {
+        for round in 0..ROUNDS {
+            let mut blocks = Vec::new();
+            take(&mut blocks, LIST + 1);
+            free(blocks);
+            turn.store(2 * round + 1, Relaxed);
+            wait_for(2 * round + 2);
+        }
     };
-    let (even, odd) = thread::scope(|threads| {
-        let odd = threads.spawn(|| play(1));
-        (play(0), odd.join().unwrap())
+    // Only a thread that has often found its own list empty takes another's.
+    let mut blocks = Vec::new();
+    take(&mut blocks, LIST + 1);
+    let allocations = thread::scope(|threads| {
+        threads.spawn(give);
+        Vec::from_iter((0..ROUNDS).map(|round| {
+            wait_for(2 * round + 1);
+            let allocations = take(&mut blocks, LIST);
+            turn.store(2 * round + 2, Relaxed);
+            allocations
+        }))
     });
-    // A thread has its own list from its second turn, and the other's in every turn but the very first.
-    assert_eq!((even, odd), (vec![0, 2 * LIST, 2 * LIST], vec![LIST, 2 * LIST, 2 * LIST]));
+    free(blocks);
+    assert_eq!(allocations, [0; ROUNDS]);
 }
