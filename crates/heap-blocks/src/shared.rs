@@ -2,6 +2,8 @@
 //!
 //! Invariant: `owners` counts the [`Shared`] values that point to an `Inner`, which is a leaked box.
 
+mod waker;
+
 use std::alloc::{Layout, alloc};
 use std::marker::PhantomData;
 use std::ops::Deref;

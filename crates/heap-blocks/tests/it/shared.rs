@@ -1,6 +1,9 @@
 //! Ownership of a shared value.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::task::Waker;
 use std::thread;
 
 use heap_blocks::Shared;
@@ -27,4 +30,18 @@ fn the_last_owner_drops_the_value_on_whatever_thread() {
         }
     });
     assert_eq!(Arc::strong_count(&witness), 1);
+}
+
+#[test]
+fn a_shared_closure_wakes_and_is_dropped_with_its_last_waker() {
+    let calls = Arc::new(AtomicUsize::new(0));
+    let counted = calls.clone();
+    let first = Waker::from(Shared::new(move || _ = counted.fetch_add(1, Relaxed)).unwrap());
+    let (second, third) = (first.clone(), first.clone());
+    first.wake_by_ref();
+    drop(first);
+    thread::spawn(move || second.wake()).join().unwrap();
+    assert_eq!((calls.load(Relaxed), Arc::strong_count(&calls)), (2, 2));
+    third.wake();
+    assert_eq!((calls.load(Relaxed), Arc::strong_count(&calls)), (3, 1));
 }
