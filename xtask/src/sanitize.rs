@@ -54,18 +54,24 @@ pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
          rustup component add rust-src"
     );
     let host = tools::host_triple(sh)?;
+    let libraries = cmd!(sh, "rustc --print target-libdir").read()?;
     let directory = workspace::target_dir(sh)?.join("sanitize");
     steps::run(steps::named("sanitize", chosen), OnFailure::KeepGoing, |pass| {
         // The thread sanitizer must see the synchronisation inside the standard library.
-        let (flags, build_std) = match pass {
-            Pass::Address => ("-Zsanitizer=address --cfg termheap_no_cache", None),
-            Pass::Caches => ("-Zsanitizer=address", None),
-            Pass::Thread => ("-Zsanitizer=thread", Some("-Zbuild-std")),
+        let (flags, runtime, build_std) = match pass {
+            Pass::Address => ("-Zsanitizer=address --cfg termheap_no_cache", "asan", None),
+            Pass::Caches => ("-Zsanitizer=address", "asan", None),
+            Pass::Thread => ("-Zsanitizer=thread", "tsan", Some("-Zbuild-std")),
         };
+        // The C client links the sanitizer's runtime that Rust has, as the C compiler's is another version.
+        let link = format!(
+            "-Wl,--whole-archive,{libraries}/librustc-stable_rt.{runtime}.a,--no-whole-archive"
+        );
         let packages = args.packages(sh, pass)?;
         cmd!(sh, "cargo test {packages...} --tests --no-fail-fast {build_std...} --target {host}")
             .arg("--profile=sanitized")
             .env("CARGO_TARGET_DIR", &directory)
+            .env("TERMHEAP_LINK", link)
             .env("RUSTC_BOOTSTRAP", "1")
             .env("RUSTFLAGS", workspace::rustflags(sh, &format!("{flags} --cfg termheap_slow")))
             // Tests ask for more memory than there is, and expect a refusal.

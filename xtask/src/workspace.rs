@@ -29,6 +29,11 @@ pub(crate) fn target_dir(sh: &Shell) -> Result<PathBuf> {
         .into())
 }
 
+/// For builds with `RUSTC_BOOTSTRAP`, which would make some dependencies of the others build again.
+pub(crate) fn unstable_dir(sh: &Shell) -> Result<PathBuf> {
+    Ok(target_dir(sh)?.join("unstable"))
+}
+
 /// The options that select the `named` packages, or if there are none, all but the host-only ones.
 pub(crate) fn portable_packages(sh: &Shell, named: &[String]) -> Result<Vec<String>> {
     if named.is_empty() {

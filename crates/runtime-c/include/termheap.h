@@ -90,23 +90,23 @@ typedef uintptr_t th_term;
 // A flag of `th_decode`: more bytes may follow the term.
 #define TH_DECODE_PREFIX 4
 
-// Stress mode with a minor collection at every safepoint.
-#define TH_STRESS_MINOR 1
-
-// Stress mode with a full sweep at every safepoint.
-#define TH_STRESS_FULL 2
-
-// Stress mode with the two kinds in turn.
-#define TH_STRESS_ALTERNATING 3
-
-// As `fullsweep_after`: every collection is a full sweep.
-#define TH_NO_MINOR_COLLECTIONS 4294967295
-
 // A flag of `th_send_with`: a cell that the message reaches twice is copied once.
 #define TH_SEND_KEEP_SHARING 1
 
 // A flag of `th_send_with`: the message is queued even in a full mailbox.
 #define TH_SEND_SIGNAL 2
+
+// Stress mode with a minor collection at every safepoint.
+#define TH_STRESS_MINOR 1
+
+// Stress mode with a full collection at every safepoint.
+#define TH_STRESS_FULL 2
+
+// Stress mode with the two kinds in turn.
+#define TH_STRESS_ALTERNATING 3
+
+// As `fullsweep_after`: every collection is a full collection.
+#define TH_NO_MINOR_COLLECTIONS 4294967295
 
 // What a call came to. `th_error_message` has the details of an error.
 enum th_status
@@ -250,6 +250,46 @@ typedef struct th_record {
   size_t reserved[4];
 } th_record;
 
+// Tells the caller of an event, on the thread that caused it and with no lock held.
+typedef void (*th_notify)(void *data);
+
+// Names one process's wish to hear of another's end. No two in a program have the same number, and none has 0.
+typedef uint64_t th_watch;
+
+// The state and history of a process.
+typedef struct th_stats {
+  // The minor collections so far.
+  uint64_t minor_collections;
+  // The full collections so far.
+  uint64_t full_collections;
+  // The words in use in its heap, dead or alive.
+  size_t used_words;
+  // The size of the buffers that it holds.
+  size_t off_heap_bytes;
+  // What counts against its budget.
+  size_t charged_bytes;
+  // The words of the frames on its stack.
+  size_t stack_words;
+  // The messages that it has not removed.
+  size_t messages;
+  // For later figures.
+  size_t reserved[8];
+} th_stats;
+
+// The buffer of a large binary or a resource, as one process holds it.
+typedef struct th_holding {
+  // A number that is the same in every process that holds this buffer, while it lives.
+  size_t id;
+  // Its size.
+  size_t capacity_bytes;
+  // How much of it the process can see; 0 for a resource.
+  size_t viewed_bytes;
+  // The cells that name it.
+  size_t cells;
+  // For later figures.
+  size_t reserved[4];
+} th_holding;
+
 // A pid, port or reference of another node.
 typedef struct th_external {
   // `TH_EXTERNAL_PID`, `TH_EXTERNAL_PORT` or `TH_EXTERNAL_REFERENCE`.
@@ -274,7 +314,7 @@ typedef struct th_process_options {
   size_t max_stack_bytes;
   // The most unremoved messages.
   size_t max_messages;
-  // Sweeps fully after this many minor collections in a row; or `TH_NO_MINOR_COLLECTIONS`.
+  // Makes a full collection after this many minor collections in a row; or `TH_NO_MINOR_COLLECTIONS`.
   uint32_t fullsweep_after;
   // One of `TH_STRESS_*`: collects and verifies at every safepoint.
   uint32_t stress;
@@ -331,26 +371,6 @@ typedef struct th_frame_state {
   size_t handle;
 } th_frame_state;
 
-// The state and history of a process.
-typedef struct th_stats {
-  // The minor collections so far.
-  uint64_t minor_collections;
-  // The full sweeps so far.
-  uint64_t full_collections;
-  // The words in use in its heap, dead or alive.
-  size_t used_words;
-  // The size of the buffers that it holds.
-  size_t off_heap_bytes;
-  // What counts against its budget.
-  size_t charged_bytes;
-  // The words of the frames on its stack.
-  size_t stack_words;
-  // The messages that it has not removed.
-  size_t messages;
-  // For later figures.
-  size_t reserved[8];
-} th_stats;
-
 // Where a module's code finds its constants. It starts as zeros, and only the library writes it.
 typedef struct th_literal_cache {
   // The `runtime_id` of the first runtime to register the module. Load it with acquire ordering.
@@ -406,7 +426,7 @@ th_status th_get_binary(struct th_process *process, th_term term, const uint8_t 
 // The length in bits of any bitstring, of which it copies as many bytes as fit, padded with zero bits.
 th_status th_get_bitstring(struct th_process *process,
                            th_term term,
-                           uint8_t *buffer,
+                           uint8_t *bytes,
                            size_t capacity,
                            size_t *bits);
 
@@ -432,7 +452,7 @@ th_status th_reserve_stack(struct th_process *process, size_t words);
 th_status th_cut(struct th_process *process, size_t depth);
 
 // Abandons a computation that was exhausted: cuts the stack to `depth`, clears the registers and the
-// failure, closes critical sections and reservations, and asks for a full sweep.
+// failure, closes critical sections and reservations, and asks for a full collection.
 th_status th_unwind(struct th_process *process, size_t depth);
 
 // Takes `words` unwritten words, for code that finds no room below `heap_limit`. Nothing moves. Fill
@@ -458,13 +478,13 @@ th_status th_critical_end(struct th_process *process);
 // A safepoint: collects if the heap wants to. Without the memory for that, the process carries on.
 th_status th_safepoint(struct th_process *process);
 
-// A safepoint that sweeps the whole heap.
+// A safepoint with a full collection.
 th_status th_collect(struct th_process *process);
 
-// A safepoint that sweeps the heap into a block of exactly the live words.
+// A safepoint that collects the heap into a block of exactly the live words.
 th_status th_hibernate(struct th_process *process);
 
-// Asks for a collection at the next safepoint, which is a full sweep if `full`.
+// Asks for a collection at the next safepoint, which is a full collection if `full`.
 th_status th_request_collection(struct th_process *process, bool full);
 
 // Checks every cell, root, map and charge. Nothing moves.
@@ -564,6 +584,38 @@ th_status th_decode(struct th_process *process,
                     th_term *out,
                     size_t *used);
 
+// Sets what `th_poll` arranges to be called. `release`, which may be null, is called with `data` once this
+// has been replaced or the process destroyed, and no call of `notify` is running or still to come. After
+// an error the data is still yours.
+th_status th_set_wakeup(struct th_process *process, th_notify notify, void *data, th_release release);
+
+// A safepoint that says whether there is a message at the cursor. If not, the function of `th_set_wakeup`
+// is called once, when the next one arrives or the process is destroyed. That can be before this returns.
+th_status th_poll(struct th_process *process, bool *ready);
+
+// Has `notify` called once, when the process with this pid is destroyed, which can be before this returns.
+// If it has been already, this is `TH_PROCESS_ENDED`. The watch stays, fired or not, until `th_unwatch` or
+// the end of `process`. Then `release` is called as for `th_set_wakeup`.
+th_status th_watch_end(struct th_process *process,
+                       th_term pid,
+                       th_notify notify,
+                       void *data,
+                       th_release release,
+                       th_watch *out);
+
+// Ends a watch. If its process is being destroyed on another thread, `notify` may still be called.
+th_status th_unwatch(struct th_process *process, th_watch watch);
+
+// The sizes and history of a process.
+th_status th_process_stats(struct th_process *process, struct th_stats *out);
+
+// How many buffers a process holds, of which it describes as many as fit, largest first. A large one
+// with few bytes in view is kept alive by a slice. Nothing moves.
+th_status th_process_holdings(struct th_process *process,
+                              struct th_holding *holdings,
+                              size_t capacity,
+                              size_t *count);
+
 // A reference that equals no other.
 th_status th_make_reference(struct th_process *process, th_term *out);
 
@@ -583,6 +635,13 @@ th_status th_make_resource(struct th_process *process,
 // The data of a reference that `th_make_resource` made with this tag.
 th_status th_get_resource(struct th_process *process, th_term term, size_t tag, void **out);
 
+// A new reference that holds `count` atomic integers, all 0. Its copies in other processes share them.
+th_status th_make_atomics(struct th_process *process, size_t count, th_term *out);
+
+// The integers of a reference that `th_make_atomics` made. They stay at this address while a copy of
+// it lives. Use them only atomically, as `_Atomic uint64_t`; they are aligned to 8 bytes.
+th_status th_get_atomics(struct th_process *process, th_term term, uint64_t **integers, size_t *count);
+
 // A new port, to which the host gives a meaning.
 th_status th_make_port(struct th_process *process, th_term *out);
 
@@ -593,7 +652,7 @@ th_status th_make_external(struct th_process *process, const struct th_external 
 th_status th_get_external(struct th_process *process, th_term term, struct th_external *out);
 
 // Copies the message of this thread's latest error, as a C string that is cut to fit. 256 bytes hold any.
-th_status th_error_message(char *buffer, size_t capacity);
+th_status th_error_message(char *text, size_t capacity);
 
 // Makes a runtime. Pass `TH_ABI_VERSION` and `sizeof(th_term)`. A version later than the library's,
 // or another word size, is refused.
@@ -622,11 +681,12 @@ th_status th_process_destroy(struct th_process *process);
 // The frame state, for generated code. It stays at this address until the process is destroyed.
 th_status th_process_frame(struct th_process *process, struct th_frame_state **out);
 
+// Changes the least size of the young block, from the next collection on. It is never less than the
+// runtime's.
+th_status th_process_set_min_heap_words(struct th_process *process, size_t words);
+
 // The pid, which is a term of every process of the runtime and never goes stale.
 th_status th_process_pid(struct th_process *process, th_term *out);
-
-// The sizes and history of a process.
-th_status th_process_stats(struct th_process *process, struct th_stats *out);
 
 // Builds a module's encoded literals in a runtime, which claims the cache if it is the first.
 th_status th_module_register(struct th_runtime *runtime,
@@ -680,6 +740,14 @@ th_status th_map_insert_owned(struct th_process *process,
 
 // `Map#{Key := Value}`, or `TH_NO_SUCH_KEY`.
 th_status th_map_update(struct th_process *process, th_term map, th_term key, th_term value, th_term *out);
+
+// `Map#{K1 := V1, K2 := V2, ...}` for `count` entries, given as for `th_make_map`. It copies each node at
+// most once, and is `TH_NO_SUCH_KEY` if the map lacks any of the keys.
+th_status th_map_update_many(struct th_process *process,
+                             th_term map,
+                             const th_term *entries,
+                             size_t count,
+                             th_term *out);
 
 // `th_map_update` that consumes `map`, as `th_map_insert_owned` does.
 th_status th_map_update_owned(struct th_process *process,
@@ -788,7 +856,7 @@ th_status th_hash(struct th_process *process, th_term term, uint64_t *out);
 
 // Prints a term as `~w` does, as a C string in UTF-8, and says whether all of it fitted. What does
 // not fit is not visited, except that an integer is converted whole.
-th_status th_print(struct th_process *process, th_term term, char *buffer, size_t capacity, bool *whole);
+th_status th_print(struct th_process *process, th_term term, char *text, size_t capacity, bool *whole);
 
 #ifdef __cplusplus
 }  // extern "C"

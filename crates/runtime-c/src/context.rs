@@ -1,16 +1,17 @@
 //! What the handles of runtimes and processes name, and the ways into them.
 
 use std::ptr::without_provenance_mut;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::{LazyLock, PoisonError, RwLock};
+use std::task::Waker;
 
 use hashbrown::HashMap;
 use runtime::raw::{self, Reservation};
 use runtime::{Error, Limit, Process, Root, Runtime, Scope};
 
+use crate::arguments::{Foreign, Out};
 use crate::handles::Table;
-use crate::pointers::checked;
 use crate::status::{Result, ensure, guard};
 use crate::th_status::{self, TH_NULL_POINTER};
 
@@ -32,9 +33,13 @@ pub(crate) struct Context {
     pub(crate) reservations: Vec<Reservation>,
     pub(crate) critical_sections: usize,
     pub(crate) process: Process,
+    pub(crate) wakeup: Option<Waker>,
+    /// Dropping a future cancels its watch.
+    pub(crate) watches: HashMap<u64, (Box<dyn Future<Output = ()> + Send>, Foreign)>,
 }
 
-// SAFETY: the reservations point into the process, which moves with them.
+// SAFETY: only the reservations are not `Send`, and they point into the heap of the process, which goes
+// to the other thread with them.
 unsafe impl Send for Context {}
 
 impl Context {
@@ -43,6 +48,20 @@ impl Context {
         let safe = self.reservations.is_empty() && self.critical_sections == 0;
         if safe { Ok(&mut self.process) } else { Err(Error::UnsafePoint.into()) }
     }
+
+    /// The process, after a safepoint. What stress mode finds is an error, where Rust's would panic.
+    pub(crate) fn safepoint(&mut self) -> Result<&mut Process> {
+        let process = self.at_safepoint()?;
+        // SAFETY: the borrow shows that no scope is open, and `at_safepoint` that no reservation is.
+        unsafe { raw::safepoint(raw::context(process)) }?;
+        Ok(process)
+    }
+}
+
+/// A number for a root or a watch, which no other in the program has.
+pub(crate) fn fresh_number() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    NEXT.fetch_add(1, Relaxed)
 }
 
 pub(crate) fn add_runtime(runtime: Runtime) -> Result<*mut th_runtime> {
@@ -70,10 +89,10 @@ pub(crate) fn remove_runtime(handle: *mut th_runtime) -> Result<()> {
 }
 
 pub(crate) fn add_process(process: Process) -> Result<*mut th_process> {
-    let (roots, reservations) = Default::default();
-    let mut loan =
-        PROCESSES.insert(Context { roots, reservations, critical_sections: 0, process })?;
-    // SAFETY: the process is alive and lent to us, and that field is the host's.
+    let (roots, reservations, critical_sections, wakeup, watches) = Default::default();
+    let context = Context { roots, reservations, critical_sections, process, wakeup, watches };
+    let mut loan = PROCESSES.insert(context)?;
+    // SAFETY: nobody else has the new process yet, and the library reads nothing from this field.
     unsafe { (*raw::context(&mut loan.process).as_ptr()).handle = loan.handle() };
     Ok(without_provenance_mut(loan.handle()))
 }
@@ -101,18 +120,14 @@ pub(crate) fn in_scope(
 }
 
 /// [`in_scope`] for a function with one result.
-///
-/// # Safety
-/// `out` is null or valid for a write.
 #[inline]
-pub(crate) unsafe fn answer<T>(
+pub(crate) fn answer<T>(
     process: *mut th_process,
-    out: *mut T,
+    out: Out<T>,
     body: impl for<'h> FnOnce(&Scope<'h>) -> Result<T>,
 ) -> th_status {
     in_scope(process, |scope| {
-        let out = checked(out)?;
-        // SAFETY: the caller's promise.
-        body(scope).map(|value| unsafe { out.write(value) })
+        let out = out.checked()?;
+        body(scope).map(|value| out.write(value))
     })
 }

@@ -5,6 +5,7 @@
 //! value. Slots are never freed, and a slot whose generations have run out is never used again.
 
 use std::cell::UnsafeCell;
+use std::mem;
 use std::ops::{Deref, DerefMut};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -46,6 +47,8 @@ pub(crate) struct Loan<'t, T> {
     slot: &'t Slot<T>,
     /// The slot's state afterwards.
     handle: usize,
+    /// It is out of the slot meanwhile. Only `remove` takes it.
+    value: Option<Box<T>>,
 }
 
 impl<T> Table<T> {
@@ -58,9 +61,7 @@ impl<T> Table<T> {
     pub(crate) fn insert(&self, value: T) -> Result<Loan<'_, T>> {
         let (value, handle) = (try_box(value)?, self.vacancy()?);
         let slot = self.slot(handle).ok_or(Error::ExpiredContext)?;
-        // SAFETY: the slot is vacant, and nobody else has its next handle.
-        unsafe { *slot.value.get() = Some(value) };
-        Ok(Loan { slot, handle })
+        Ok(Loan { slot, handle, value: Some(value) })
     }
 
     #[inline]
@@ -68,7 +69,11 @@ impl<T> Table<T> {
         ensure(handle != 0, TH_NULL_POINTER, "a handle is null")?;
         let slot = self.slot(handle).filter(|_| handle & LENT == 0).ok_or(Error::ExpiredContext)?;
         match slot.state.compare_exchange(handle, handle | LENT, Acquire, Relaxed) {
-            Ok(_) => Ok(Loan { slot, handle }),
+            Ok(_) => {
+                let mut loan = Loan { slot, handle, value: None };
+                loan.exchange();
+                Ok(loan)
+            }
             Err(state) if state == handle | LENT => {
                 Err(failure(TH_BUSY, "another call is using the process"))
             }
@@ -79,8 +84,7 @@ impl<T> Table<T> {
     /// Ends a handle. The value is dropped last, so its drop may use the table.
     pub(crate) fn remove(&self, handle: usize) -> Result<()> {
         let mut loan = self.lend(handle)?;
-        // SAFETY: the loan is the only access, and is not used again.
-        let value = unsafe { (*loan.slot.value.get()).take() };
+        let value = loan.value.take();
         loan.handle = 0;
         drop(loan);
         self.free().handles.extend(handle.checked_add(GENERATION));
@@ -122,6 +126,12 @@ impl<T> Loan<'_, T> {
     pub(crate) fn handle(&self) -> usize {
         self.handle
     }
+
+    #[inline]
+    fn exchange(&mut self) {
+        // SAFETY: a slot has one loan at a time, which won it from `Free` or by the swap of its state.
+        mem::swap(&mut self.value, unsafe { &mut *self.slot.value.get() });
+    }
 }
 
 impl<T> Deref for Loan<'_, T> {
@@ -129,22 +139,21 @@ impl<T> Deref for Loan<'_, T> {
 
     #[inline]
     fn deref(&self) -> &T {
-        // SAFETY: the loan is the only access, and a lent slot has a value.
-        unsafe { (*self.slot.value.get()).as_deref().unwrap_unchecked() }
+        self.value.as_deref().expect("a loan has its value")
     }
 }
 
 impl<T> DerefMut for Loan<'_, T> {
     #[inline]
     fn deref_mut(&mut self) -> &mut T {
-        // SAFETY: as for `deref`.
-        unsafe { (*self.slot.value.get()).as_deref_mut().unwrap_unchecked() }
+        self.value.as_deref_mut().expect("a loan has its value")
     }
 }
 
 impl<T> Drop for Loan<'_, T> {
     #[inline]
     fn drop(&mut self) {
+        self.exchange();
         self.slot.state.store(self.handle, Release);
     }
 }

@@ -38,12 +38,16 @@
 
 #![expect(non_camel_case_types, reason = "the names are the header's")]
 
+#[macro_use]
+mod exports;
+
 mod api;
+mod arguments;
 mod context;
 mod handles;
-mod pointers;
 mod status;
 
 pub use api::*;
+pub use arguments::{th_literal_cache, th_notify, th_release};
 pub use context::{th_process, th_runtime};
 pub use status::th_status;

@@ -4,7 +4,7 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use term_abi::layout::external;
 use term_abi::{Kind, word};
 
@@ -13,12 +13,21 @@ fn main() -> Result<()> {
     let config = cbindgen::Config::from_file(crates.join("runtime-c/cbindgen.toml"));
     let mut config = config.map_err(|error| anyhow!(error))?;
     config.after_includes.get_or_insert_default().push_str(&numbers()?);
-    let sources = ["term-abi/src/frame.rs", "runtime-c/src/lib.rs"].map(|file| crates.join(file));
+    let exports = std::env::args().nth(1).context("usage: header EXPANDED.rs")?;
     let builder = cbindgen::Builder::new().with_config(config);
     let mut text = Vec::new();
-    sources.iter().fold(builder, cbindgen::Builder::with_src).generate()?.write(&mut text);
-    // Rustdoc's links mean nothing in C.
-    print!("{}", String::from_utf8(text)?.replace("[`", "`").replace("`]", "`"));
+    builder
+        .with_src(crates.join("term-abi/src/frame.rs"))
+        .with_src(exports)
+        .generate()?
+        .write(&mut text);
+    // The header states the contract once, at its top. Rustdoc's links mean nothing in C.
+    let text = String::from_utf8(text)?;
+    let mut sections = text.split("//\n// # Safety\n");
+    let first = sections.next().unwrap_or_default();
+    let rest = sections.map(|section| section.split_once('\n').map_or(section, |(_, rest)| rest));
+    let text: String = [first].into_iter().chain(rest).collect();
+    print!("{}", text.replace("[`", "`").replace("`]", "`"));
     Ok(())
 }
 

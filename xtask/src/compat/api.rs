@@ -70,7 +70,7 @@ fn libraries(sh: &Shell, places: &Places) -> Result<Vec<String>> {
 ///
 /// cargo-semver-checks can do this itself, but builds the dependencies again for each library.
 fn describe(sh: &Shell, places: &Places, root: &Path, names: &[String]) -> Result<Vec<PathBuf>> {
-    let build = places.scratch.join("rustdoc");
+    let build = workspace::unstable_dir(sh)?;
     let described = places.scratch.join(if root == places.release { "then" } else { "now" });
     let packages = workspace::package_options(names);
     let _inside = sh.push_dir(root);

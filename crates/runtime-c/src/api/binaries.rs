@@ -2,132 +2,101 @@
 
 use std::ffi::c_void;
 
-use runtime::{Bits, Error, Limit, raw};
+use runtime::Bits;
 use term_abi::Word;
 
-use super::identifiers::{Foreign, hand_over};
-use super::term_of;
+use super::results::{hand_over, term_of};
+use crate::arguments::{FirstBits, Given, Items, Lasting, Out, Owned, Room, th_release};
 use crate::context::answer;
-use crate::pointers::{Buffer, checked, items};
-use crate::status::{Result, wrong_type};
-use crate::{th_process, th_release, th_status};
+use crate::status::wrong_type;
+use crate::{th_process, th_status};
 
-/// Bytes that stay as they are until their owner is dropped.
-struct Adopted {
-    bytes: &'static [u8],
-    _owner: Foreign,
-}
-
-impl AsRef<[u8]> for Adopted {
-    fn as_ref(&self) -> &[u8] {
-        self.bytes
+exports!(
+    /// A binary with a copy of `len` bytes.
+    fn th_make_binary(
+        process: *mut th_process,
+        (bytes, len): Items<u8>,
+        out: Out<Word>,
+    ) -> th_status {
+        answer(process, out, |scope| Ok(scope.binary(bytes.get()?)?.to_word()))
     }
-}
 
-unsafe fn first_bits<'a>(bytes: *const u8, bits: usize) -> Result<Bits<'a>> {
-    let bytes = items(bytes, bits.div_ceil(8))?;
-    let too_long = || Error::from(Limit::BinaryBytes.exceeded(bytes.len(), usize::MAX / 8));
-    Ok(Bits::new(bytes).and_then(|all| all.slice(0, bits)).ok_or_else(too_long)?)
-}
+    /// A bitstring with a copy of the first `bits` bits at `bytes`.
+    fn th_make_bitstring(
+        process: *mut th_process,
+        (bytes, bits): Items<u8, FirstBits>,
+        out: Out<Word>,
+    ) -> th_status {
+        answer(process, out, |scope| Ok(scope.term(bytes.bits()?)?.to_word()))
+    }
 
-/// A binary with a copy of `len` bytes.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn th_make_binary(
-    process: *mut th_process,
-    bytes: *const u8,
-    len: usize,
-    out: *mut Word,
-) -> th_status {
-    answer(process, out, |scope| Ok(scope.binary(items(bytes, len)?)?.to_word()))
-}
+    /// A binary of your own bytes, with no copy if there are over 64. They must stay as they are until
+    /// `release`, which may be null, is called with `data`, which can be as this call ends. After an error
+    /// they are still yours.
+    fn th_adopt_binary(
+        process: *mut th_process,
+        (bytes, len): Items<u8, Lasting>,
+        (data, release): Owned,
+        out: Out<Word>,
+    ) -> th_status {
+        hand_over(process, data, out, |scope, owner| {
+            term_of(scope, scope.runtime().binary_from_owner(bytes.adopt(owner)?))
+        })
+    }
 
-/// A bitstring with a copy of the first `bits` bits at `bytes`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn th_make_bitstring(
-    process: *mut th_process,
-    bytes: *const u8,
-    bits: usize,
-    out: *mut Word,
-) -> th_status {
-    answer(process, out, |scope| Ok(scope.term(first_bits(bytes, bits)?)?.to_word()))
-}
+    /// The `bits` bits from bit `offset` of a bitstring. Over 64 bytes of them share its buffer.
+    fn th_slice_bits(
+        process: *mut th_process,
+        bitstring: Given,
+        offset: usize,
+        bits: usize,
+        out: Out<Word>,
+    ) -> th_status {
+        answer(process, out, |scope| {
+            Ok(scope.slice_bits(bitstring.term(scope)?, offset, bits)?.to_word())
+        })
+    }
 
-/// A binary of your own bytes, with no copy if there are over 64. They must stay as they are until
-/// `release`, which may be null, is called with `data`, which can be as this call ends. After an error
-/// they are still yours.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn th_adopt_binary(
-    process: *mut th_process,
-    bytes: *const u8,
-    len: usize,
-    data: *mut c_void,
-    release: th_release,
-    out: *mut Word,
-) -> th_status {
-    hand_over(process, (data, release), out, |scope, _owner| {
-        let adopted = Adopted { bytes: items(bytes, len)?, _owner };
-        term_of(scope, scope.runtime().binary_from_owner(adopted))
-    })
-}
+    /// A bitstring followed by the first `bits` bits at `bytes`. Appending to the result of the last
+    /// append takes amortised constant time for each byte.
+    fn th_append_bits(
+        process: *mut th_process,
+        bitstring: Given,
+        (bytes, bits): Items<u8, FirstBits>,
+        out: Out<Word>,
+    ) -> th_status {
+        answer(process, out, |scope| {
+            Ok(scope.append_bits(bitstring.term(scope)?, bytes.bits()?)?.to_word())
+        })
+    }
 
-/// The `bits` bits from bit `offset` of a bitstring. Over 64 bytes of them share its buffer.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn th_slice_bits(
-    process: *mut th_process,
-    bitstring: Word,
-    offset: usize,
-    bits: usize,
-    out: *mut Word,
-) -> th_status {
-    answer(process, out, |scope| {
-        Ok(scope.slice_bits(raw::term(scope, bitstring)?, offset, bits)?.to_word())
-    })
-}
+    /// The bytes of a binary, in place until the next safepoint. A slice that starts or ends inside a
+    /// byte is `TH_WRONG_TYPE`: read that with `th_get_bitstring`.
+    fn th_get_binary(
+        process: *mut th_process,
+        term: Given,
+        bytes: Out<*const u8>,
+        len: Out<usize>,
+    ) -> th_status {
+        answer(process, len, |scope| {
+            let whole = term.term(scope)?.as_bits().and_then(Bits::as_bytes);
+            let whole = whole.ok_or_else(|| wrong_type("a binary that starts at a byte"))?;
+            bytes.checked()?.write(whole.as_ptr());
+            Ok(whole.len())
+        })
+    }
 
-/// A bitstring followed by the first `bits` bits at `bytes`. Appending to the result of the last
-/// append takes amortised constant time for each byte.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn th_append_bits(
-    process: *mut th_process,
-    bitstring: Word,
-    bytes: *const u8,
-    bits: usize,
-    out: *mut Word,
-) -> th_status {
-    answer(process, out, |scope| {
-        Ok(scope.append_bits(raw::term(scope, bitstring)?, first_bits(bytes, bits)?)?.to_word())
-    })
-}
-
-/// The bytes of a binary, in place until the next safepoint. A slice that starts or ends inside a
-/// byte is `TH_WRONG_TYPE`: read that with `th_get_bitstring`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn th_get_binary(
-    process: *mut th_process,
-    term: Word,
-    bytes: *mut *const u8,
-    len: *mut usize,
-) -> th_status {
-    answer(process, len, |scope| {
-        let whole = raw::term(scope, term)?.as_bits().and_then(Bits::as_bytes);
-        let whole = whole.ok_or_else(|| wrong_type("a binary that starts at a byte"))?;
-        checked(bytes)?.write(whole.as_ptr());
-        Ok(whole.len())
-    })
-}
-
-/// The length in bits of any bitstring, of which it copies as many bytes as fit, padded with zero bits.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn th_get_bitstring(
-    process: *mut th_process,
-    term: Word,
-    buffer: *mut u8,
-    capacity: usize,
-    bits: *mut usize,
-) -> th_status {
-    answer(process, bits, |scope| {
-        let bits: Bits<'_> = raw::term(scope, term)?.to()?;
-        Buffer::new(buffer, capacity)?.fill(bits.bytes());
-        Ok(bits.bit_len())
-    })
-}
+    /// The length in bits of any bitstring, of which it copies as many bytes as fit, padded with zero bits.
+    fn th_get_bitstring(
+        process: *mut th_process,
+        term: Given,
+        (bytes, capacity): Room<u8>,
+        bits: Out<usize>,
+    ) -> th_status {
+        answer(process, bits, |scope| {
+            let bits: Bits<'_> = term.term(scope)?.to()?;
+            bytes.checked()?.fill(bits.bytes());
+            Ok(bits.bit_len())
+        })
+    }
+);

@@ -3,14 +3,12 @@
 use std::ffi::c_char;
 use std::fmt::{self, Write};
 use std::hash::{DefaultHasher, Hasher};
-use std::mem::MaybeUninit;
-use std::slice;
 
-use runtime::{Error, View, raw};
+use runtime::{Error, View};
 use term_abi::Word;
 
+use crate::arguments::{Given, Out, Place, Room};
 use crate::context::answer;
-use crate::pointers::checked;
 use crate::status::{ensure, wrong_type};
 use crate::th_process;
 use crate::th_status::{self, TH_BAD_ARGUMENT};
@@ -50,103 +48,93 @@ pub enum th_type {
     TH_TYPE_BITSTRING = 13,
 }
 
-/// The type of a term.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn th_type_of(
-    process: *mut th_process,
-    term: Word,
-    out: *mut th_type,
-) -> th_status {
-    answer(process, out, |scope| {
-        Ok(match raw::term(scope, term)?.view() {
-            View::Integer(_) => th_type::TH_TYPE_INTEGER,
-            View::Float(_) => th_type::TH_TYPE_FLOAT,
-            View::Atom(_) => th_type::TH_TYPE_ATOM,
-            View::Reference(_) => th_type::TH_TYPE_REFERENCE,
-            View::Fun(_) => th_type::TH_TYPE_FUN,
-            View::Port(_) => th_type::TH_TYPE_PORT,
-            View::Pid(_) => th_type::TH_TYPE_PID,
-            View::External(_) => th_type::TH_TYPE_EXTERNAL,
-            View::Tuple(_) => th_type::TH_TYPE_TUPLE,
-            View::Record(_) => th_type::TH_TYPE_RECORD,
-            View::Map(_) => th_type::TH_TYPE_MAP,
-            View::Nil => th_type::TH_TYPE_NIL,
-            View::Cons(..) => th_type::TH_TYPE_CONS,
-            View::Bitstring(_) => th_type::TH_TYPE_BITSTRING,
-            _ => return Err(wrong_type("a type that this ABI version has")),
-        })
-    })
-}
-
-/// Gives -1, 0 or 1 by the order of map keys. 0 is Erlang's `=:=`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn th_compare(
-    process: *mut th_process,
-    left: Word,
-    right: Word,
-    out: *mut i32,
-) -> th_status {
-    answer(process, out, |scope| {
-        Ok(raw::term(scope, left)?.try_cmp(raw::term(scope, right)?)? as i32)
-    })
-}
-
-/// Gives -1, 0 or 1 by the order of Erlang's `<` and `==`, in which numbers compare by value.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn th_compare_arithmetic(
-    process: *mut th_process,
-    left: Word,
-    right: Word,
-    out: *mut i32,
-) -> th_status {
-    answer(process, out, |scope| {
-        Ok(raw::term(scope, left)?.arithmetic_cmp(raw::term(scope, right)?)? as i32)
-    })
-}
-
-/// A hash of the content, the same for terms that are `=:=`. It holds for one run of the program.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn th_hash(process: *mut th_process, term: Word, out: *mut u64) -> th_status {
-    answer(process, out, |scope| {
-        let mut hasher = DefaultHasher::new();
-        raw::term(scope, term)?.try_hash(&mut hasher)?;
-        Ok(hasher.finish())
-    })
-}
-
-/// Takes whole characters while they fit.
-struct Text<'b> {
-    room: &'b mut [MaybeUninit<u8>],
-    len: usize,
+/// Takes whole characters while they fit, with room left for the terminator.
+struct Text<'call> {
+    room: Place<'call, c_char>,
     whole: bool,
 }
 
 impl Write for Text<'_> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        let fits = text.floor_char_boundary(self.room.len() - 1 - self.len);
-        self.room[self.len..][..fits].write_copy_of_slice(&text.as_bytes()[..fits]);
-        self.len += fits;
+        let fits = text.floor_char_boundary(self.room.left() - 1);
+        self.room.fill(text[..fits].bytes().map(|byte| byte as c_char));
         self.whole = fits == text.len();
         if self.whole { Ok(()) } else { Err(fmt::Error) }
     }
 }
 
-/// Prints a term as `~w` does, as a C string in UTF-8, and says whether all of it fitted. What does
-/// not fit is not visited, except that an integer is converted whole.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn th_print(
-    process: *mut th_process,
-    term: Word,
-    buffer: *mut c_char,
-    capacity: usize,
-    whole: *mut bool,
-) -> th_status {
-    answer(process, whole, |scope| {
-        ensure((capacity as isize) > 0, TH_BAD_ARGUMENT, "the capacity is 0, or too large")?;
-        let room = slice::from_raw_parts_mut(checked(buffer)?.as_ptr().cast(), capacity);
-        let mut text = Text { room, len: 0, whole: true };
-        let printed = write!(text, "{}", raw::term(scope, term)?);
-        text.room[text.len].write(0);
-        if printed.is_err() && text.whole { Err(Error::OutOfMemory.into()) } else { Ok(text.whole) }
-    })
-}
+exports!(
+    /// The type of a term.
+    fn th_type_of(process: *mut th_process, term: Given, out: Out<th_type>) -> th_status {
+        answer(process, out, |scope| {
+            Ok(match term.term(scope)?.view() {
+                View::Integer(_) => th_type::TH_TYPE_INTEGER,
+                View::Float(_) => th_type::TH_TYPE_FLOAT,
+                View::Atom(_) => th_type::TH_TYPE_ATOM,
+                View::Reference(_) => th_type::TH_TYPE_REFERENCE,
+                View::Fun(_) => th_type::TH_TYPE_FUN,
+                View::Port(_) => th_type::TH_TYPE_PORT,
+                View::Pid(_) => th_type::TH_TYPE_PID,
+                View::External(_) => th_type::TH_TYPE_EXTERNAL,
+                View::Tuple(_) => th_type::TH_TYPE_TUPLE,
+                View::Record(_) => th_type::TH_TYPE_RECORD,
+                View::Map(_) => th_type::TH_TYPE_MAP,
+                View::Nil => th_type::TH_TYPE_NIL,
+                View::Cons(..) => th_type::TH_TYPE_CONS,
+                View::Bitstring(_) => th_type::TH_TYPE_BITSTRING,
+                _ => return Err(wrong_type("a type that this ABI version has")),
+            })
+        })
+    }
+
+    /// Gives -1, 0 or 1 by the order of map keys. 0 is Erlang's `=:=`.
+    fn th_compare(process: *mut th_process, left: Given, right: Given, out: Out<i32>) -> th_status {
+        answer(process, out, |scope| Ok(left.term(scope)?.try_cmp(right.term(scope)?)? as i32))
+    }
+
+    /// Gives -1, 0 or 1 by the order of Erlang's `<` and `==`, in which numbers compare by value.
+    fn th_compare_arithmetic(
+        process: *mut th_process,
+        left: Given,
+        right: Given,
+        out: Out<i32>,
+    ) -> th_status {
+        answer(process, out, |scope| {
+            Ok(left.term(scope)?.arithmetic_cmp(right.term(scope)?)? as i32)
+        })
+    }
+
+    /// A hash of the content, the same for terms that are `=:=`. It holds for one run of the program.
+    fn th_hash(process: *mut th_process, term: Given, out: Out<u64>) -> th_status {
+        answer(process, out, |scope| {
+            let mut hasher = DefaultHasher::new();
+            term.term(scope)?.try_hash(&mut hasher)?;
+            Ok(hasher.finish())
+        })
+    }
+
+    /// Prints a term as `~w` does, as a C string in UTF-8, and says whether all of it fitted. What does
+    /// not fit is not visited, except that an integer is converted whole.
+    fn th_print(
+        process: *mut th_process,
+        term: Given,
+        (text, capacity): Room<c_char>,
+        whole: Out<bool>,
+    ) -> th_status {
+        answer(process, whole, |scope| {
+            ensure(
+                (text.capacity() as isize) > 0,
+                TH_BAD_ARGUMENT,
+                "the capacity is 0, or too large",
+            )?;
+            let mut text = Text { room: text.checked()?, whole: true };
+            let printed = write!(text, "{}", term.term(scope)?);
+            text.room.push(0);
+            if printed.is_err() && text.whole {
+                Err(Error::OutOfMemory.into())
+            } else {
+                Ok(text.whole)
+            }
+        })
+    }
+);

@@ -28,6 +28,7 @@ extern uint32_t stress;
 void test_generated(th_runtime *runtime);
 void test_terms(th_runtime *runtime);
 void test_processes(th_runtime *runtime);
+void test_events(th_runtime *runtime);
 void test_misuse(th_runtime *runtime);
 th_status forget_a_reload(th_runtime *runtime);
 

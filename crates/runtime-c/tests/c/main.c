@@ -67,6 +67,7 @@ int main(int argc, char **argv) {
         test_generated(runtime);
         test_terms(runtime);
         test_processes(runtime);
+        test_events(runtime);
         test_misuse(runtime);
         printf("passed with words of %zu bytes\n", sizeof(th_term));
     }

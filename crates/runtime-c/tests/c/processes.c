@@ -1,6 +1,7 @@
 // Roots, messages, shared terms and the caller's own memory.
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "client.h"
 
@@ -143,6 +144,60 @@ static void foreign_memory(th_process *p, th_process *other) {
     CHECK(owned.released == 2);
 }
 
+static void *count_up(void *integer) {
+    for (int step = 0; step < 1000; step++) atomic_fetch_add((_Atomic uint64_t *)integer, 1);
+    return NULL;
+}
+
+static void atomics(th_process *p, th_process *other) {
+    th_term term, peer;
+    uint64_t *mine, *theirs;
+    size_t count;
+    pthread_t thread;
+    CHECK(th_make_atomics(p, SIZE_MAX, &term) == TH_LIMIT_EXCEEDED);
+    OK(th_make_reference(p, &term));
+    CHECK(th_get_atomics(p, term, &mine, &count) == TH_WRONG_TYPE);
+    OK(th_make_atomics(p, 3, &term));
+    OK(th_get_atomics(p, term, &mine, &count));
+    OK(th_process_pid(other, &peer));
+    OK(th_send(p, peer, term));
+    OK(th_collect(p));
+    OK(th_receive(other, &term));
+    OK(th_get_atomics(other, term, &theirs, &count));
+    CHECK(count == 3 && (uintptr_t)mine % 8 == 0 && pthread_create(&thread, NULL, count_up, &mine[2]) == 0);
+    count_up(&theirs[2]);
+    CHECK(pthread_join(thread, NULL) == 0 && mine[0] == 0 && mine[2] == 2000);
+}
+
+static void holdings(th_process *p, th_process *other) {
+    static const uint8_t bytes[5000];
+    th_term small, large;
+    th_holding found[3] = {{0}};
+    size_t count;
+    OK(th_process_holdings(other, NULL, 0, &count));
+    CHECK(count == 0);
+    OK(th_make_binary(p, bytes, 100, &small));
+    OK(th_make_binary(p, bytes, sizeof bytes, &large));
+    OK(th_dictionary_put(p, TH_SMALL(1), small, &small));
+    OK(th_dictionary_put(p, TH_SMALL(2), large, &large));
+    OK(th_process_holdings(p, found, 1, &count));
+    CHECK(count == 2 && found[0].viewed_bytes == sizeof bytes && found[0].capacity_bytes >= sizeof bytes);
+    CHECK(found[0].cells == 1 && found[1].id == 0);
+    OK(th_process_holdings(p, found, COUNT(found), &count));
+    CHECK(found[1].viewed_bytes == 100 && found[1].id != found[0].id && found[2].id == 0);
+}
+
+static void heap_size(th_process *p, th_process *other) {
+    th_process *both[] = {p, other};
+    th_term term;
+    OK(th_process_set_min_heap_words(p, 50000));
+    for (size_t index = 0; index < COUNT(both); index++) {
+        OK(th_make_float(both[index], 1.5, &term));
+        OK(th_collect(both[index]));
+    }
+    CHECK(stats_of(p).charged_bytes >= 50000 * sizeof term && stats_of(other).charged_bytes < 1000 * sizeof term);
+}
+
 static void refused_memory_stays_the_callers(th_runtime *runtime) {
     static const uint8_t large[1 << 16];
     struct owned owned = {0};
@@ -181,7 +236,7 @@ static void every_collection_can_be_full(th_runtime *runtime) {
 }
 
 void test_processes(th_runtime *runtime) {
-    void (*tests[])(th_process *, th_process *) = {shared_terms, roots, flags, messages, foreign_memory};
+    void (*tests[])(th_process *, th_process *) = {shared_terms, roots, flags, messages, foreign_memory, atomics, holdings, heap_size};
     for (size_t index = 0; index < COUNT(tests); index++) {
         size_t before, after;
         OK(th_runtime_memory_bytes(runtime, &before));

@@ -115,6 +115,11 @@ static void maps(th_process *p) {
     OK(th_map_merge(p, map, small, &map));
     SHOWS(p, map, "#{1 => [],2 => ok,3 => []}");
     CHECK(th_map_update(p, map, TH_NIL, TH_NIL, &map) == TH_NO_SUCH_KEY);
+    th_term changes[] = {TH_SMALL(3), TH_ATOM_FALSE, TH_SMALL(1), TH_ATOM_TRUE, TH_SMALL(4), TH_NIL};
+    CHECK(th_map_update_many(p, map, changes, 3, &small) == TH_NO_SUCH_KEY);
+    OK(th_map_update_many(p, map, changes, 2, &small));
+    SHOWS(p, small, "#{1 => true,2 => ok,3 => false}");
+    SHOWS(p, map, "#{1 => [],2 => ok,3 => []}");
 
     th_term *owned = &frame_of(p)->x[0];
     *owned = map;

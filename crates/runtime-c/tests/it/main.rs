@@ -1,6 +1,7 @@
 //! Compiles the C client in `tests/c` against the libraries, and runs it.
 //!
-//! `TERMHEAP_CC` names the compiler, and `TERMHEAP_RUNNER` what goes before a program for the target.
+//! `TERMHEAP_CC` names the compiler, `TERMHEAP_LINK` one more option for it, and `TERMHEAP_RUNNER` what
+//! goes before a program for the target.
 
 #![cfg(target_os = "linux")]
 
@@ -15,11 +16,6 @@ use term_abi::literal::{Op, Writer};
 
 const STRESS: [u32; 3] = [TH_STRESS_MINOR, TH_STRESS_FULL, TH_STRESS_ALTERNATING];
 
-/// Libraries that are built for a sanitizer link only with its runtime, which Rust alone has.
-fn can_link() -> bool {
-    !cfg!(termheap_slow) || env::var_os("TERMHEAP_CC").is_some()
-}
-
 fn output(command: &mut Command) -> String {
     let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
     let errors = String::from_utf8_lossy(&output.stderr);
@@ -32,7 +28,7 @@ fn compile(library: &str) -> PathBuf {
     let test = env::current_exe().unwrap();
     let (libraries, program) =
         (test.parent().unwrap(), test.with_file_name(format!("client-{library}.out")));
-    let sources = ["main", "generated", "terms", "processes", "misuse"];
+    let sources = ["main", "generated", "terms", "processes", "events", "misuse"];
     let admits = cfg!(any(debug_assertions, feature = "checked-admission"));
     output(
         Command::new(env::var_os("TERMHEAP_CC").unwrap_or("cc".into()))
@@ -40,6 +36,7 @@ fn compile(library: &str) -> PathBuf {
             .args(["-std=c11", "-O2", "-Wall", "-Wextra", "-pedantic", "-Werror", "-Iinclude"])
             .args(admits.then_some("-DADMISSION"))
             .args(sources.map(|name| format!("tests/c/{name}.c")))
+            .args(env::var_os("TERMHEAP_LINK"))
             .arg(libraries.join(library))
             .args(["-pthread", "-ldl", "-lm", "-Wl,--gc-sections,--strip-debug", "-o"])
             .arg(&program),
@@ -62,26 +59,20 @@ fn passes(program: &Path, stress: u32) {
 
 #[test]
 fn the_client_passes_normally_and_under_stress() {
-    if can_link() {
-        [0].into_iter().chain(STRESS).for_each(|stress| passes(&STATIC, stress));
-    }
+    [0].into_iter().chain(STRESS).for_each(|stress| passes(&STATIC, stress));
 }
 
 #[test]
 fn the_client_passes_with_the_shared_library() {
-    if can_link() {
-        passes(&compile("libruntime_c.so"), 0);
-    }
+    passes(&compile("libruntime_c.so"), 0);
 }
 
 #[test]
 fn stress_mode_catches_a_forgotten_reload() {
-    if can_link() {
-        assert_eq!(run(&STATIC, 0, &["forgetful"]), "unnoticed\n");
-        for stress in STRESS {
-            let verdict = run(&STATIC, stress, &["forgetful"]);
-            assert!(verdict.starts_with("corrupt heap: a pointer outside the heap"), "{verdict}");
-        }
+    assert_eq!(run(&STATIC, 0, &["forgetful"]), "unnoticed\n");
+    for stress in STRESS {
+        let verdict = run(&STATIC, stress, &["forgetful"]);
+        assert!(verdict.starts_with("corrupt heap: a pointer outside the heap"), "{verdict}");
     }
 }
 
