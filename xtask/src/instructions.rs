@@ -10,6 +10,8 @@ use crate::{release, tools, workspace};
 
 /// The most that a workload may grow, in percent.
 const ALLOWED: f64 = 3.0;
+/// A scale at which a workload does little but start.
+const NO_WORK: &str = "0.0001";
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -40,16 +42,22 @@ pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
     let mut grown = Vec::new();
     for name in all.lines().filter(wanted) {
         let file = name.starts_with("etf-").then(|| etf_file(sh, &scratch)).transpose()?;
-        let count = |tool: &Path, side: &str| {
-            let (file, scale) = (&file, &args.scale);
+        let count = |tool: &Path, side: &str, scale: &str| {
             let profile = scratch.join(format!("{name}.{side}.callgrind"));
             cmd!(sh, "valgrind --quiet --tool=callgrind --callgrind-out-file={profile} {tool}")
                 .args(["run", name, "--scale", scale])
-                .args(file)
+                .args(&file)
                 .read()?;
             total(&sh.read_file(&profile)?).context("Callgrind wrote no total")
         };
-        let (then, now) = (count(&released, "release")?, count(&today, "today")?);
+        // At a small scale, starting the program would weigh more than it does in a real run.
+        let work = |tool: &Path, side: &str| {
+            let start = count(tool, side, NO_WORK)?;
+            let work = count(tool, side, &args.scale)?.saturating_sub(start);
+            ensure!(work > 0, "the scale is too small for `{name}`");
+            Ok(work)
+        };
+        let (then, now) = (work(&released, "release")?, work(&today, "today")?);
         let change = (now as f64 / then as f64 - 1.0) * 100.0;
         println!("{name:<22}{then:>15}{now:>15}{change:>+8.1}%");
         grown.extend((change > ALLOWED).then_some(name));
