@@ -70,8 +70,12 @@ fn libraries(sh: &Shell, places: &Places) -> Result<Vec<String>> {
 ///
 /// cargo-semver-checks can do this itself, but builds the dependencies again for each library.
 fn describe(sh: &Shell, places: &Places, root: &Path, names: &[String]) -> Result<Vec<PathBuf>> {
-    let build = workspace::unstable_dir(sh)?;
-    let described = places.scratch.join(if root == places.release { "then" } else { "now" });
+    // Cargo would take one workspace's crates for the other's, so they share no directory.
+    let (build, described) = if root == places.release {
+        (places.scratch.join("rustdoc"), places.scratch.join("then"))
+    } else {
+        (workspace::unstable_dir(sh)?, places.scratch.join("now"))
+    };
     let packages = workspace::package_options(names);
     let _inside = sh.push_dir(root);
     sh.remove_path(build.join("doc"))?;
