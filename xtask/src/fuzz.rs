@@ -5,7 +5,8 @@ use xshell::{Shell, cmd};
 
 use crate::{tools, workspace};
 
-const TARGETS: [&str; 6] = ["walker", "admission", "literals", "etf", "text", "operations"];
+const TARGETS: [&str; 7] =
+    ["walker", "admission", "literals", "etf", "text", "operations", "mailbox"];
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

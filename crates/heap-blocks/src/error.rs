@@ -37,6 +37,8 @@ pub enum Limit {
     LiveData,
     /// The bytes of one process's tables outside its heap.
     Tables,
+    /// The bytes of the unremoved messages of one mailbox, with their buffers.
+    MailboxBytes,
 }
 
 impl Limit {
@@ -60,6 +62,7 @@ impl Limit {
             Limit::Stack => ("stack", "bytes"),
             Limit::Tables => ("table", "bytes"),
             Limit::Mailbox => ("mailbox", "messages"),
+            Limit::MailboxBytes => ("mailbox size", "bytes"),
             Limit::MessageWords => ("message size", "words"),
             Limit::Arity => ("arity", "elements"),
             Limit::IntegerBits => ("integer size", "bits"),

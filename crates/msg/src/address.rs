@@ -1,38 +1,12 @@
-//! Sending to a mailbox, and waiting for its end.
+//! Sending to a mailbox.
 
-use std::pin::Pin;
-use std::task::{Context, Poll};
-
-use heap_blocks::{Account, AllocError, Shared};
+use heap_blocks::{Account, Shared};
 use heap_gc::{Host, Plan, Source};
 use term_abi::Word;
 
-use crate::MessageBuffer;
-use crate::arrival::Arrival;
+use crate::arrival::{Arrival, PARCEL_FROM_WORDS};
 use crate::inbox::Inbox;
-
-/// Whether a send respects the mailbox's limit.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Delivery {
-    /// A full mailbox refuses it.
-    #[default]
-    Message,
-    /// It is queued even in a full mailbox, as an exit or monitor notice must be.
-    Signal,
-}
-
-/// Why a message was not queued.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum SendError {
-    /// The mailbox has been dropped.
-    #[error("the receiver has ended")]
-    Closed,
-    /// The mailbox is full, the message is too large, or there is no memory for it.
-    #[error(transparent)]
-    Alloc(#[from] AllocError),
-}
+use crate::{Backlog, Delivery, Ended, MessageBuffer, Room, SendError, Wakeup};
 
 /// The way to a mailbox from any thread. Messages from one sender arrive in the order sent.
 #[derive(Clone, Debug)]
@@ -45,10 +19,31 @@ impl Address {
         &self.0.account
     }
 
-    /// Queues a copy of `term`, and returns its size in words. No lock is held while it is made.
+    /// Queues the copy that `plan` sized. No lock is held while it is made, and no host code runs.
+    ///
+    /// `account` must equal [`account`](Self::account), or the figures of both go wrong. A sender has it
+    /// at hand, whereas reading it here would take a cache line from the receiver.
     ///
     /// # Safety
-    /// `term` is a term of the source heap, whose host is the receiver's too.
+    /// The plan's term has not changed since it was sized, and its host is the receiver's too.
+    #[inline(always)]
+    pub unsafe fn queue<H: Host>(
+        &self,
+        plan: Plan<'_, H>,
+        account: &Account,
+        delivery: Delivery,
+    ) -> Result<Wakeup, SendError> {
+        self.0.expect_room(plan.words(), delivery)?;
+        // SAFETY: packing asks only that the term is as it was sized, which this function requires.
+        let arrival = unsafe { Arrival::pack(plan, PARCEL_FROM_WORDS, account) }?;
+        self.0.push(arrival, delivery).map_err(|(error, arrival)| self.undo(error, arrival).0)
+    }
+
+    /// Sizes and [queues](Self::queue) `term`, wakes the receiver, and returns the size in words.
+    ///
+    /// # Safety
+    /// `term` is a term of the source heap, whose host is the receiver's too. The receiver's waker
+    /// does not change that heap.
     #[inline(always)]
     pub unsafe fn send<H: Host>(
         &self,
@@ -56,98 +51,60 @@ impl Address {
         term: Word,
         delivery: Delivery,
     ) -> Result<usize, SendError> {
-        // SAFETY: the caller's promise.
-        unsafe { self.send_plan(source.plan(term, self.account())?, delivery) }
-    }
-
-    /// # Safety
-    /// The plan's term has not changed since it was sized, and its host is the receiver's too.
-    #[inline(always)]
-    pub(crate) unsafe fn send_plan<H: Host>(
-        &self,
-        plan: Plan<'_, H>,
-        delivery: Delivery,
-    ) -> Result<usize, SendError> {
-        let words = plan.words();
-        self.count_in(delivery)?;
-        // SAFETY: the caller's promise.
-        let arrival = unsafe { Arrival::of_plan(plan, self.account()) };
-        let arrival = arrival.inspect_err(|_| self.0.count_out())?;
-        self.push(arrival).map(|()| words).map_err(|_| SendError::Closed)
+        // SAFETY: the term is the source's, and nothing runs between sizing it and copying it.
+        unsafe {
+            let plan = source.plan(term, self.account())?;
+            let words = plan.words();
+            self.queue(plan, self.account(), delivery).map(|_wakeup| words)
+        }
     }
 
     /// Queues `buffer` with no copy. A failure gives it back.
     ///
     /// # Safety
-    /// The buffer was made with the receiver's host.
+    /// It was made with the receiver's host.
     pub unsafe fn send_buffer(
         &self,
         buffer: MessageBuffer,
         delivery: Delivery,
     ) -> Result<(), (SendError, MessageBuffer)> {
-        if let Err(error) = self.count_in(delivery) {
+        if let Err(error) = self.0.expect_room(buffer.as_words().len(), delivery) {
             return Err((error, buffer));
         }
-        match Arrival::of_buffer(buffer, self.account()).map(|arrival| self.push(arrival)) {
-            Ok(Err(Some(buffer))) => Err((SendError::Closed, buffer)),
-            Ok(_) => Ok(()),
-            Err((error, buffer)) => {
-                self.0.count_out();
-                Err((error.into(), buffer))
-            }
-        }
+        let arrival = Arrival::of_parcel(buffer, self.account());
+        let arrival = arrival.map_err(|(error, parcel)| (error.into(), parcel))?;
+        self.0.push(arrival, delivery).map(drop).map_err(|(error, own)| self.undo(error, own))
     }
 
-    /// A mailbox that was full when it closed is reported as closed.
-    #[inline]
-    pub(crate) fn count_in(&self, delivery: Delivery) -> Result<(), SendError> {
-        self.0
-            .count_in(delivery)
-            .map_err(|full| if self.is_closed() { SendError::Closed } else { full.into() })
+    #[cold]
+    fn undo(&self, error: SendError, arrival: Arrival) -> (SendError, MessageBuffer) {
+        (error, arrival.free(self.account()))
     }
 
-    /// If the mailbox is closed, frees the arrival and gives back its buffer.
-    #[inline]
-    fn push(&self, arrival: Arrival) -> Result<(), Option<MessageBuffer>> {
-        self.0.push(arrival).map_err(|arrival| {
-            self.0.count_out();
-            arrival.free(self.account())
-        })
+    /// The messages that have been sent and not removed.
+    pub fn backlog(&self) -> Backlog {
+        self.0.backlog()
+    }
+
+    /// A future that is ready once the mailbox's limits would admit a message of `bytes`.
+    pub fn room(&self, bytes: usize) -> Room {
+        Room::new(self.0.clone(), bytes)
+    }
+
+    /// Ends the receiver's present or next [wait](crate::Mailbox::wait) or
+    /// [poll](crate::Mailbox::poll_ready), although there may be no message. It allocates nothing.
+    pub fn interrupt(&self) -> Wakeup {
+        self.0.interrupt()
     }
 
     /// Whether the mailbox has been dropped.
+    #[inline]
     pub fn is_closed(&self) -> bool {
         self.0.is_closed()
     }
 
     /// A future that is ready once the mailbox has been dropped.
     pub fn ended(&self) -> Ended {
-        Ended { inbox: self.0.clone(), key: 0 }
-    }
-}
-
-/// The future that [`Address::ended`] returns. It is cancel-safe.
-#[derive(Debug)]
-#[must_use = "a future does nothing until it is awaited"]
-pub struct Ended {
-    inbox: Shared<Inbox>,
-    /// Names this future's waker in the inbox; 0 before it has one there.
-    key: u64,
-}
-
-impl Future for Ended {
-    type Output = ();
-
-    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<()> {
-        let this = self.get_mut();
-        this.inbox.watch(&mut this.key, context.waker())
-    }
-}
-
-impl Drop for Ended {
-    fn drop(&mut self) {
-        if self.key != 0 {
-            self.inbox.unwatch(self.key);
-        }
+        Ended::new(self.0.clone())
     }
 }

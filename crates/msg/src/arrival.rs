@@ -1,30 +1,38 @@
-//! A message in flight.
+//! A message in flight, and lists of them. All the raw memory of this crate is here.
 //!
-//! Invariant: an [`Arrival`] owns one allocation of `layout(node.words)`: a [`Node`], then the
-//! words of a small message. It is charged to the account that it is later freed with.
+//! Invariant: an [`Arrival`] owns one allocation of `layout(node.words)`: a [`Node`], then that many
+//! words that a plan filled. It is charged to the account that it is later freed with. A node in a
+//! [`List`] owns the one whose address is in `next`; outside a list `next` means nothing.
 
 use std::alloc::{Layout, alloc, dealloc};
-use std::ptr::{NonNull, null_mut};
-use std::{mem, slice};
+use std::ptr::{self, NonNull};
+use std::{iter, mem, slice};
 
-use heap_blocks::{Account, AllocError, Ledger, small};
-use heap_gc::{Heap, Host, Plan};
+use heap_blocks::units::{Bytes, Words};
+use heap_blocks::{Account, AllocError, Ledger, Shared, small};
+use heap_gc::{Foreign, Heap, Host, Parcel, Plan};
 use off_heap::Chain;
-use term_abi::{Word, word};
+use term_abi::{Kind, Word, word};
 
-use crate::{ADOPT_FROM_WORDS, MessageBuffer};
+use crate::MessageBuffer;
+use crate::weight::{Weight, buffer_bytes};
 
+/// From this size a message travels in a parcel, which its receiver can adopt.
+pub(crate) const PARCEL_FROM_WORDS: usize = Foreign::ADOPT_FROM_WORDS;
+
+/// The term is in the words behind the node, or in the parcel. With both, it is the tuple behind the
+/// node, with the parcel's term as its last element.
 pub(crate) struct Node {
-    /// In the inbox the arrival before this one, and in a queue the one after it.
-    next: *mut Node,
-    /// How many words follow the node; under [`ADOPT_FROM_WORDS`].
-    words: usize,
-    body: Body,
-}
-
-enum Body {
-    Behind { root: Word, chain: Chain },
-    Buffer(MessageBuffer),
+    /// An address and no pointer: a sender may link to a node that is freed, and another made in its
+    /// place, before the link takes effect.
+    next: usize,
+    words: u32,
+    /// An attempt to unpack it has failed.
+    refused: bool,
+    weight: Weight,
+    root: Word,
+    chain: Chain,
+    parcel: Option<Shared<Parcel>>,
 }
 
 /// Dropping an arrival leaks it; [`free`](Self::free) it.
@@ -32,114 +40,127 @@ enum Body {
 #[must_use]
 pub(crate) struct Arrival(NonNull<Node>);
 
+// SAFETY: an arrival is the only way to its node, whose chain and parcel are `Send`.
+unsafe impl Send for Arrival {}
+
 /// The most words that fit behind a node in a small block.
 const SMALL_WORDS: usize = small::WORDS - size_of::<Node>() / word::BYTES;
 
+/// What a node with `words` behind it takes.
 #[inline]
-fn layout(words: usize) -> Layout {
-    // SAFETY: the size is a few thousand bytes at most, and the alignment is a type's.
-    unsafe {
-        Layout::from_size_align_unchecked(
-            size_of::<Node>() + words.max(SMALL_WORDS) * word::BYTES,
-            align_of::<Node>(),
-        )
-    }
+pub(crate) fn node_bytes(words: usize) -> Bytes {
+    Bytes(Words(words.max(SMALL_WORDS)).bytes().0.saturating_add(size_of::<Node>()))
+}
+
+#[inline]
+fn layout(words: usize) -> Option<Layout> {
+    Layout::from_size_align(node_bytes(words).0, align_of::<Node>()).ok()
 }
 
 impl Arrival {
     /// A node with room for `words` behind it, which holds `[]` so far.
     #[inline(always)]
     fn allocate(words: usize, account: &Account) -> Result<Arrival, AllocError> {
-        let layout = layout(words);
-        account.charge(layout.size())?;
-        let node = if words <= SMALL_WORDS {
-            small::allocate().ok().map(NonNull::cast)
-        } else {
-            // SAFETY: the size is not zero.
-            NonNull::new(unsafe { alloc(layout) }.cast::<Node>())
+        let (weight, chain) = (Weight::new(node_bytes(words)), Chain::new());
+        let count = u32::try_from(words).or(Err(AllocError::OutOfMemory))?;
+        account.charge(weight.bytes())?;
+        let (next, refused, root, parcel) = (0, false, word::NIL, None);
+        // SAFETY: either kind of memory starts with room for a node, so no layout has the size zero.
+        let node = unsafe {
+            let memory: Option<NonNull<Node>> = match words <= SMALL_WORDS {
+                true => small::allocate().ok().map(NonNull::cast),
+                false => layout(words).and_then(|layout| NonNull::new(alloc(layout).cast())),
+            };
+            memory.inspect(|memory| {
+                memory.write(Node { next, words: count, refused, weight, root, chain, parcel })
+            })
         };
-        let Some(node) = node else {
-            account.release(layout.size());
-            return Err(AllocError::OutOfMemory);
-        };
-        let body = Body::Behind { root: word::NIL, chain: Chain::new() };
-        // SAFETY: the allocation starts with room for a node.
-        unsafe { node.write(Node { next: null_mut(), words, body }) };
-        Ok(Arrival(node))
+        node.map(Arrival).ok_or_else(|| {
+            account.release(weight.bytes());
+            AllocError::OutOfMemory
+        })
     }
 
-    /// Makes the copy that `plan` sized: behind the node if it is small, and else in a buffer.
+    /// Makes the copy that `plan` sized: in a parcel if it has `parcel_from` words or more, and else
+    /// behind the node.
     ///
     /// # Safety
     /// The plan's term has not changed since it was sized.
     #[inline(always)]
-    pub(crate) unsafe fn of_plan<H: Host>(
+    pub(crate) unsafe fn pack<H: Host>(
         plan: Plan<'_, H>,
+        parcel_from: usize,
         account: &Account,
     ) -> Result<Arrival, AllocError> {
-        if plan.words() >= ADOPT_FROM_WORDS {
-            // SAFETY: the caller's promise.
-            return unsafe { Arrival::of_large_plan(plan, account) };
-        }
-        let mut arrival = Arrival::allocate(plan.words(), account)?;
-        let mut chain = Chain::new();
-        // SAFETY: there is room behind the node, which never moves.
-        let root = unsafe { plan.fill(arrival.behind(), &mut chain) };
-        arrival.node().body = Body::Behind { root, chain };
-        Ok(arrival)
+        // SAFETY: both copies ask for the unchanged term. The node has the planned words behind it,
+        // and never moves, so its owning cells stay where the chain has them.
+        let (mut arrival, root, chain) = unsafe {
+            if plan.words() >= parcel_from {
+                let parcel = MessageBuffer::new(plan, account)?;
+                return Arrival::of_parcel(parcel, account).map_err(|(error, _)| error);
+            }
+            let (arrival, mut chain) = (Arrival::allocate(plan.words(), account)?, Chain::new());
+            let root = plan.fill(arrival.behind(), &mut chain);
+            (arrival, root, chain)
+        };
+        arrival.node().root = root;
+        if chain.is_empty() { Ok(arrival) } else { arrival.with_buffers(chain, account) }
     }
 
-    /// # Safety
-    /// As for [`of_plan`](Self::of_plan).
     #[inline(never)]
-    unsafe fn of_large_plan<H: Host>(
-        plan: Plan<'_, H>,
-        account: &Account,
-    ) -> Result<Arrival, AllocError> {
-        // SAFETY: the caller's promise.
-        let buffer = unsafe { MessageBuffer::new(plan, account) }?;
-        Arrival::of_buffer(buffer, account).map_err(|(error, _)| error)
+    fn with_buffers(mut self, chain: Chain, account: &Account) -> Result<Arrival, AllocError> {
+        let (bytes, node) = (buffer_bytes(&chain), self.node());
+        (node.chain, node.weight) = (chain, node.weight.plus(bytes.unwrap_or(Bytes(0))));
+        match bytes {
+            Ok(_) => Ok(self),
+            Err(error) => {
+                self.free(account);
+                Err(error)
+            }
+        }
     }
 
-    pub(crate) fn of_buffer(
-        buffer: MessageBuffer,
+    #[inline(never)]
+    pub(crate) fn of_parcel(
+        message: MessageBuffer,
         account: &Account,
     ) -> Result<Arrival, (AllocError, MessageBuffer)> {
-        match Arrival::allocate(0, account) {
-            Ok(mut arrival) => {
-                arrival.node().body = Body::Buffer(buffer);
+        let buffers = message.parcel.as_ref().map_or(Ok(Bytes(0)), |own| buffer_bytes(own.chain()));
+        match buffers.and_then(|buffers| Ok((buffers, Arrival::allocate(0, account)?))) {
+            Ok((buffers, mut arrival)) => {
+                let node = arrival.node();
+                node.weight =
+                    node.weight.plus(Words(message.as_words().len()).bytes()).plus(buffers);
+                (node.root, node.parcel) = (message.root, message.parcel);
                 Ok(arrival)
             }
-            Err(error) => Err((error, buffer)),
+            Err(error) => Err((error, message)),
         }
     }
 
-    /// # Safety
-    /// `node` is null, or an arrival that the caller owns.
-    #[inline]
-    pub(crate) unsafe fn from_ptr(node: *mut Node) -> Option<Arrival> {
-        NonNull::new(node).map(Arrival)
-    }
-
-    #[inline]
-    pub(crate) fn as_ptr(&self) -> *mut Node {
-        self.0.as_ptr()
-    }
-
-    #[inline]
-    pub(crate) fn next(&mut self) -> *mut Node {
-        self.node().next
-    }
-
-    /// Links it to `next`, and returns the link that it had.
-    #[inline]
-    pub(crate) fn set_next(&mut self, next: *mut Node) -> *mut Node {
-        mem::replace(&mut self.node().next, next)
-    }
-
-    /// What it is charged, without a buffer's block.
-    pub(crate) fn bytes(&mut self) -> usize {
-        layout(self.node().words).size()
+    /// Makes `last` the last element, if the message is a tuple behind the node that ends in `[]`.
+    /// It allocates nothing, so without memory to tell them apart a buffer weighs once for each cell.
+    pub(crate) fn set_last(&mut self, last: &MessageBuffer) -> bool {
+        let node = self.node();
+        if node.words == 0 || node.parcel.is_some() || !word::is_boxed(node.root) {
+            return false;
+        }
+        // SAFETY: with words behind the node, the root is one of their cells, which the arrival owns.
+        // The count in a tuple's header is the index of its last word.
+        let slot = unsafe {
+            let cell = word::boxed_cell(node.root);
+            word::has_kind(*cell, Kind::Tuple).then(|| &mut *cell.add(word::count(*cell)))
+        };
+        let Some(slot) = slot.filter(|slot| **slot == word::NIL) else { return false };
+        let Some(parcel) = &last.parcel else {
+            *slot = last.root;
+            return true;
+        };
+        let buffers =
+            buffer_bytes(parcel.chain()).unwrap_or_else(|_| Bytes(parcel.chain().bytes()));
+        node.weight = node.weight.plus(Words(parcel.as_words().len()).bytes()).plus(buffers);
+        node.parcel = Some(parcel.clone());
+        true
     }
 
     /// Puts the message in `heap`. After a success the arrival can only be freed.
@@ -149,20 +170,69 @@ impl Arrival {
     #[inline(always)]
     pub(crate) unsafe fn unpack(&mut self, heap: &mut Heap) -> Result<Word, AllocError> {
         let (behind, node) = (self.behind(), self.node());
-        // SAFETY: the caller's promise; the words behind a node are a filled plan.
+        // SAFETY: plans filled the words behind the node and those of the parcel, with the heap's host.
+        // With both, `set_last` has found a tuple behind the node; its copy is newer than the element.
         unsafe {
-            match &mut node.body {
-                Body::Behind { root, .. } => {
-                    heap.copy_area(slice::from_raw_parts(behind, node.words), *root)
-                }
-                Body::Buffer(buffer) => buffer.move_into(heap),
+            let cells = slice::from_raw_parts(behind, node.words as usize);
+            let Some(shared) = &mut node.parcel else {
+                return heap.take_in(Foreign::cells(cells, node.root));
+            };
+            let term = match Shared::get_mut(shared).filter(|_| cells.is_empty()) {
+                Some(parcel) => heap.take_in(Foreign::parcel(parcel))?,
+                None => heap.take_in(Foreign::cells(shared.as_words(), shared.root()))?,
+            };
+            if cells.is_empty() {
+                return Ok(term);
             }
+            let tuple = word::boxed_cell(heap.take_in(Foreign::cells(cells, node.root))?);
+            tuple.add(word::count(*tuple)).write(term);
+            Ok(word::boxed(tuple))
         }
+    }
+
+    /// Frees the node, and gives back the parcel that it held, if any. This can run host code.
+    #[inline(always)]
+    pub(crate) fn free(self, account: &Account) -> MessageBuffer {
+        // SAFETY: the arrival is consumed, so its node is read once. The chain lets go of the cells
+        // before their memory goes, by the way that `allocate` chose for this many words.
+        let (words, _released, contents) = unsafe {
+            let Node { words, root, mut chain, parcel, .. } = self.0.read();
+            let (words, released) = (words as usize, (!chain.is_empty()).then(|| chain.release()));
+            if words <= SMALL_WORDS {
+                small::free(self.0.cast());
+            } else if let Some(layout) = layout(words) {
+                dealloc(self.0.as_ptr().cast(), layout);
+            }
+            (words, released, MessageBuffer { root, parcel })
+        };
+        account.release(node_bytes(words).0);
+        contents
+    }
+
+    #[inline]
+    pub(crate) fn weight(&mut self) -> Weight {
+        self.node().weight
+    }
+
+    /// What it is charged, without a parcel's block.
+    pub(crate) fn own_bytes(&mut self) -> Bytes {
+        node_bytes(self.node().words as usize)
+    }
+
+    pub(crate) fn refused(&mut self) -> &mut bool {
+        &mut self.node().refused
+    }
+
+    /// Links it to the arrival at `next`, or to none for 0, and returns its own address.
+    #[inline]
+    pub(crate) fn link(&mut self, next: usize) -> usize {
+        self.node().next = next;
+        self.0.as_ptr().expose_provenance()
     }
 
     #[inline]
     fn node(&mut self) -> &mut Node {
-        // SAFETY: the arrival owns its node.
+        // SAFETY: `allocate` wrote the node, and the arrival that owns it is borrowed mutably.
         unsafe { self.0.as_mut() }
     }
 
@@ -170,25 +240,89 @@ impl Arrival {
     fn behind(&self) -> *mut Word {
         self.0.as_ptr().wrapping_add(1).cast()
     }
+}
 
-    /// Frees the node, and gives back the buffer that it held, if any. This can run host code.
-    #[inline(always)]
-    pub(crate) fn free(self, account: &Account) -> Option<MessageBuffer> {
-        // SAFETY: the arrival owns its node, which is not used again.
-        let Node { words, body, .. } = unsafe { self.0.read() };
-        let (_released, buffer) = match body {
-            Body::Behind { mut chain, .. } => (Some(chain.release()), None),
-            Body::Buffer(buffer) => (None, Some(buffer)),
-        };
-        // SAFETY: it was allocated in this way.
-        unsafe {
-            if words <= SMALL_WORDS {
-                small::free(self.0.cast());
-            } else {
-                dealloc(self.0.as_ptr().cast(), layout(words));
+/// A stack of arrivals. Dropping it leaks them; [`clear`](Self::clear) it.
+#[derive(Debug, Default)]
+pub(crate) struct List(Option<Arrival>);
+
+impl List {
+    /// # Safety
+    /// `address` is 0, or that of an arrival which was given up together with all that it links to.
+    #[inline]
+    pub(crate) unsafe fn from_address(address: usize) -> List {
+        List(NonNull::new(ptr::with_exposed_provenance_mut(address)).map(Arrival))
+    }
+
+    pub(crate) fn of(mut arrival: Arrival) -> List {
+        arrival.link(0);
+        List(Some(arrival))
+    }
+
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
+    #[inline]
+    pub(crate) fn first(&mut self) -> Option<&mut Arrival> {
+        self.0.as_mut()
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, mut arrival: Arrival) {
+        arrival.link(self.0.take().map_or(0, |first| first.0.as_ptr().expose_provenance()));
+        self.0 = Some(arrival);
+    }
+
+    #[inline]
+    pub(crate) fn pop(&mut self) -> Option<Arrival> {
+        let mut first = self.0.take()?;
+        // SAFETY: the node leaves the list here, and with that gives up those that it links to.
+        *self = unsafe { List::from_address(first.node().next) };
+        Some(first)
+    }
+
+    /// Pops every arrival and pushes it on `other`, which reverses them. Returns how many there were.
+    #[inline]
+    pub(crate) fn pour_into(mut self, other: &mut List) -> usize {
+        iter::from_fn(|| self.pop().map(|arrival| other.push(arrival))).count()
+    }
+
+    fn nodes(&self) -> impl Iterator<Item = &Node> {
+        let mut next = self.0.as_ref().map_or(ptr::null(), |first| first.0.as_ptr().cast_const());
+        iter::from_fn(move || {
+            // SAFETY: the list owns every node that the links lead to, and is borrowed meanwhile.
+            let node = unsafe { next.as_ref() }?;
+            next = ptr::with_exposed_provenance(node.next);
+            Some(node)
+        })
+    }
+
+    pub(crate) fn count(&self) -> usize {
+        self.nodes().count()
+    }
+
+    /// The owning cells of all the messages.
+    pub(crate) fn chains(&self) -> impl Iterator<Item = &Chain> {
+        self.nodes().flat_map(|node| {
+            iter::once(&node.chain).chain(node.parcel.as_deref().map(Parcel::chain))
+        })
+    }
+
+    /// Frees every arrival, even if dropping a resource in one panics.
+    pub(crate) fn clear(&mut self, account: &Account) {
+        struct Rest<'a>(List, &'a Account);
+        impl Drop for Rest<'_> {
+            fn drop(&mut self) {
+                while let Some(arrival) = self.0.pop() {
+                    arrival.free(self.1);
+                }
             }
         }
-        account.release(layout(words).size());
-        buffer
+        let mut rest = Rest(mem::take(self), account);
+        while let Some(arrival) = rest.0.pop() {
+            arrival.free(account);
+        }
     }
 }

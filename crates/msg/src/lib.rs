@@ -1,7 +1,7 @@
 //! Messages between heaps: a [`Mailbox`] for each heap, an [`Address`] to send to it from any
 //! thread, and a [`MessageBuffer`] that holds a term outside any heap.
 //!
-//! Terms are plain words here, with the meaning that `heap-gc` gives them. All the heaps, buffers
+//! Terms are plain words here, with the meaning that `heap-gc` gives them. All the heaps, parcels
 //! and mailboxes that exchange terms must have the same host; the `runtime` crate checks that.
 //!
 //! ```
@@ -28,16 +28,36 @@
 //! assert!(mailbox.remove().is_some() && mailbox.is_empty());
 //! # Ok::<(), msg::SendError>(())
 //! ```
+//!
+//! # The way of a message
+//!
+//! Every call runs downward, from here to `heap-gc`. To follow one message, read in this order:
+//!
+//! | File | Step |
+//! |---|---|
+//! | `address.rs` | [`Address::queue`] sizes the term, has it packed and pushes it |
+//! | `arrival.rs` | `pack` copies it behind a node, or from 512 words into a parcel |
+//! | `inbox/mod.rs` | `push` counts it and links it in; `take` gives the receiver all that has come |
+//! | `mailbox/receive.rs` | [`Mailbox::receive`] picks the arrival at the cursor and has it unpacked |
+//! | `arrival.rs` | `unpack` hands it to [`heap_gc::Heap::take_in`], which copies or adopts it |
+//!
+//! [`Mailbox::place`] is the short cut for a receiver that the sender holds: it goes from the sized
+//! term straight to `take_in`.
 
 mod address;
 mod arrival;
-mod buffer;
+mod delivery;
+mod envelope;
+mod futures;
 mod inbox;
 mod mailbox;
-mod queue;
-mod received;
+mod parcel;
+mod weight;
 
-pub use address::{Address, Delivery, Ended, SendError};
-use buffer::ADOPT_FROM_WORDS;
-pub use buffer::MessageBuffer;
-pub use mailbox::{Discarded, Mailbox};
+pub use address::Address;
+pub use delivery::{Delivery, SendError, Wakeup};
+pub use envelope::Envelope;
+pub use futures::{Ended, Room};
+pub use inbox::Backlog;
+pub use mailbox::{Discarded, Mailbox, Marker};
+pub use parcel::MessageBuffer;

@@ -1,15 +1,15 @@
-//! Finding a process and sending to it.
+//! The ways to a process from outside it.
 
 use std::fmt;
 
-use heap_gc::Sharing;
-use msg::Delivery;
+use msg::{Backlog, Wakeup};
 
-use crate::error::{Error, Rejected, Result};
+use crate::error::Result;
 use crate::heap::{Heap, IntoTerm};
-use crate::message::MessageBuffer;
 use crate::runtime::Runtime;
+use crate::tables::directory::Anchor;
 use crate::tables::identifiers::Pid;
+use crate::tables::locked;
 use crate::term::Term;
 
 /// The way to a process's mailbox, from any thread. Messages from one sender arrive in order.
@@ -20,24 +20,24 @@ pub struct Address {
     pub(crate) runtime: Runtime,
 }
 
-/// How a message is copied and queued.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[must_use]
-pub struct SendOptions {
-    sharing: Sharing,
-    delivery: Delivery,
-}
-
-impl SendOptions {
-    /// What happens to a cell that the message reaches twice. By default it is copied twice.
-    pub fn sharing(self, sharing: Sharing) -> Self {
-        SendOptions { sharing, ..self }
-    }
-
-    /// Queues the message even in a full mailbox, as an exit or monitor notice must be.
-    pub fn signal(self) -> Self {
-        SendOptions { delivery: Delivery::Signal, ..self }
-    }
+/// An [`Address`] that keeps its runtime alive only while its process lives.
+///
+/// A resource that holds an `Address` and is itself held by a persistent term or a literal keeps the
+/// runtime alive for ever. Give it one of these.
+///
+/// ```
+/// let process = runtime::Runtime::new(Default::default())?.spawn()?;
+/// let weak = process.address().downgrade()?;
+/// assert_eq!(weak.upgrade(), Some(process.address()));
+/// drop(process);
+/// assert_eq!(weak.upgrade(), None);
+/// # Ok::<(), runtime::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct WeakAddress {
+    pid: Pid,
+    inbox: msg::Address,
+    runtime: Option<Anchor<Runtime>>,
 }
 
 impl Runtime {
@@ -69,62 +69,49 @@ impl Address {
         self.inbox.ended()
     }
 
-    /// Queues a buffer with no copy. The receiver adopts one of 512 words or more as part of its
-    /// heap, if nobody else holds it.
-    pub fn send_buffer(&self, message: MessageBuffer) -> Result<(), Rejected<MessageBuffer>> {
-        self.send_buffer_with(message, SendOptions::default())
+    /// The number and the bytes of the messages that the process has not removed.
+    pub fn backlog(&self) -> Backlog {
+        self.inbox.backlog()
     }
 
-    /// [`send_buffer`](Self::send_buffer), perhaps as a signal. The buffer keeps its own sharing.
-    pub fn send_buffer_with(
+    /// A future that is ready once the mailbox's limits would admit a message of this many
+    /// [bytes](Backlog::bytes). Those who wait are woken one by one, in order. It is cancel-safe.
+    ///
+    /// It reserves nothing, so the send can still be refused. It fails if the process ends, or if not
+    /// even an empty mailbox would admit the message.
+    pub fn room(
         &self,
-        message: MessageBuffer,
-        options: SendOptions,
-    ) -> Result<(), Rejected<MessageBuffer>> {
-        if message.runtime != self.runtime {
-            return Err(Rejected::new((Error::WrongOwner, message)));
-        }
-        let MessageBuffer { buffer, runtime } = message;
-        // SAFETY: the buffer and the receiver have one runtime.
-        let sent = unsafe { self.inbox.send_buffer(buffer, options.delivery) };
-        sent.map_err(|(error, buffer)| Rejected::new((error, MessageBuffer { buffer, runtime })))
+        bytes: usize,
+    ) -> impl Future<Output = Result<()>> + Send + Sync + Unpin + use<> {
+        let mut room = self.inbox.room(bytes);
+        std::future::poll_fn(move |context| {
+            std::pin::Pin::new(&mut room).poll(context).map_err(Into::into)
+        })
+    }
+
+    /// Ends the process's present or next [wait](crate::Process::wait) or
+    /// [`ready`](crate::Process::ready), although there may be no message. It allocates nothing.
+    pub fn interrupt(&self) -> Wakeup {
+        self.inbox.interrupt()
+    }
+
+    /// An address that does not keep the runtime alive once the process has ended.
+    pub fn downgrade(&self) -> Result<WeakAddress> {
+        let runtime = self.runtime.0.directory.anchor(self.pid, &self.runtime)?;
+        Ok(WeakAddress { pid: self.pid, inbox: self.inbox.clone(), runtime })
     }
 }
 
-impl<'h> Heap<'h> {
-    /// Sends a flat copy of `message`. No lock is held while it is made.
-    #[inline]
-    pub fn send(&self, to: &Address, message: impl IntoTerm<'h>) -> Result<()> {
-        self.send_with(to, message, SendOptions::default()).map(drop)
+impl WeakAddress {
+    /// The process's pid.
+    pub fn pid(&self) -> Pid {
+        self.pid
     }
 
-    /// [`send`](Self::send) with options. Returns the words copied.
-    #[inline]
-    pub fn send_with(
-        &self,
-        to: &Address,
-        message: impl IntoTerm<'h>,
-        options: SendOptions,
-    ) -> Result<usize> {
-        Error::check_owner(to.runtime == *self.runtime())?;
-        // SAFETY: the receiver is of this runtime.
-        unsafe { self.post(&to.inbox, self.term(message)?, options) }
-    }
-
-    /// # Safety
-    /// The inbox belongs to a process of this runtime.
-    #[inline]
-    pub(crate) unsafe fn post(
-        &self,
-        inbox: &msg::Address,
-        message: Term<'h>,
-        options: SendOptions,
-    ) -> Result<usize> {
-        // SAFETY: the caller's promise; the heap is only read, and before any waker runs.
-        let sent = unsafe {
-            inbox.send(&self.source(options.sharing), message.to_word(), options.delivery)
-        };
-        sent.map_err(|error| self.refused(error))
+    /// The address, while the process lives.
+    pub fn upgrade(&self) -> Option<Address> {
+        let runtime = locked(self.runtime.as_ref()?.lock()).clone()?;
+        Some(Address { pid: self.pid, inbox: self.inbox.clone(), runtime })
     }
 }
 
@@ -146,5 +133,11 @@ impl Eq for Address {}
 impl fmt::Debug for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Address({})", self.pid)
+    }
+}
+
+impl fmt::Debug for WeakAddress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "WeakAddress({})", self.pid)
     }
 }

@@ -54,11 +54,13 @@ mod heap;
 
 mod address;
 mod binary;
+mod envelope;
 mod literals;
 mod map;
 mod message;
 mod persistent;
 mod resource;
+mod send;
 
 mod process;
 
@@ -66,17 +68,19 @@ pub mod raw;
 
 #[cfg(feature = "byte-pool")]
 pub use byte_pool;
-pub use heap_blocks::{Account, AllocError, ByteBuffer, Charge, Limit, cached_bytes, trim_caches};
+pub use heap_blocks::{Account, AllocError, ByteBuffer, Charge, Limit};
 pub use heap_gc::{
     AreaKind, CollectionKind, CollectionStats, Corruption, HeapStats, Sharing, Stress, Trigger,
 };
+pub use msg::{Backlog, Wakeup};
 pub use off_heap::{BitBuilder, BitReader, Bits, Holding};
 #[cfg(feature = "slot-arena")]
 pub use slot_arena;
 pub use term_abi::{Kind, Shape};
 
-pub use crate::address::{Address, SendOptions};
+pub use crate::address::{Address, WeakAddress};
 pub use crate::binary::Binary;
+pub use crate::envelope::Envelope;
 pub use crate::error::{Error, Rejected, Result};
 pub use crate::heap::{Heap, IntoTerm};
 pub use crate::literals::{Literal, Literals};
@@ -88,7 +92,7 @@ pub use crate::process::Process;
 pub use crate::process::dictionary::Dictionary;
 pub use crate::process::frames::{Frame, FrameSlots, Frames};
 pub use crate::process::inspect::{HeapCell, ProcessStats};
-pub use crate::process::mailbox::Mailbox;
+pub use crate::process::mailbox::{Mailbox, Marker};
 pub use crate::process::parked_builder::ParkedMapBuilder;
 pub use crate::process::registers::Registers;
 pub use crate::process::roots::Root;
@@ -97,6 +101,8 @@ pub use crate::process::stack::{Stack, StackMark};
 pub use crate::resource::{Atomics, Resource};
 pub use crate::runtime::Runtime;
 pub use crate::runtime::atoms::Atom;
+pub use crate::send::SendOptions;
+pub use crate::tables::contacts::{cached_bytes, trim_caches};
 pub use crate::tables::definition_entry::{FunDefinition, FunOrigin, RecordDefinition};
 pub use crate::tables::identifiers::{Pid, Port};
 pub use crate::term::entries::Entries;
@@ -111,7 +117,8 @@ pub use crate::term::{FromTerm, Term};
 const _: () = {
     const fn moves<T: Send + 'static>() {}
     const fn shared<T: Send + Sync + 'static>() {}
-    moves::<Process>();
+    moves::<(Process, Envelope)>();
+    shared::<(WeakAddress, Marker)>();
     shared::<(Runtime, Address, Root, ParkedMapBuilder, MessageBuffer, Error)>();
     shared::<(Atom, Pid, Port, Literal, Literals, FunDefinition, RecordDefinition)>();
     shared::<(Binary, Resource<Atomics>)>();

@@ -26,6 +26,11 @@ impl MessageBuffer {
         self.buffer.as_words().len()
     }
 
+    /// The runtime that the term belongs to.
+    pub fn runtime(&self) -> &Runtime {
+        &self.runtime
+    }
+
     /// Reads the term where it is, under a brand of its own.
     pub fn read<R>(&self, read: impl for<'m> FnOnce(Term<'m>) -> R) -> R {
         // SAFETY: the buffer and its runtime are borrowed while the closure runs, and never change.
@@ -42,11 +47,11 @@ impl<'h> Heap<'h> {
     /// [`message`](Self::message) with a choice of sharing.
     pub fn message_with(&self, term: impl IntoTerm<'h>, sharing: Sharing) -> Result<MessageBuffer> {
         let (term, runtime) = (self.term(term)?, self.runtime().clone());
-        // SAFETY: the plan is carried out at once.
-        let buffer = unsafe { self.plan(term, sharing) }.and_then(|plan| {
-            // SAFETY: the term has not changed.
-            Ok(unsafe { msg::MessageBuffer::new(plan, runtime.account()) }?)
-        });
+        // SAFETY: the plan is carried out at once, and nothing changes the heap in between.
+        let buffer = unsafe {
+            self.plan(term, sharing)
+                .and_then(|plan| Ok(msg::MessageBuffer::new(plan, runtime.account())?))
+        };
         Ok(MessageBuffer { buffer: buffer.map_err(|error| self.refused(error))?, runtime })
     }
 }
@@ -66,7 +71,8 @@ impl Runtime {
 impl<'h> IntoTerm<'h> for &MessageBuffer {
     fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>> {
         Error::check_owner(self.runtime == *heap.runtime())?;
-        // SAFETY: both have one runtime, and the result is a term of the heap.
+        // SAFETY: the check above found one runtime, and so one host. The copy runs no code that could
+        // use the heap meanwhile, and is a term of it.
         unsafe { Ok(Term::from_word(self.buffer.copy_into(heap.gc_mut())?)) }
     }
 }

@@ -20,6 +20,7 @@ pub struct ProcessOptions {
     pub(crate) max_stack_bytes: Option<usize>,
     pub(crate) max_table_bytes: Option<usize>,
     pub(crate) max_messages: Option<usize>,
+    pub(crate) max_mailbox_bytes: Option<usize>,
 }
 
 impl Default for ProcessOptions {
@@ -27,7 +28,13 @@ impl Default for ProcessOptions {
         let mut heap = HeapOptions::default();
         // Many processes never hold more than a few terms, and touching new memory is most of a spawn.
         heap.first_block_words = Some(51);
-        ProcessOptions { heap, max_stack_bytes: None, max_table_bytes: None, max_messages: None }
+        ProcessOptions {
+            heap,
+            max_stack_bytes: None,
+            max_table_bytes: None,
+            max_messages: None,
+            max_mailbox_bytes: None,
+        }
     }
 }
 
@@ -59,6 +66,12 @@ impl ProcessOptions {
     /// The most unremoved messages in the mailbox. Signals may pass it.
     pub fn max_messages(self, messages: impl Into<Option<usize>>) -> Self {
         ProcessOptions { max_messages: messages.into(), ..self }
+    }
+
+    /// The most [bytes](crate::Backlog::bytes) of unremoved messages in the mailbox, with the
+    /// binaries and resources that they hold. Signals may pass it.
+    pub fn max_mailbox_bytes(self, bytes: impl Into<Option<usize>>) -> Self {
+        ProcessOptions { max_mailbox_bytes: bytes.into(), ..self }
     }
 
     /// Collects fully after this many minor collections in a row.

@@ -25,6 +25,7 @@ fn main() -> Result {
         };
         let Program(program) = Program::arbitrary(&mut generator);
         write("operations", &program)?;
+        write("mailbox", &program)?;
         write("admission", &program)?;
 
         let value = Value::draw(&mut Choices(&program), 2);

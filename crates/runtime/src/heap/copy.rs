@@ -53,6 +53,7 @@ impl<'h> Heap<'h> {
     ///
     /// # Safety
     /// As for [`source`](Self::source).
+    #[inline(always)]
     pub(crate) unsafe fn plan(&self, term: Term<'h>, sharing: Sharing) -> Result<Plan<'_, Core>> {
         // SAFETY: by its brand the term is this heap's, which stays as it is while the plan lives.
         Ok(unsafe { self.source(sharing).plan(term.to_word(), &self.core().account) }?)

@@ -36,7 +36,7 @@ impl<'h> IntoTerm<'h> for Atom {
 impl<'h> IntoTerm<'h> for Pid {
     #[inline]
     fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>> {
-        Error::check_owner(heap.core().pids.issued(self.0))?;
+        Error::check_owner(heap.core().pids.owns(self.0))?;
         Ok(Term::of_pid(self))
     }
 }
@@ -44,7 +44,7 @@ impl<'h> IntoTerm<'h> for Pid {
 impl<'h> IntoTerm<'h> for Port {
     #[inline]
     fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>> {
-        Error::check_owner(heap.core().ports.issued(self.0))?;
+        Error::check_owner(heap.core().ports.owns(self.0))?;
         Ok(Term::of_port(self))
     }
 }

@@ -1,15 +1,9 @@
-//! Receiving, waiting, and the sends that need a process.
+//! Receiving.
 
-use std::future::poll_fn;
-use std::task::{Context, Poll};
-use std::time::Duration;
+use heap_blocks::AllocError;
+use term_abi::Word;
 
-use heap_gc::Sharing;
-
-use crate::address::SendOptions;
 use crate::error::{Error, Result};
-use crate::heap::{Heap, IntoTerm};
-use crate::process::Process;
 use crate::process::scope::Scope;
 use crate::tables::identifiers::Pid;
 use crate::term::Term;
@@ -19,79 +13,35 @@ use crate::term::Term;
 #[derive(Clone, Copy, Debug)]
 pub struct Mailbox<'h>(&'h Scope<'h>);
 
-impl<'h> Mailbox<'h> {
-    /// The message at the cursor. One that does not fit the budget is an error, and stays queued
-    /// until it fits or is [discarded](Self::discard).
-    #[inline]
-    pub fn peek(self) -> Result<Option<Term<'h>>> {
-        // SAFETY: the mailbox is this heap's and has senders of its runtime only.
-        unsafe { Ok(self.0.mailbox_mut().peek(self.0.gc_mut())?.map(|word| Term::from_word(word))) }
-    }
+/// A place in a process's mailbox, behind the messages that had come when it was made.
+///
+/// A reply cannot come before its request is sent, so a receive that starts at a marker need not look
+/// at older messages. Any number of markers can be in use. They hold no memory and need no release.
+///
+/// ```
+/// # let mut process = runtime::Runtime::new(Default::default())?.spawn()?;
+/// process.enter(|scope| {
+///     scope.send_to(scope.pid(), "older")?;
+///     let (marker, tag) = (scope.mailbox().mark()?, scope.new_reference()?);
+///     scope.send_to(scope.pid(), (tag, 42))?;
+///     scope.mailbox().seek(marker)?;
+///     assert_eq!(scope.mailbox().receive()?, Some(scope.term((tag, 42))?));
+///     runtime::Result::<()>::Ok(())
+/// })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Marker {
+    owner: Pid,
+    place: msg::Marker,
+}
 
-    /// Moves the cursor past the message that [`peek`](Self::peek) gave.
-    #[inline]
-    pub fn skip(self) {
-        // SAFETY: the borrow ends at once.
-        unsafe { self.0.mailbox_mut() }.skip();
-    }
-
-    /// Takes out the message that [`peek`](Self::peek) gave, and rewinds.
-    #[inline]
-    pub fn remove(self) -> Option<Term<'h>> {
-        // SAFETY: a message that has been peeked at is a term of the heap.
-        unsafe { self.0.mailbox_mut().remove().map(|word| Term::from_word(word)) }
-    }
-
-    /// Throws away, unread, the message that [`peek`](Self::peek) failed on, so that one too large
-    /// for the budget need not block those behind it. Says whether there was one.
-    pub fn discard(self) -> bool {
-        // SAFETY: the borrow ends before the message is dropped.
-        let discarded = unsafe { self.0.mailbox_mut() }.discard();
-        discarded.is_some()
-    }
-
-    /// Moves the cursor to the oldest message, as after a timeout.
-    #[inline]
-    pub fn rewind(self) {
-        // SAFETY: the borrow ends at once.
-        unsafe { self.0.mailbox_mut() }.rewind();
-    }
-
-    /// Takes out the message at the cursor, and rewinds.
-    #[inline]
-    pub fn receive(self) -> Result<Option<Term<'h>>> {
-        // SAFETY: as in `peek`.
-        unsafe {
-            Ok(self.0.mailbox_mut().receive(self.0.gc_mut())?.map(|word| Term::from_word(word)))
-        }
-    }
-
-    /// Skips messages until `select` accepts one, and takes that out. If it accepts none, the cursor
-    /// stays at the end, so that waiting and calling this again looks only at new messages.
-    #[inline]
-    pub fn select<R>(self, mut select: impl FnMut(Term<'h>) -> Option<R>) -> Result<Option<R>> {
-        while let Some(message) = self.peek()? {
-            if let Some(selected) = select(message) {
-                self.remove();
-                return Ok(Some(selected));
-            }
-            self.skip();
-        }
-        Ok(None)
-    }
-
-    /// The messages that have not been removed.
-    #[inline]
-    pub fn len(self) -> usize {
-        // SAFETY: the borrow ends at once.
-        unsafe { self.0.mailbox_mut() }.len()
-    }
-
-    /// Whether every message has been removed.
-    #[inline]
-    pub fn is_empty(self) -> bool {
-        self.len() == 0
-    }
+/// How to come by a message.
+#[derive(Clone, Copy)]
+enum Access {
+    Peek,
+    Receive,
+    Remove,
 }
 
 impl<'h> Scope<'h> {
@@ -100,73 +50,138 @@ impl<'h> Scope<'h> {
     pub fn mailbox(&self) -> Mailbox<'h> {
         Mailbox(self.lasting())
     }
-
-    /// [`send`](Heap::send) to a pid.
-    #[inline]
-    pub fn send_to(&self, pid: Pid, message: impl IntoTerm<'h>) -> Result<()> {
-        let message = self.term(message)?;
-        let inbox = match self.last_receiver.take() {
-            Some((last, inbox)) if last == pid => inbox,
-            _ => self.find_receiver(pid)?,
-        };
-        // SAFETY: the inbox came from this runtime's directory.
-        let sent = unsafe { self.post(&inbox, message, SendOptions::default()) };
-        self.last_receiver.set(Some((pid, inbox)));
-        sent.map(drop)
-    }
-
-    fn find_receiver(&self, pid: Pid) -> Result<msg::Address> {
-        self.term(pid)?;
-        self.core().directory.get(pid).ok_or(Error::ProcessEnded)
-    }
 }
 
-impl<'h> Heap<'h> {
-    /// Sends to a process that the caller holds. A small message is copied straight into its heap,
-    /// unless others are waiting before it or its budget is tight.
+impl<'h> Mailbox<'h> {
+    /// The message at the cursor. One that does not fit the budget is an error, and stays queued
+    /// until it fits or is [discarded](Self::discard).
     #[inline]
-    pub fn deliver(&self, to: &mut Process, message: impl IntoTerm<'h>) -> Result<()> {
-        Error::check_owner(to.runtime() == self.runtime())?;
-        let (message, to) = (self.term(message)?.to_word(), to.scope());
-        // SAFETY: both heaps are of one runtime, and the receiver is not entered, so it is another.
-        let sent = unsafe {
-            let source = self.source(Sharing::Flatten);
-            to.mailbox_mut().deliver(to.gc_mut(), &source, message, msg::Delivery::Message)
-        };
-        sent.map(drop).map_err(|error| self.refused(error))
+    pub fn peek(self) -> Result<Option<Term<'h>>> {
+        self.message(Access::Peek)
     }
-}
 
-impl Process {
-    /// Whether there is a message at the mailbox's cursor.
+    /// Moves the cursor past the message that [`peek`](Self::peek) gave.
     #[inline]
-    pub fn has_message(&mut self) -> bool {
-        // SAFETY: the process is not entered.
-        unsafe { self.scope().mailbox_mut() }.is_ready()
+    pub fn skip(self) {
+        self.0.mailbox.with(msg::Mailbox::skip);
     }
 
-    /// Blocks until there is a message at the cursor or `timeout` has passed, and says which came
-    /// first. Resuming is a safepoint.
-    pub fn wait(&mut self, timeout: impl Into<Option<Duration>>) -> bool {
-        let timeout = timeout.into();
-        // SAFETY: the process is not entered.
-        let ready = unsafe { self.scope().mailbox_mut() }.wait(timeout);
-        self.safepoint();
-        ready
+    /// Takes out the message that [`peek`](Self::peek) gave, and rewinds.
+    #[inline]
+    pub fn remove(self) -> Option<Term<'h>> {
+        self.message(Access::Remove).ok()?.inspect(|_| self.offer_room())
     }
 
-    /// Waits, on any executor, until there is a message at the cursor. Resuming is a safepoint.
+    /// Takes out the message at the cursor, and rewinds.
+    #[inline]
+    pub fn receive(self) -> Result<Option<Term<'h>>> {
+        Ok(self.message(Access::Receive)?.inspect(|_| self.offer_room()))
+    }
+
+    #[inline(always)]
+    fn message(self, access: Access) -> Result<Option<Term<'h>>> {
+        // SAFETY: the mailbox and the heap are one process's, and all that send to it have checked that
+        // they are of its runtime. Each of the three gives a term of the heap, and runs no host code.
+        unsafe {
+            let (mailbox, heap) = (self.0.mailbox_mut(), self.0.gc_mut());
+            let word: Result<Option<Word>, AllocError> = match access {
+                Access::Peek => mailbox.peek(heap),
+                Access::Receive => mailbox.receive(heap),
+                Access::Remove => Ok(mailbox.remove()),
+            };
+            Ok(word?.map(|word| Term::from_word(word)))
+        }
+    }
+
+    /// Wakes a sender that waits for room, once the mailbox is no longer borrowed.
+    #[inline(always)]
+    fn offer_room(self) {
+        drop(self.0.mailbox.with(|mailbox| mailbox.offer_room()));
+    }
+
+    /// Throws away, unread, the message that [`peek`](Self::peek) failed on, so that one too large
+    /// for the budget need not block those behind it. Says whether there was one.
+    pub fn discard(self) -> bool {
+        self.0.mailbox.with(msg::Mailbox::discard).inspect(|_| self.offer_room()).is_some()
+    }
+
+    /// Moves the cursor to the oldest message, as after a timeout.
+    #[inline]
+    pub fn rewind(self) {
+        self.0.mailbox.with(msg::Mailbox::rewind);
+    }
+
+    /// Skips messages until `select` accepts one, and takes that out. If it accepts none, the cursor
+    /// stays at the end, so that waiting and calling this again looks only at new messages.
     ///
-    /// It removes nothing, so it is safe to cancel, as a timeout does.
-    pub fn ready(&mut self) -> impl Future<Output = ()> + Send + Unpin + use<'_> {
-        poll_fn(|context| self.poll_ready(context))
+    /// The closure may use the mailbox. Whatever it does, the message that it accepts is the one that
+    /// is taken out.
+    #[inline]
+    pub fn select<R>(self, mut select: impl FnMut(Term<'h>) -> Option<R>) -> Result<Option<R>> {
+        while let Some(message) = self.peek()? {
+            if let Some(selected) = self.decide(|| select(message)) {
+                return Ok(Some(selected));
+            }
+        }
+        Ok(None)
     }
 
-    /// [`ready`](Self::ready), for a future or scheduler of your own.
+    /// One step of [`select`](Self::select): takes out the message at the cursor if `select` accepts
+    /// it, and else skips it.
     #[inline]
-    pub fn poll_ready(&mut self, context: &mut Context<'_>) -> Poll<()> {
-        // SAFETY: the process is not entered.
-        let poll = unsafe { self.scope().mailbox_mut() }.poll_ready(context);
-        poll.map(|()| self.safepoint())
+    pub fn examine<R>(self, select: impl FnOnce(Term<'h>) -> Option<R>) -> Result<Option<R>> {
+        Ok(self.peek()?.and_then(|message| self.decide(|| select(message))))
+    }
+
+    #[inline]
+    fn decide<R>(self, select: impl FnOnce() -> Option<R>) -> Option<R> {
+        let place = self.0.mailbox.with(|mailbox| mailbox.position());
+        let selected = select();
+        if selected.is_some() {
+            self.0.mailbox.with(|mailbox| mailbox.remove_at(place));
+            self.offer_room();
+        } else {
+            self.0.mailbox.with(|mailbox| mailbox.skip_at(place));
+        }
+        selected
+    }
+
+    /// The place behind all the messages that have come. They stay outside the heap.
+    pub fn mark(self) -> Result<Marker> {
+        let place =
+            self.0.mailbox.with(msg::Mailbox::mark).map_err(|error| self.0.refused(error))?;
+        Ok(Marker { owner: self.0.pid(), place })
+    }
+
+    /// Moves the cursor to the first message that came after `marker` was made.
+    pub fn seek(self, marker: Marker) -> Result<()> {
+        Error::check_owner(marker.owner == self.0.pid())?;
+        self.0.mailbox.with(|mailbox| mailbox.seek(marker.place));
+        Ok(())
+    }
+
+    /// Puts the [priority messages](crate::Envelope::set_priority) that have come before all the
+    /// ordinary ones, in their own order. The cursor visits them, and then goes on where it was.
+    pub fn admit_priority(self) -> Result<()> {
+        self.0.mailbox.with(msg::Mailbox::admit_priority).map_err(|error| self.0.refused(error))
+    }
+
+    /// Inside [`enter_with_retry`](crate::Process::enter_with_retry), makes the removals so far final:
+    /// a failure puts back only later ones. Elsewhere every removal is final already.
+    #[inline]
+    pub fn commit(self) {
+        self.0.mailbox.with(|mailbox| mailbox.is_attempting().then(|| mailbox.begin()));
+    }
+
+    /// The messages that have not been removed.
+    #[inline]
+    pub fn len(self) -> usize {
+        self.0.mailbox.with(msg::Mailbox::len)
+    }
+
+    /// Whether every message has been removed.
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
     }
 }

@@ -4,6 +4,7 @@
 //! ever shared. Terms exist only while `enter` borrows the process mutably.
 
 mod collect;
+mod deliver;
 pub(crate) mod dictionary;
 mod dictionary_table;
 pub(crate) mod frames;
@@ -11,6 +12,7 @@ pub(crate) mod inspect;
 pub(crate) mod mailbox;
 pub(crate) mod parked_builder;
 pub(crate) mod registers;
+mod retry;
 mod root_set;
 mod root_table;
 pub(crate) mod roots;
@@ -20,6 +22,7 @@ pub(crate) mod stack;
 mod stack_growth;
 mod stack_memory;
 mod verify;
+mod waiting;
 
 use std::fmt;
 use std::mem::ManuallyDrop;
@@ -81,21 +84,6 @@ impl Process {
     #[inline(always)]
     pub fn enter<R>(&mut self, section: impl for<'h> FnOnce(&Scope<'h>) -> R) -> R {
         section(self.scope())
-    }
-
-    /// [`enter`](Self::enter), and if that fails for lack of memory, once more after a full sweep.
-    /// The section must therefore leave nothing half done when it fails.
-    pub fn enter_with_retry<R>(
-        &mut self,
-        mut section: impl for<'h> FnMut(&Scope<'h>) -> Result<R>,
-    ) -> Result<R> {
-        match self.enter(&mut section) {
-            Err(error) if error.is_memory() => {
-                self.collect()?;
-                self.enter(section)
-            }
-            outcome => outcome,
-        }
     }
 
     /// The process's pid.

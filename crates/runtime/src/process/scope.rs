@@ -35,8 +35,6 @@ pub struct Scope<'h> {
     /// 0 for none.
     pub(super) suspended: Cell<Word>,
     pub(super) roots: Confined<Option<Box<RootTable>>>,
-    /// Spares the directory when a process sends to one pid again and again.
-    pub(super) last_receiver: Cell<Option<(Pid, msg::Address)>>,
     pub(super) stack: StackMemory,
     /// Last, so that whoever awaits the process's end finds its memory returned.
     pub(super) mailbox: Confined<msg::Mailbox>,
@@ -47,7 +45,11 @@ impl Scope<'static> {
     #[inline]
     pub(super) fn new(runtime: &Runtime, options: ProcessOptions) -> Result<Scope<'static>> {
         Ok(Scope {
-            mailbox: Confined::new(msg::Mailbox::new(runtime.account(), options.max_messages)?),
+            mailbox: Confined::new(msg::Mailbox::with_limits(
+                runtime.account(),
+                options.max_messages,
+                options.max_mailbox_bytes,
+            )?),
             pid: Pid(runtime.0.pids.issue()?),
             // SAFETY: a process lends its scope only to closures that accept every brand.
             heap: unsafe { Heap::new(runtime, options.heap) },
@@ -55,7 +57,6 @@ impl Scope<'static> {
             seat: Cell::new(None),
             suspended: Cell::new(0),
             roots: Confined::new(None),
-            last_receiver: Cell::new(None),
             stack: StackMemory::new(options.max_stack_bytes),
         })
     }
@@ -125,7 +126,6 @@ impl<'h> Scope<'h> {
 
     /// Gives back the memory of whatever is empty.
     pub(super) fn trim(&self) {
-        self.last_receiver.set(None);
         if self.dictionary().is_empty() {
             self.dictionary().clear();
         }

@@ -3,6 +3,8 @@
 mod actors;
 mod support;
 
+mod addresses;
+mod backlog;
 mod binaries;
 mod callbacks;
 mod copies;
@@ -24,6 +26,7 @@ mod objects;
 mod owners;
 mod persistent;
 mod processes;
+mod retries;
 mod settings;
 mod stacks;
 mod survival;

@@ -7,12 +7,15 @@ mod choices;
 mod expression;
 mod generate;
 mod machine;
+mod mailbox;
 mod perform;
+mod queue;
 mod step;
 mod terms;
 mod value;
 
 pub use choices::{Choices, Program};
 pub use machine::Machine;
+pub use mailbox::run_mailbox;
 pub use step::Step;
 pub use value::Value;

@@ -67,6 +67,25 @@ impl Actor {
         self.enter(|slots| slots.set(slot, parked.resume(slots.scope)?.finish()?.into()))
     }
 
+    fn retry(&mut self, at: usize, others: usize, slot: Slot) -> Result<()> {
+        let mut is_first = true;
+        self.process.enter_with_retry(|scope| {
+            if !std::mem::take(&mut is_first) {
+                return Slots { scope, root: &self.root }.receive(at, slot);
+            }
+            // Each round takes two: one from inside a select, which then accepts the one before it.
+            let mailbox = scope.mailbox();
+            for _ in 0..others {
+                mailbox.rewind();
+                mailbox.select(|_| {
+                    mailbox.skip();
+                    Some(mailbox.receive())
+                })?;
+            }
+            Err(Error::OutOfMemory)
+        })
+    }
+
     fn recurse(&mut self, slot: Slot, frames: usize) -> Result<()> {
         let mark = self.process.enter(|scope| scope.stack().mark());
         let pushed = self.enter(|slots| {
@@ -271,6 +290,7 @@ pub(super) fn perform(
             actor.enter(|slots| slots.set(slot, slots.evaluate(expression, alive)?))?
         }
         Action::Receive(at) => actor.enter(|slots| slots.receive(at, slot))?,
+        Action::Retry(at, others) => actor.retry(at, others, slot)?,
         Action::Put(key) => {
             actor.enter(|slots| slots.scope.persistent_terms().put(key, slots.get(slot)?))?
         }

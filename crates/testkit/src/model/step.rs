@@ -49,6 +49,8 @@ pub(super) enum Action {
     Send(usize, Route),
     /// Takes the message at this position.
     Receive(usize),
+    /// Takes the message at this position in a section that first takes others, and fails for memory.
+    Retry(usize, usize),
     Put(u8),
     Erase(u8),
     /// Compares and hashes the slot with another, and looks it up there if that is a map.
@@ -96,7 +98,10 @@ impl Model {
                     choices.pick(&[Address(sharing), Pid, Buffer, SharedBuffer, Direct]),
                 )
             }
-            5..=7 if messages(process) > 0 => Action::Receive(choices.below(messages(process))),
+            5 if messages(process) > 0 => {
+                Action::Retry(choices.below(messages(process)), choices.below(4))
+            }
+            6 | 7 if messages(process) > 0 => Action::Receive(choices.below(messages(process))),
             8 if choices.one_in(3) => Action::Erase(choices.byte() % KEYS),
             8 => Action::Put(choices.byte() % KEYS),
             9 => Action::Compare(choices.below(SLOTS)),
@@ -133,7 +138,7 @@ impl Model {
             Action::Store(_, ref value) => own.slots[slot] = value.clone(),
             Action::Copy(to, _) => self.processes[to].slots[slot] = value,
             Action::Send(to, _) => self.processes[to].mailbox.push_back(value),
-            Action::Receive(at) => {
+            Action::Receive(at) | Action::Retry(at, _) => {
                 own.slots[slot] = own.mailbox.remove(at).expect("it was drawn so")
             }
             Action::Put(key) => drop(self.persistent.insert(key, value)),

@@ -1,0 +1,146 @@
+//! The receiver's side of a mailbox.
+//!
+//! A message is first in the shared inbox, then in `pending`, and once it has been looked at or a
+//! marker has been set behind it, in `received`.
+
+mod cursor;
+mod pending;
+mod receive;
+mod received;
+mod table;
+mod wait;
+
+use heap_blocks::{Account, AllocError, Shared};
+use heap_gc::Roots;
+use off_heap::Chain;
+use pending::Pending;
+pub use receive::Discarded;
+use received::Received;
+pub use table::Marker;
+use term_abi::Word;
+
+use crate::inbox::Inbox;
+use crate::weight::Weight;
+use crate::{Address, Wakeup};
+
+/// The messages of one heap, with a cursor for selective receive. Dropping it closes its address.
+///
+/// The messages that have been looked at are terms of that heap, so every collection of the heap
+/// must have the mailbox among its [`Roots`].
+#[derive(Debug)]
+pub struct Mailbox {
+    address: Address,
+    /// Reading this from the inbox would take a cache line from senders.
+    limited: bool,
+    /// Removed messages are kept, to be put back.
+    attempting: bool,
+    /// The unremoved messages in `pending` and `received`.
+    len: usize,
+    pending: Pending,
+    received: Received,
+}
+
+impl Mailbox {
+    /// An empty mailbox that holds at most `max_messages` unremoved messages, signals aside.
+    #[inline]
+    pub fn new(account: &Account, max_messages: Option<usize>) -> Result<Mailbox, AllocError> {
+        Mailbox::with_limits(account, max_messages, None)
+    }
+
+    /// [`new`](Self::new), with a limit on the [bytes](crate::Backlog::bytes) of those messages too.
+    #[inline]
+    pub fn with_limits(
+        account: &Account,
+        max_messages: Option<usize>,
+        max_bytes: Option<usize>,
+    ) -> Result<Mailbox, AllocError> {
+        let inbox = Shared::new(Inbox::new(account, max_messages, max_bytes)?)?;
+        Ok(Mailbox {
+            limited: inbox.is_limited(),
+            address: Address(inbox),
+            attempting: false,
+            len: 0,
+            pending: Pending::default(),
+            received: Received::default(),
+        })
+    }
+
+    /// The way to this mailbox.
+    #[inline]
+    pub fn address(&self) -> &Address {
+        &self.address
+    }
+
+    /// The unremoved messages.
+    #[inline]
+    pub fn len(&mut self) -> usize {
+        self.fetch();
+        self.len
+    }
+
+    /// Whether [`len`](Self::len) is 0.
+    #[inline]
+    pub fn is_empty(&mut self) -> bool {
+        self.len() == 0
+    }
+
+    /// The sender, if any, whose wait for [room](Address::room) is over. Call this after each removal
+    /// from a mailbox whose senders wait so.
+    #[inline(always)]
+    pub fn offer_room(&self) -> Wakeup {
+        if self.limited { self.address.0.offer_room() } else { Wakeup::default() }
+    }
+
+    /// The owning cells of the messages that are not in the heap yet.
+    pub fn waiting_chains(&mut self) -> impl Iterator<Item = &Chain> {
+        // Priority messages that there is no room to admit are left out.
+        _ = self.admit_priority();
+        self.fetch();
+        self.received.runs().chain(self.pending.lists()).flat_map(|list| list.chains())
+    }
+
+    /// Frees the table of received messages if it is empty.
+    pub fn trim(&mut self) {
+        self.received.trim(self.address.account());
+    }
+
+    #[inline]
+    fn fetch(&mut self) {
+        self.len += self.pending.append(self.address.0.take());
+    }
+
+    #[inline(always)]
+    fn has_pending(&mut self) -> bool {
+        self.pending.has_oldest() || {
+            self.fetch();
+            self.pending.has_oldest()
+        }
+    }
+
+    #[inline(always)]
+    fn count_out(&mut self, weight: Weight) {
+        self.len -= 1;
+        self.address.0.count_out(weight, self.limited);
+    }
+}
+
+// SAFETY: each message in the heap has one entry in the table, and each entry is visited once.
+unsafe impl Roots for Mailbox {
+    fn slots(&self) -> usize {
+        self.received.entries()
+    }
+
+    fn visit(&mut self, visitor: impl FnMut(&mut Word)) {
+        self.received.terms_mut().for_each(visitor);
+    }
+}
+
+impl Drop for Mailbox {
+    fn drop(&mut self) {
+        let mut unread = self.received.free(self.address.account());
+        for list in self.pending.take() {
+            list.pour_into(&mut unread);
+        }
+        self.address.0.close(unread);
+    }
+}

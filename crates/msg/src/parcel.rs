@@ -1,0 +1,54 @@
+//! A term outside any heap, with any number of owners.
+
+use heap_blocks::{Account, AllocError, Shared};
+use heap_gc::{Foreign, Heap, Host, Parcel, Plan};
+use term_abi::Word;
+
+/// One immutable term, in a block of exactly its size that is never collected. Clones share it.
+///
+/// An immediate or a literal needs no block.
+#[derive(Clone, Debug)]
+pub struct MessageBuffer {
+    pub(crate) root: Word,
+    pub(crate) parcel: Option<Shared<Parcel>>,
+}
+
+impl MessageBuffer {
+    /// Makes the copy that `plan` sized, charged to `account`.
+    ///
+    /// # Safety
+    /// The plan's term has not changed since it was sized.
+    #[inline(never)]
+    pub unsafe fn new<H: Host>(
+        plan: Plan<'_, H>,
+        account: &Account,
+    ) -> Result<MessageBuffer, AllocError> {
+        // SAFETY: a parcel asks only that the term is as it was sized, which this function requires.
+        let parcel = unsafe { Parcel::new(plan, account) }?;
+        let root = parcel.root();
+        let parcel = if parcel.as_words().is_empty() { None } else { Some(Shared::new(parcel)?) };
+        Ok(MessageBuffer { root, parcel })
+    }
+
+    /// The term, which can be read in place while this value and its literals live.
+    #[inline]
+    pub fn root(&self) -> Word {
+        self.root
+    }
+
+    /// The term's cells.
+    #[inline]
+    pub fn as_words(&self) -> &[Word] {
+        self.parcel.as_ref().map_or(&[], |parcel| parcel.as_words())
+    }
+
+    /// Copies the term into `heap`, keeping whatever sharing it has.
+    ///
+    /// # Safety
+    /// The heap has the host that the term was copied with.
+    #[inline]
+    pub unsafe fn copy_into(&self, heap: &mut Heap) -> Result<Word, AllocError> {
+        // SAFETY: `new` filled these cells from a plan, and with one host their literals are the heap's.
+        unsafe { heap.take_in(Foreign::cells(self.as_words(), self.root)) }
+    }
+}

@@ -1,0 +1,91 @@
+//! A message that is made now and sent later.
+
+use msg::{Delivery, Wakeup};
+
+use crate::address::Address;
+use crate::error::{Error, Rejected, Result};
+use crate::heap::{Heap, IntoTerm};
+use crate::message::MessageBuffer;
+use crate::send::SendOptions;
+
+/// A copy of a message for one receiver, with all the memory that sending it takes.
+///
+/// Posting it cannot fail for lack of memory. So it suits a notice that must arrive whatever happens,
+/// and the sends of a section that [may run twice](crate::Process::enter_with_retry).
+///
+/// ```
+/// use runtime::{Runtime, Term};
+///
+/// let runtime = Runtime::new(Default::default())?;
+/// let mut process = runtime.spawn()?;
+/// let mut notice = process.enter(|scope| scope.envelope(&scope.address(), (1, Term::NIL)))?;
+/// notice.set_last(&runtime.message(|heap| heap.term([2.5]))?)?;
+/// notice.post()?;
+/// let text = process.enter(|scope| scope.mailbox().receive().map(|got| got.unwrap().to_string()));
+/// assert_eq!(text?, "{1,[2.5]}");
+/// # Ok::<(), runtime::Error>(())
+/// ```
+#[derive(Debug)]
+#[must_use = "nothing is sent until it is posted"]
+pub struct Envelope {
+    contents: msg::Envelope,
+    delivery: Delivery,
+    runtime: usize,
+}
+
+impl<'h> Heap<'h> {
+    /// Copies `message`, flat, to be sent later.
+    pub fn envelope(&self, to: &Address, message: impl IntoTerm<'h>) -> Result<Envelope> {
+        self.envelope_with(to, message, SendOptions::default())
+    }
+
+    /// [`envelope`](Self::envelope) with options.
+    pub fn envelope_with(
+        &self,
+        to: &Address,
+        message: impl IntoTerm<'h>,
+        options: SendOptions,
+    ) -> Result<Envelope> {
+        Error::check_owner(to.runtime == *self.runtime())?;
+        let message = self.term(message)?;
+        // SAFETY: the check above found one runtime, and so one host. The copy follows sizing at once.
+        let contents = unsafe {
+            self.plan(message, options.sharing)
+                .and_then(|plan| Ok(msg::Envelope::new(&to.inbox, plan)?))
+        };
+        let contents = contents.map_err(|error| self.refused(error))?;
+        Ok(Envelope { contents, delivery: options.delivery, runtime: self.core().id })
+    }
+}
+
+impl Envelope {
+    /// Makes `last` the last element of the message, which must be a tuple that ends in `[]` and is
+    /// no literal. It shares the term, and cannot fail for lack of memory.
+    pub fn set_last(&mut self, last: &MessageBuffer) -> Result<()> {
+        last.runtime.check_owner(self.runtime)?;
+        // SAFETY: the check above found that the term has the receiver's runtime as its host.
+        let is_set = unsafe { self.contents.set_last(&last.buffer) };
+        if is_set { Ok(()) } else { Err(Error::expected("a tuple that ends in []")) }
+    }
+
+    /// Sets whether the message goes before all ordinary ones. Posting it then
+    /// [interrupts](Address::interrupt) the receiver, which sees it after
+    /// [`Mailbox::admit_priority`](crate::Mailbox::admit_priority).
+    pub fn set_priority(&mut self, priority: bool) -> Result<()> {
+        Ok(self.contents.set_priority(priority)?)
+    }
+
+    /// Whether the message goes before all ordinary ones.
+    pub fn has_priority(&self) -> bool {
+        self.contents.has_priority()
+    }
+
+    /// Sends the message, unless the receiver is full or has ended. No code of the host's runs until
+    /// the result is dropped, so this can be called under a lock.
+    pub fn post(self) -> Result<Wakeup, Rejected<Envelope>> {
+        let Envelope { contents, delivery, runtime } = self;
+        contents.post(delivery).map_err(|(error, contents)| {
+            Rejected::new((error, Envelope { contents, delivery, runtime }))
+        })
+    }
+}

@@ -1,0 +1,34 @@
+//! The sends that need a process.
+
+use heap_gc::Sharing;
+
+use crate::error::{Error, Result};
+use crate::heap::{Heap, IntoTerm};
+use crate::process::Process;
+use crate::process::scope::Scope;
+use crate::tables::identifiers::Pid;
+
+impl<'h> Scope<'h> {
+    /// [`send`](Heap::send) to a pid.
+    #[inline]
+    pub fn send_to(&self, pid: Pid, message: impl IntoTerm<'h>) -> Result<()> {
+        self.send_by_pid(pid, self.term(message)?)
+    }
+}
+
+impl<'h> Heap<'h> {
+    /// Sends to a process that the caller holds. A small message is copied straight into its heap,
+    /// unless others are waiting before it or its budget is tight.
+    #[inline]
+    pub fn deliver(&self, to: &mut Process, message: impl IntoTerm<'h>) -> Result<()> {
+        Error::check_owner(to.runtime() == self.runtime())?;
+        let (message, to) = (self.term(message)?.to_word(), to.scope());
+        // SAFETY: both heaps are of one runtime, and the receiver is not entered, so it is another. Its
+        // waker runs only when the result is dropped, after these borrows have ended.
+        let placed = unsafe {
+            let source = self.source(Sharing::Flatten);
+            to.mailbox_mut().place(to.gc_mut(), &source, message, msg::Delivery::Message)
+        };
+        placed.map(drop).map_err(|error| self.refused(error))
+    }
+}

@@ -1,0 +1,41 @@
+//! Waiting for a message.
+
+use std::future::poll_fn;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use crate::process::Process;
+
+impl Process {
+    /// Whether there is a message at the mailbox's cursor.
+    #[inline]
+    pub fn has_message(&mut self) -> bool {
+        self.scope().mailbox.with(msg::Mailbox::is_ready)
+    }
+
+    /// Blocks until there is a message at the cursor, `timeout` has passed, or the wait is
+    /// [interrupted](crate::Address::interrupt). Says whether there is one. Resuming is a safepoint.
+    pub fn wait(&mut self, timeout: impl Into<Option<Duration>>) -> bool {
+        let timeout = timeout.into();
+        let ready = self.scope().mailbox.with(|mailbox| mailbox.wait(timeout));
+        self.safepoint();
+        ready
+    }
+
+    /// Waits, on any executor, until there is a message at the cursor or the wait is
+    /// [interrupted](crate::Address::interrupt). Resuming is a safepoint.
+    ///
+    /// It removes nothing, so it is safe to cancel, as a timeout does.
+    pub fn ready(&mut self) -> impl Future<Output = ()> + Send + Unpin + use<'_> {
+        poll_fn(|context| self.poll_ready(context))
+    }
+
+    /// [`ready`](Self::ready), for a future or scheduler of your own.
+    #[inline]
+    pub fn poll_ready(&mut self, context: &mut Context<'_>) -> Poll<()> {
+        // Wakers are cloned and dropped in here, but the process is borrowed, so none can reach it.
+        let waker = context.waker();
+        let poll = self.scope().mailbox.with(|own| own.poll_ready(&mut Context::from_waker(waker)));
+        poll.map(|()| self.safepoint())
+    }
+}

@@ -1,0 +1,117 @@
+//! Sending. Each way checks that both ends are of one runtime, and goes on in `msg`.
+
+use heap_gc::Sharing;
+use msg::{Delivery, Wakeup};
+
+use crate::address::Address;
+use crate::error::{Error, Rejected, Result};
+use crate::heap::{Heap, IntoTerm};
+use crate::message::MessageBuffer;
+use crate::tables::contacts;
+use crate::tables::identifiers::Pid;
+use crate::term::Term;
+
+/// How a message is copied and queued.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[must_use]
+pub struct SendOptions {
+    pub(crate) sharing: Sharing,
+    pub(crate) delivery: Delivery,
+}
+
+impl SendOptions {
+    /// What happens to a cell that the message reaches twice. By default it is copied twice.
+    pub fn sharing(self, sharing: Sharing) -> Self {
+        SendOptions { sharing, ..self }
+    }
+
+    /// Queues the message even in a full mailbox, as an exit or monitor notice must be.
+    pub fn signal(self) -> Self {
+        SendOptions { delivery: Delivery::Signal, ..self }
+    }
+}
+
+/// An inbox that has been found to be of the sender's runtime.
+#[derive(Clone, Copy)]
+struct Receiver<'a>(&'a msg::Address);
+
+impl<'h> Heap<'h> {
+    /// Sends a flat copy of `message`. No lock is held while it is made.
+    #[inline]
+    pub fn send(&self, to: &Address, message: impl IntoTerm<'h>) -> Result<()> {
+        self.send_with(to, message, SendOptions::default()).map(drop)
+    }
+
+    /// [`send`](Self::send) with options. Returns the words copied.
+    #[inline]
+    pub fn send_with(
+        &self,
+        to: &Address,
+        message: impl IntoTerm<'h>,
+        options: SendOptions,
+    ) -> Result<usize> {
+        Error::check_owner(to.runtime == *self.runtime())?;
+        let (words, _wakeup) = self.queue(Receiver(&to.inbox), self.term(message)?, options)?;
+        Ok(words)
+    }
+
+    #[inline]
+    pub(crate) fn send_by_pid(&self, pid: Pid, message: Term<'h>) -> Result<()> {
+        let queue = |inbox: &msg::Address| self.queue(Receiver(inbox), message, Default::default());
+        match contacts::with(pid, self.core().id, queue) {
+            Some(queued) => queued.map(drop),
+            None => self.send_to_stranger(pid, message),
+        }
+    }
+
+    #[inline(never)]
+    fn send_to_stranger(&self, pid: Pid, message: Term<'h>) -> Result<()> {
+        let Some(inbox) = self.core().directory.get(pid) else {
+            return self.term(pid).and(Err(Error::ProcessEnded));
+        };
+        let queued = self.queue(Receiver(&inbox), message, Default::default());
+        contacts::remember(pid, self.core().id, inbox);
+        queued.map(drop)
+    }
+
+    /// The receiver is woken only when the result is dropped, by which time the heap is not borrowed.
+    #[inline(always)]
+    fn queue(
+        &self,
+        Receiver(inbox): Receiver<'_>,
+        message: Term<'h>,
+        options: SendOptions,
+    ) -> Result<(usize, Wakeup)> {
+        // SAFETY: one runtime is one host. Queueing follows sizing at once, and neither runs code that
+        // could change the heap.
+        let queued = unsafe {
+            self.plan(message, options.sharing).and_then(|plan| {
+                Ok((plan.words(), inbox.queue(plan, self.runtime().account(), options.delivery)?))
+            })
+        };
+        queued.map_err(|error| self.refused(error))
+    }
+}
+
+impl Address {
+    /// Queues a message with no copy. The receiver adopts one of 512 words or more as part of its
+    /// heap, if nobody else holds it.
+    pub fn send_buffer(&self, message: MessageBuffer) -> Result<(), Rejected<MessageBuffer>> {
+        self.send_buffer_with(message, SendOptions::default())
+    }
+
+    /// [`send_buffer`](Self::send_buffer), perhaps as a signal. The message keeps its own sharing.
+    pub fn send_buffer_with(
+        &self,
+        message: MessageBuffer,
+        options: SendOptions,
+    ) -> Result<(), Rejected<MessageBuffer>> {
+        if message.runtime != self.runtime {
+            return Err(Rejected::new((Error::WrongOwner, message)));
+        }
+        let MessageBuffer { buffer, runtime } = message;
+        // SAFETY: the check above found one runtime, which is the host of both.
+        let sent = unsafe { self.inbox.send_buffer(buffer, options.delivery) };
+        sent.map_err(|(error, buffer)| Rejected::new((error, MessageBuffer { buffer, runtime })))
+    }
+}
