@@ -3,6 +3,7 @@
 //! Invariant: the first `min(len, N)` inline slots are written, and `spilled` holds the rest.
 
 use std::fmt;
+use std::hint::cold_path;
 use std::mem::MaybeUninit;
 
 use crate::AllocError;
@@ -26,17 +27,17 @@ impl<T: Copy, const N: usize> WorkStack<T, N> {
     pub fn push(&mut self, item: T) -> Result<(), AllocError> {
         match self.inline.get_mut(self.len) {
             Some(slot) => *slot = MaybeUninit::new(item),
-            None => self.spill(item)?,
+            // The item is not passed to a call, which would keep it in memory on the quick path too.
+            None => self.room_to_spill()?.push(item),
         }
         self.len += 1;
         Ok(())
     }
 
     #[cold]
-    fn spill(&mut self, item: T) -> Result<(), AllocError> {
+    fn room_to_spill(&mut self) -> Result<&mut Vec<T>, AllocError> {
         self.spilled.try_reserve(1)?;
-        self.spilled.push(item);
-        Ok(())
+        Ok(&mut self.spilled)
     }
 
     /// The top item, where it is.
@@ -52,9 +53,13 @@ impl<T: Copy, const N: usize> WorkStack<T, N> {
     /// Takes the top item.
     #[inline]
     pub fn pop(&mut self) -> Option<T> {
-        let top = if self.len > N { self.spilled.pop() } else { self.top_mut().copied() }?;
-        self.len -= 1;
-        Some(top)
+        self.len = self.len.checked_sub(1)?;
+        let Some(slot) = self.inline.get(self.len) else {
+            cold_path();
+            return self.spilled.pop();
+        };
+        // SAFETY: this slot was below the length, so it is written.
+        Some(unsafe { slot.assume_init() })
     }
 }
 

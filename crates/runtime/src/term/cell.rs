@@ -3,6 +3,7 @@
 //! Every load here rests on the brand: a `Term<'h>` names a well-formed cell that stays where it is for
 //! `'h`. Each method checks the cell's kind, which folds away when the caller has just done so.
 
+use std::hint::assert_unchecked;
 use std::slice;
 
 use term_abi::layout::cons;
@@ -29,6 +30,21 @@ impl<'h> Term<'h> {
         self.header().is_some_and(|header| word::has_kind(header, kind))
     }
 
+    /// Whether both terms have this tag, which is a list's or a boxed term's, by one test.
+    #[inline(always)]
+    pub(crate) fn both_tagged(self, other: Term<'_>, tag: Word) -> bool {
+        assert!(matches!(tag, word::TAG_LIST | word::TAG_BOXED));
+        if (self.0 | other.0) & word::TAG_MASK != tag {
+            return false;
+        }
+        // SAFETY: neither tag has a bit outside `tag`, which is one bit, and no term's tag is 0.
+        unsafe {
+            assert_unchecked(self.0 & word::TAG_MASK == tag);
+            assert_unchecked(other.0 & word::TAG_MASK == tag);
+        }
+        true
+    }
+
     /// The head and tail of a list that is not empty.
     #[inline(always)]
     pub fn as_cons(self) -> Option<(Term<'h>, Term<'h>)> {
@@ -37,8 +53,16 @@ impl<'h> Term<'h> {
 
     #[inline(always)]
     pub(crate) fn cons_cell(self) -> Option<&'h [Term<'h>; cons::WORDS]> {
+        if !word::is_list(self.0) {
+            return None;
+        }
+        let cell = word::list_cell(self.0);
         // SAFETY: a list word names two terms of the same heap, which never change.
-        word::is_list(self.0).then(|| unsafe { &*word::list_cell(self.0).cast() })
+        unsafe {
+            // Otherwise the caller's match tests the address too.
+            assert_unchecked(!cell.is_null());
+            Some(&*cell.cast())
+        }
     }
 
     /// The whole cell, if it is of this kind, so that the slots of `term_abi::layout` index it.
@@ -47,7 +71,10 @@ impl<'h> Term<'h> {
         assert!(is_frozen(kind));
         let header = self.header().filter(|&header| word::has_kind(header, kind))?;
         // SAFETY: the header counts the words after it, and none of a frozen cell changes.
-        Some(unsafe { slice::from_raw_parts(word::boxed_cell(self.0), 1 + word::count(header)) })
+        unsafe {
+            assert_unchecked(!word::boxed_cell(self.0).is_null());
+            Some(slice::from_raw_parts(word::boxed_cell(self.0), 1 + word::count(header)))
+        }
     }
 
     /// The traced slots of a tuple, flat map, record or closure, if the cell is of this kind.

@@ -19,21 +19,20 @@ use crate::term::view::View;
 /// Starts a cons whose head follows. A small head is instead packed into the cons's own word.
 const CONS: Word = word::TAG_BOXED;
 
-// `feed` hashes the words of these cells, which is right only while equal values have the same kind.
+// `skim` hashes the words of these cells, which is right only while equal values have the same kind.
 // So a new kind of their types does not compile until it has been weighed there.
 const _: () = {
-    use Kind::{Bignum, Float, HeapBinary, RefcBinary, Reference, SubBinary, Tuple};
+    use Kind::{Bignum, Float, HeapBinary, RefcBinary, SubBinary, Tuple};
     let mut index = 0;
     while index < Kind::ALL.len() {
         let kind = Kind::ALL[index];
         assert!(
             matches!(
                 kind.class(),
-                None | Some(Class::Map | Class::Record | Class::Fun | Class::External)
-            ) || matches!(
-                kind,
-                Tuple | Bignum | Float | Reference | HeapBinary | RefcBinary | SubBinary
-            )
+                None | Some(
+                    Class::Reference | Class::Map | Class::Record | Class::Fun | Class::External
+                )
+            ) || matches!(kind, Tuple | Bignum | Float | HeapBinary | RefcBinary | SubBinary)
         );
         index += 1;
     }
@@ -49,6 +48,11 @@ pub(super) trait Sink: Hasher {
         let (pairs, last) = words.as_chunks();
         pairs.iter().for_each(|&[first, second]| self.two(first as u64, second as u64));
         last.iter().for_each(|&word| self.write_usize(word));
+    }
+
+    #[inline(always)]
+    fn reference(&mut self, number: u64) {
+        self.two(word::header(Kind::Reference, 0) as u64, number);
     }
 
     #[inline(always)]
@@ -72,75 +76,120 @@ impl<'h> Unread<'h> {
     }
 }
 
+/// The rests of the cells around the innermost. An empty one is a floor, which ends the skimming.
+type Outer<'h> = WorkStack<&'h [Term<'h>], 16>;
+
 /// Gives `sink` the stream of `term`. `None` if there is no memory for the work stacks.
 #[inline(always)]
-pub(super) fn feed<'h, S: Sink>(mut term: Term<'h>, mut sink: S) -> Option<S> {
-    // The rest of the innermost cell, and of those around it, where an empty rest stands for the top of `maps`.
-    let mut rest: &[Term<'h>] = &[];
-    let mut outer = WorkStack::<&[Term<'h>], 16>::new();
-    let mut maps = WorkStack::<Unread<'h>, 4>::new();
+pub(super) fn feed<S: Sink>(term: Term<'_>, mut sink: S) -> Option<S> {
+    match skim(term, &[], None, &mut sink) {
+        None => Some(sink),
+        Some((term, rest)) => walk(term, rest, sink),
+    }
+}
+
+/// Feeds `term`, then `rest`, then `outer` down to its floor. Returns where it had to stop, if it
+/// had to: at a kind that it does not know, or for want of room in `outer`.
+#[inline(always)]
+fn skim<'h>(
+    mut term: Term<'h>,
+    mut rest: &'h [Term<'h>],
+    mut outer: Option<&mut Outer<'h>>,
+    sink: &mut impl Sink,
+) -> Option<(Term<'h>, &'h [Term<'h>])> {
     loop {
-        let mut inside: &[Term<'h>] = &[];
-        let mut map = None;
         if word::is_immediate(term.0) {
             sink.immediate(term);
-        } else if let Some(cell) = term.cons_cell() {
-            if word::is_small(cell[cons::HEAD].0) {
-                sink.write_usize(cell[cons::HEAD].0 & !word::TAG_MASK | word::TAG_LIST);
-                term = cell[cons::TAIL];
-                continue;
-            }
-            sink.write_usize(CONS);
-            inside = cell;
-        } else if let Some(elements) = term.terms(Kind::Tuple) {
-            sink.write_usize(word::header(Kind::Tuple, elements.len()));
-            inside = elements;
-        } else if let Some(cell) = term.words(Kind::HeapBinary).or_else(|| term.words(Kind::Bignum))
+        } else if let Some(&[head, tail]) =
+            term.cons_cell().filter(|cell| word::is_small(cell[cons::HEAD].0))
         {
-            sink.words(cell);
+            sink.write_usize(head.0 & !word::TAG_MASK | word::TAG_LIST);
+            term = tail;
+            continue;
+        } else if let Some((first, inside)) = opened(term) {
+            if !rest.is_empty() && outer.as_mut().is_none_or(|outer| outer.push(rest).is_err()) {
+                return Some((term, rest));
+            }
+            sink.write_usize(first);
+            rest = inside;
         } else if let Some(bits) = term.eight_bytes(Kind::Float) {
             sink.two(word::header(Kind::Float, 0) as u64, bits);
         } else if let Some(number) = term.eight_bytes(Kind::Reference) {
-            sink.two(word::header(Kind::Reference, 0) as u64, number);
+            sink.reference(number);
+        } else if let Some(cell) = term.words(Kind::HeapBinary).or_else(|| term.words(Kind::Bignum))
+        {
+            sink.words(cell);
         } else {
-            (sink, inside, map) = by_view(term, sink);
+            return Some((term, rest));
         }
 
-        if !inside.is_empty() || map.is_some() {
-            if !rest.is_empty() {
-                outer.push(rest).ok()?;
+        if rest.is_empty() {
+            rest = outer.as_mut()?.pop()?;
+        }
+        (term, rest) = rest.split_first().map(|(&next, others)| (next, others))?;
+    }
+}
+
+/// The word that starts a cons or a tuple, and the terms that follow it.
+#[inline(always)]
+fn opened<'h>(term: Term<'h>) -> Option<(Word, &'h [Term<'h>])> {
+    match term.cons_cell() {
+        Some(cell) => Some((CONS, cell)),
+        None => Some((term.header()?, term.terms(Kind::Tuple)?)),
+    }
+}
+
+#[inline(never)]
+fn walk<'h, S: Sink>(mut term: Term<'h>, mut rest: &'h [Term<'h>], mut sink: S) -> Option<S> {
+    // Each map has a floor in `outer`, except while it is being read.
+    let (mut outer, mut maps) = (Outer::new(), WorkStack::<Unread<'h>, 4>::new());
+    loop {
+        let stop = skim(term, rest, Some(&mut outer), &mut sink);
+        let mut at_floor = stop.is_none();
+        rest = &[];
+        if let Some((term, left_over)) = stop {
+            if opened(term).is_some() {
+                return None;
             }
-            rest = inside;
+            if !left_over.is_empty() {
+                outer.push(left_over).ok()?;
+            }
+            let map;
+            (sink, rest, map) = by_view(term, sink);
+            if let Some(map) = map {
+                maps.push(Unread(map.cursor(), None)).ok()?;
+                at_floor = true;
+            }
         }
-        if let Some(map) = map {
-            maps.push(Unread(map.cursor(), None)).ok()?;
-            outer.push(&[]).ok()?;
-        }
+
         term = loop {
-            if let Some((&next, others)) = rest.split_first() {
-                rest = others;
-                break next;
-            }
-            let Some(resumed) = outer.pop() else { return Some(sink) };
-            rest = resumed;
-            if rest.is_empty() {
-                if let Some(next) = maps.top_mut().and_then(Unread::next) {
+            if at_floor {
+                let Some(unread) = maps.top_mut() else { return Some(sink) };
+                if let Some(next) = unread.next() {
                     outer.push(&[]).ok()?;
                     break next;
                 }
                 maps.pop();
+            } else if let Some((&next, others)) = rest.split_first() {
+                rest = others;
+                break next;
             }
+            rest = outer.pop().unwrap_or_default();
+            at_floor = rest.is_empty();
         };
     }
 }
 
-/// Feeds all of a term but the terms inside it, and returns those. It takes every type that [`feed`] does not know by
+/// Feeds all of a term but the terms inside it, and returns those. It takes every type that [`skim`] does not know by
 /// its kind of cell, so each value always goes the same way.
 #[inline(never)]
 fn by_view<'h, S: Sink>(term: Term<'h>, mut sink: S) -> (S, &'h [Term<'h>], Option<Map<'h>>) {
     let (view, mut inside, mut map) = (term.view(), &[][..], None);
-    sink.write_usize(word::header(Kind::Filler, rank(view).into()));
+    if !matches!(view, View::Reference(_)) {
+        sink.write_usize(word::header(Kind::Filler, rank(view).into()));
+    }
     match view {
+        View::Reference(reference) => sink.reference(reference.number()),
         View::Map(entries) => {
             sink.write_usize(entries.len());
             map = Some(entries);
@@ -172,12 +221,11 @@ fn by_view<'h, S: Sink>(term: Term<'h>, mut sink: S) -> (S, &'h [Term<'h>], Opti
         View::Integer(_)
         | View::Float(_)
         | View::Atom(_)
-        | View::Reference(_)
         | View::Port(_)
         | View::Pid(_)
         | View::Tuple(_)
         | View::Nil
-        | View::Cons(..) => unreachable!("`feed` knows every kind of these"),
+        | View::Cons(..) => unreachable!("`skim` knows every kind of these"),
     }
     (sink, inside, map)
 }

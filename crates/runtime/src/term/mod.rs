@@ -5,6 +5,7 @@ pub(crate) mod entries;
 mod hash;
 pub(crate) mod hasher;
 pub(crate) mod integer;
+mod leaves;
 pub(crate) mod list;
 pub(crate) mod map;
 pub(crate) mod order;
@@ -12,6 +13,7 @@ mod pairs;
 pub(crate) mod parts;
 mod print;
 mod shallow;
+mod skim;
 mod spelling;
 pub(crate) mod view;
 

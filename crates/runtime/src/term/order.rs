@@ -8,7 +8,7 @@ use term_abi::{Kind, Word, word};
 
 use crate::error::{Error, Result};
 use crate::term::Term;
-use crate::term::pairs::{equal, order};
+use crate::term::pairs::{equality, order};
 use crate::term::shallow::{Numbers, numbered};
 
 const NO_MEMORY: &str = "no memory to compare terms with";
@@ -22,7 +22,7 @@ impl Term<'_> {
         if self.0 == other.0 || word::is_immediate(self.0 | other.0) {
             return Ok(self.0 == other.0);
         }
-        equal(self, other).ok_or(Error::OutOfMemory)
+        equality(self, other).map(Ordering::is_eq).ok_or(Error::OutOfMemory)
     }
 
     /// The order of map keys, which `Ord` uses: numbers, atoms, references, funs, ports, pids,

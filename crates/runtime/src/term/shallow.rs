@@ -28,15 +28,17 @@ pub(super) enum Decider<'a, 'b> {
     Maps(Map<'a>, Map<'b>),
 }
 
-/// The terms are not both conses.
-#[inline(never)]
+#[cold]
 pub(super) fn decider<'a, 'b>(a: Term<'a>, b: Term<'b>, numbers: Numbers) -> Decider<'a, 'b> {
+    if let Some((a, b)) = a.cons_cell().zip(b.cons_cell()) {
+        return Decider::Terms(a, b);
+    }
     let (order, a, b) = match (a.view(), b.view()) {
         (View::Tuple(a), View::Tuple(b)) => (Equal, a, b),
         (View::Fun(a), View::Fun(b)) => (funs(a, b), a.captured(), b.captured()),
         (View::Record(a), View::Record(b)) => (records(a, b), a.values(), b.values()),
         (View::Map(a), View::Map(b)) if a.len() == b.len() => return Decider::Maps(a, b),
-        (a, b) => return Decider::Order(leaves(a, b, numbers == Numbers::Exact)),
+        (a, b) => return Decider::Order(by_view(a, b, numbers == Numbers::Exact)),
     };
     match order.then(a.len().cmp(&b.len())) {
         Equal => Decider::Terms(a, b),
@@ -54,24 +56,25 @@ pub(super) fn numbered(a: Term<'_>, b: Term<'_>) -> Option<Ordering> {
     alike.then(|| a.0.cmp(&b.0))
 }
 
-/// Both terms are atoms. Most differ in their first bytes, which lie in the table of names itself.
-#[inline]
+/// Both terms are atoms.
+#[inline(never)]
 pub(super) fn atoms(a: Term<'_>, b: Term<'_>) -> Ordering {
-    if a.0 == b.0 {
-        return Equal;
-    }
-    let head = |atom: Term<'_>| {
-        atom.atom_head().map(|[high, low]| u128::from(high) << 64 | u128::from(low))
-    };
-    head(a).cmp(&head(b)).then_with(|| a.as_atom().cmp(&b.as_atom()))
+    a.as_atom().cmp(&b.as_atom())
 }
 
 #[inline(always)]
 pub(super) fn floats(a: f64, b: f64, exact: bool) -> Ordering {
-    if !exact && a == b { Equal } else { a.total_cmp(&b) }
+    if a == b {
+        // Only the two zeros are equal and have different bits.
+        if exact { b.to_bits().cmp(&a.to_bits()) } else { Equal }
+    } else if a < b {
+        Less
+    } else {
+        Greater
+    }
 }
 
-fn leaves(a: View<'_>, b: View<'_>, exact: bool) -> Ordering {
+fn by_view(a: View<'_>, b: View<'_>, exact: bool) -> Ordering {
     match (a, b) {
         (View::Integer(a), View::Integer(b)) => a.cmp_integer(b),
         (View::Integer(_), View::Float(_)) if exact => Less,

@@ -1,0 +1,98 @@
+//! Equality and order of the commonest terms that hold no others, from their words.
+
+use std::cmp::Ordering::{self, Equal, Less};
+use std::hint::cold_path;
+
+use term_abi::layout::{bignum, heap_binary};
+use term_abi::{Kind, Word, word};
+
+use crate::term::Term;
+use crate::term::shallow::{Numbers, atoms, floats, numbered};
+
+/// Two terms whose words differ.
+pub(super) type Pair<'a, 'b> = (Term<'a>, Term<'b>);
+
+/// The order of two terms that hold no others, if they are of one kind. With `EQUALITY`, terms that
+/// differ may get either order.
+#[inline(always)]
+pub(super) fn leaves<const EQUALITY: bool>(
+    (a, b): Pair<'_, '_>,
+    numbers: Numbers,
+) -> Option<Ordering> {
+    if !a.both_tagged(b, word::TAG_BOXED) {
+        return match () {
+            () if EQUALITY => word::is_immediate(a.0 | b.0).then_some(Less),
+            () if word::is_atom(a.0) && word::is_atom(b.0) => atom_heads(a, b).or_else(|| {
+                cold_path();
+                Some(atoms(a, b))
+            }),
+            () => numbered(a, b),
+        };
+    }
+    let unless_same = |same: bool| if same { Equal } else { Less };
+    if let Some(a) = a.words(Kind::HeapBinary) {
+        let b = b.words(Kind::HeapBinary)?;
+        Some(if EQUALITY { unless_same(same_words(a, b)) } else { heap_binaries(a, b)? })
+    } else if let Some(a) = a.eight_bytes(Kind::Float) {
+        let b = b.eight_bytes(Kind::Float)?;
+        let order = || floats(f64::from_bits(a), f64::from_bits(b), numbers == Numbers::Exact);
+        Some(if EQUALITY { unless_same(a == b) } else { order() })
+    } else if let Some(a) = a.words(Kind::Bignum) {
+        let b = b.words(Kind::Bignum)?;
+        Some(if EQUALITY { unless_same(same_words(a, b)) } else { bignums(a, b)? })
+    } else {
+        Some(a.eight_bytes(Kind::Reference)?.cmp(&b.eight_bytes(Kind::Reference)?))
+    }
+}
+
+/// The order of two atoms, if their first bytes give it. Those lie in the table of names itself.
+#[inline(always)]
+fn atom_heads(a: Term<'_>, b: Term<'_>) -> Option<Ordering> {
+    let number = |[high, low]: [u64; 2]| u128::from(high) << 64 | u128::from(low);
+    Some(number(a.atom_head()?).cmp(&number(b.atom_head()?))).filter(|order| order.is_ne())
+}
+
+/// Whole cells of one kind. Most are too short for `memcmp` to pay.
+#[inline(always)]
+fn same_words(a: &[Word], b: &[Word]) -> bool {
+    if a.len() != b.len() {
+        return false;
+    }
+    // Two runs that overlap where they must cover all that follows the header.
+    #[inline(always)]
+    fn ends<const N: usize>(a: &[Word], b: &[Word]) -> bool {
+        let differences =
+            |from: usize| (from..from + N).fold(0, |all, index| all | a[index] ^ b[index]);
+        differences(1) | differences(a.len() - N) == 0
+    }
+    match a.len() {
+        3..=5 => ends::<2>(a, b),
+        6..=11 => ends::<5>(a, b),
+        _ => {
+            cold_path();
+            a == b
+        }
+    }
+}
+
+/// Their padding is zero, so a prefix of the other compares no greater.
+#[inline(always)]
+fn heap_binaries(a: &[Word], b: &[Word]) -> Option<Ordering> {
+    let mut words = a.get(heap_binary::BYTES..)?.iter().zip(b.get(heap_binary::BYTES..)?);
+    Some(match words.find(|(a, b)| a != b) {
+        Some((&a, &b)) => Word::from_be(a).cmp(&Word::from_be(b)),
+        None => a[heap_binary::BITS].cmp(&b[heap_binary::BITS]),
+    })
+}
+
+#[inline(always)]
+fn bignums(a: &[Word], b: &[Word]) -> Option<Ordering> {
+    let mut limbs = a.get(bignum::LIMBS..)?.iter().zip(b.get(bignum::LIMBS..)?).rev();
+    let mut by_limbs = || limbs.find(|(a, b)| a != b).map_or(Equal, |(a, b)| a.cmp(b));
+    let sizes = if a.len() == b.len() { by_limbs() } else { a.len().cmp(&b.len()) };
+    Some(match (a[bignum::SIGN], b[bignum::SIGN]) {
+        (0, 0) => sizes,
+        (1, 1) => sizes.reverse(),
+        (a, b) => b.cmp(&a),
+    })
+}

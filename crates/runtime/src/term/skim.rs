@@ -1,0 +1,139 @@
+//! The inner loop of equality and order: two terms side by side, word by word, to their first difference.
+//!
+//! It knows the commonest kinds of cell and stops at any other, so a new kind needs nothing here. With
+//! `EQUALITY`, terms that differ may get either order.
+
+use std::cmp::Ordering::{self, Equal};
+use std::ptr;
+
+use heap_blocks::WorkStack;
+use term_abi::layout::cons;
+use term_abi::{Kind, word};
+
+use crate::term::Term;
+use crate::term::leaves::{Pair, leaves};
+use crate::term::shallow::Numbers;
+
+/// What is left of two cells. It is two slices with one length, which saves the loop a register and a test.
+///
+/// Invariant: `len` terms can be read from each pointer.
+#[derive(Clone, Copy)]
+pub(super) struct Rest<'a, 'b> {
+    left: *const Term<'a>,
+    right: *const Term<'b>,
+    len: usize,
+}
+
+impl<'a, 'b> Rest<'a, 'b> {
+    pub(super) const EMPTY: Self = Rest { left: ptr::null(), right: ptr::null(), len: 0 };
+
+    #[inline(always)]
+    pub(super) fn new(left: &'a [Term<'a>], right: &'b [Term<'b>]) -> Self {
+        Rest { left: left.as_ptr(), right: right.as_ptr(), len: left.len().min(right.len()) }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_empty(self) -> bool {
+        self.len == 0
+    }
+
+    /// Takes pairs up to the first whose words differ.
+    #[inline(always)]
+    pub(super) fn next_difference(&mut self) -> Option<Pair<'a, 'b>> {
+        loop {
+            let Rest { left, right, len } = *self;
+            let len = len.checked_sub(1)?;
+            // SAFETY: each side has a term left, of a slice that lasts as long as its brand.
+            let (a, b) = unsafe { (*left, *right) };
+            *self = Rest { left: left.wrapping_add(1), right: right.wrapping_add(1), len };
+            if a.0 != b.0 {
+                return Some((a, b));
+            }
+        }
+    }
+}
+
+/// The rests of the cells around the innermost. An empty one is a floor, which ends the skimming.
+pub(super) type Outer<'a, 'b> = WorkStack<Rest<'a, 'b>, 16>;
+
+/// Compares `pair`, then `rest`, then `outer` down to its floor. An error is where it had to stop:
+/// at a kind that it does not know, or for want of room in `outer`.
+#[inline(always)]
+pub(super) fn skim<'a, 'b, const EQUALITY: bool>(
+    (mut a, mut b): Pair<'a, 'b>,
+    mut rest: Rest<'a, 'b>,
+    mut outer: Option<&mut Outer<'a, 'b>>,
+    numbers: Numbers,
+) -> Result<Ordering, (Pair<'a, 'b>, Rest<'a, 'b>)> {
+    // Makes `$slots` the innermost rest and goes on with `$first`, or stops with nothing changed.
+    macro_rules! descend {
+        ($first:expr, $slots:expr) => {{
+            if !rest.is_empty() && outer.as_mut().is_none_or(|outer| outer.push(rest).is_err()) {
+                return Err(((a, b), rest));
+            }
+            ((a, b), rest) = ($first, $slots);
+            continue;
+        }};
+    }
+    loop {
+        if a.both_tagged(b, word::TAG_LIST)
+            && let (Some(left), Some(right)) = (a.cons_cell(), b.cons_cell())
+        {
+            // A head that is settled on the spot needs no place remembered, so nor does a list of such.
+            let heads = (left[cons::HEAD], right[cons::HEAD]);
+            if heads.0.0 != heads.1.0 {
+                let tails = Rest::new(&left[cons::TAIL..], &right[cons::TAIL..]);
+                if let Some(mut slots) = slots(heads, Kind::Tuple) {
+                    if slots.next_difference().is_some() {
+                        descend!(heads, tails);
+                    }
+                } else {
+                    match leaves::<EQUALITY>(heads, numbers) {
+                        Some(Equal) => {}
+                        Some(order) => return Ok(order),
+                        None => descend!(heads, tails),
+                    }
+                }
+            }
+            (a, b) = (left[cons::TAIL], right[cons::TAIL]);
+            if a.0 != b.0 {
+                continue;
+            }
+        } else if let Some(mut slots) = slots((a, b), Kind::Tuple) {
+            if let Some(first) = slots.next_difference() {
+                descend!(first, slots);
+            }
+        } else if let Some(order) = leaves::<EQUALITY>((a, b), numbers) {
+            if order != Equal {
+                return Ok(order);
+            }
+        // Flat maps are equal slot by slot, but all their keys order before any value.
+        } else if EQUALITY && let Some(mut slots) = slots((a, b), Kind::Map) {
+            if let Some(first) = slots.next_difference() {
+                descend!(first, slots);
+            }
+        } else {
+            return Err(((a, b), rest));
+        }
+
+        (a, b) = loop {
+            if let Some(pair) = rest.next_difference() {
+                break pair;
+            }
+            match outer.as_mut().and_then(|outer| outer.pop()) {
+                Some(resumed) if !resumed.is_empty() => rest = resumed,
+                _ => return Ok(Equal),
+            }
+        };
+    }
+}
+
+/// The slots of two cells of this kind and of one size.
+#[inline(always)]
+fn slots<'a, 'b>((a, b): Pair<'a, 'b>, kind: Kind) -> Option<Rest<'a, 'b>> {
+    if a.both_tagged(b, word::TAG_BOXED) && a.is(kind) && a.header() == b.header() {
+        Some(Rest::new(a.terms(kind)?, b.terms(kind)?))
+    } else {
+        None
+    }
+}
