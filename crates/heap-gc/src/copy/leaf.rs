@@ -5,10 +5,22 @@ use term_abi::{Kind, Word, word};
 
 use super::cell::copy_cell;
 
-/// The most words after the header of a leaf.
+/// The most elements of a tuple that is a leaf.
 const MAX_COUNT: usize = 8;
 
-/// The size of the cell if it is a float or a small tuple of immediates.
+/// A bit for the number of each kind that has no traced slot, and nothing for a copy to clear.
+const UNTRACED: u32 = {
+    let (mut kinds, mut index) = (0, 0);
+    while index < Kind::ALL.len() {
+        let (kind, traits) = (Kind::ALL[index], Kind::ALL[index].traits());
+        let is_plain = traits.first_traced.is_none() && traits.local_bits.is_none();
+        kinds |= (is_plain as u32) << kind as u32;
+        index += 1;
+    }
+    kinds
+};
+
+/// The size of the cell if it holds only raw data of its own, or is a small tuple of immediates.
 ///
 /// # Safety
 /// `term` points to a well-formed cell.
@@ -30,6 +42,8 @@ pub(super) unsafe fn words(term: Word) -> Option<usize> {
             count <= MAX_COUNT && (1..=count).all(|index| word::is_immediate(*cell.add(index)))
         } else {
             word::has_kind(header, Kind::Float)
+                || UNTRACED.wrapping_shr((header >> word::KIND_SHIFT) as u32) & 1 == 1
+                    && word::buffer_use(header).is_none()
         };
         is_leaf.then_some(1 + count)
     }
