@@ -2,14 +2,15 @@
 
 use anyhow::{Context, Result, ensure};
 
-use super::plan::Row;
+use super::plan::{Place, Row};
 use super::program::{Program, Sample};
 use super::summary::median;
 
 /// What all the runs of one program came to.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Side {
-    pub(super) best_milliseconds: f64,
+    /// The median of the rounds.
+    pub(super) milliseconds: f64,
     /// The greatest peak resident size, less the program's idle size.
     pub(super) peak_bytes: u64,
 }
@@ -38,6 +39,7 @@ pub(super) struct Comparison {
     pub(super) workload: String,
     pub(super) rival: &'static str,
     pub(super) target: Option<f64>,
+    pub(super) place: Place,
     /// The figures, or why the line was skipped.
     pub(super) figures: Result<Figures, String>,
 }
@@ -83,6 +85,7 @@ pub(super) fn measure(row: &Row, rounds: u32) -> Result<Vec<Comparison>> {
             workload: row.name.clone(),
             rival: rival.name,
             target: rival.target,
+            place: rival.place,
             figures,
         });
     }
@@ -123,10 +126,7 @@ fn check_sums(ours: &[Sample], theirs: &[Sample]) -> Result<()> {
 fn summarise(program: &Program, samples: &[Sample]) -> Result<Side> {
     let peak = samples.iter().map(|sample| sample.peak_bytes).max().unwrap_or(0);
     Ok(Side {
-        best_milliseconds: samples
-            .iter()
-            .map(|sample| sample.milliseconds)
-            .fold(f64::INFINITY, f64::min),
+        milliseconds: median(samples.iter().map(|sample| sample.milliseconds)),
         peak_bytes: peak.saturating_sub(program.idle_bytes()?),
     })
 }

@@ -2,6 +2,7 @@
 
 mod matrix;
 mod measure;
+mod page;
 mod plan;
 mod program;
 mod report;
@@ -40,6 +41,9 @@ pub(crate) struct Args {
     /// Also write the results to this file, as JSON
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
+    /// Also put the tables in docs/performance.md
+    #[arg(long, conflicts_with = "workloads")]
+    page: bool,
 }
 
 /// The sets of benchmarks other than the workloads.
@@ -53,7 +57,7 @@ enum Set {
 enum Peers {
     /// Erlang/OTP alone
     Beam,
-    /// Also OCaml, the Boehm collector and Rust libraries
+    /// Also OCaml, the Boehm collector and Rust libraries, and our workloads on Cranelift, two threads and tokio
     All,
 }
 
@@ -77,16 +81,31 @@ pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
         }
     }
 
-    println!("{}", report::HEADER);
-    let mut results = Vec::new();
+    let mut lines = Vec::new();
     for row in &rows {
-        for line in measure::measure(row, args.rounds)? {
-            println!("{}", report::markdown(&line));
-            results.push(report::json(&line));
-        }
+        eprintln!("Measuring {}", row.name);
+        lines.extend(measure::measure(row, args.rounds)?);
     }
-    println!("\n{}", report::LEGEND);
+    let variants = if args.budget {
+        "budget"
+    } else if args.scale {
+        "scale"
+    } else {
+        "variants"
+    };
+    let blocks = [
+        ("workloads", report::against_beam(&lines)),
+        (variants, report::variants(&lines)),
+        ("peers", report::peers(&lines)),
+    ];
+    let blocks: Vec<_> =
+        blocks.into_iter().filter_map(|(name, text)| Some((name, text?))).collect();
+    blocks.iter().for_each(|(_, text)| println!("{text}"));
+    if args.page {
+        blocks.iter().try_for_each(|(name, text)| page::write(sh, name, text))?;
+    }
     if let Some(path) = &args.json {
+        let results: Vec<_> = lines.iter().map(report::json).collect();
         let text = serde_json::to_string_pretty(&results)? + "\n";
         std::fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))?;
     }

@@ -10,15 +10,34 @@ pub(super) struct Workload {
     pub(super) name: &'static str,
     target: f64,
     peers: &'static [&'static str],
+    place: Place,
 }
 
 const fn workload(name: &'static str, target: f64, peers: &'static [&'static str]) -> Workload {
-    Workload { name, target, peers }
+    Workload { name, target, peers, place: Place::Counted }
+}
+
+/// A workload in which BEAM pays for a scheduler, or does persistent work that we skip.
+const fn unlike(name: &'static str, target: f64, peers: &'static [&'static str]) -> Workload {
+    Workload { name, target, peers, place: Place::Marked }
+}
+
+/// Where the report puts a comparison.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Place {
+    /// In the main table and its mean: both sides do the same work.
+    Counted,
+    /// In the main table, with a mark and in no mean.
+    Marked,
+    /// In the short table: a workload run in another way.
+    Variant,
+    /// Among the peers other than BEAM.
+    Peer,
 }
 
 pub(super) const WORKLOADS: &[Workload] = &[
     workload("binary-trees", 1.7, &["box", "ocaml", "rc", "boehm"]),
-    workload("binary-trees-scoped", 3.0, &["bumpalo", "gc-arena"]),
+    unlike("binary-trees-scoped", 3.0, &["bumpalo", "gc-arena"]),
     workload("list-churn", 2.0, &["ocaml", "bumpalo", "gc-arena"]),
     workload("tuple-floats", 2.5, &["gc-arena"]),
     workload("full-gc", 1.3, &["gc-arena", "memcpy"]),
@@ -27,12 +46,12 @@ pub(super) const WORKLOADS: &[Workload] = &[
     workload("map-lookup-binary", 1.0, &["imbl-hash", "imbl-ordered"]),
     workload("map-lookup-atom", 1.0, &["imbl-hash"]),
     workload("map-small", 1.0, &[]),
-    workload("map-fold-update", 3.0, &["imbl-ordered"]),
+    unlike("map-fold-update", 3.0, &["imbl-ordered"]),
     workload("binary-append", 2.0, &["vec"]),
-    workload("send-small-pingpong", 3.0, &[]),
-    workload("send-small-oneway", 3.0, &[]),
-    workload("send-large", 2.0, &[]),
-    workload("spawn", 2.0, &[]),
+    unlike("send-small-pingpong", 3.0, &[]),
+    unlike("send-small-oneway", 3.0, &[]),
+    unlike("send-large", 2.0, &[]),
+    unlike("spawn", 2.0, &[]),
     workload("etf-decode", 2.0, &["eetf"]),
     workload("etf-encode", 2.0, &["eetf"]),
 ];
@@ -53,47 +72,56 @@ pub(super) struct Rival {
     pub(super) target: Option<f64>,
     /// False if it does another amount of work. Times are then compared per unit of work, and checksums not at all.
     pub(super) same_size: bool,
+    pub(super) place: Place,
 }
 
 impl Rival {
     fn new(name: &'static str, program: Available, target: Option<f64>) -> Self {
-        Self { name, program, target, same_size: true }
+        Self { name, program, target, same_size: true, place: Place::Variant }
     }
 }
 
 impl Workload {
-    /// The rows that measure this workload against BEAM and, with `all_peers`, against everything else.
+    /// The rows that measure this workload against BEAM and, with `all_peers`, against everything else and
+    /// in its other forms.
     pub(super) fn against_peers(&self, sides: &Sides, all_peers: bool) -> Result<Vec<Row>> {
         let name = self.name;
         let on_beam = name.trim_end_matches("-scoped");
-        let mut rivals =
-            vec![Rival::new("BEAM +S 1", sides.beam(on_beam, &["+S", "1"]), Some(self.target))];
+        let beam = Rival::new("BEAM +S 1", sides.beam(on_beam, &["+S", "1"]), Some(self.target));
+        let mut rivals = vec![Rival { place: self.place, ..beam }];
         for &peer in self.peers.iter().filter(|_| all_peers) {
-            rivals.push(Rival::new(peer, sides.peer(peer, name)?, None));
+            rivals.push(Rival {
+                place: Place::Peer,
+                ..Rival::new(peer, sides.peer(peer, name)?, None)
+            });
         }
-        let mut rows =
-            vec![Row { name: name.into(), ours: sides.ours(name, &[]), has_stats: true, rivals }];
-        if name == "binary-trees" {
+        let mut rows = vec![Row {
+            name: format!("`{name}`"),
+            ours: sides.ours(name, &[]),
+            has_stats: true,
+            rivals,
+        }];
+        if name == "binary-trees" && all_peers {
             let beam = Rival::new("BEAM +S 1", sides.beam(name, &["+S", "1"]), Some(self.target));
             rows.push(Row {
-                name: format!("{name}, Cranelift"),
+                name: format!("`{name}`, Cranelift"),
                 ours: sides.bench_binary("jit")?.map(|program| program.with([name])),
                 has_stats: false,
                 rivals: vec![beam],
             });
         }
-        if name.starts_with("send-") {
+        if name.starts_with("send-") && all_peers {
             let beam = || vec![Rival::new("BEAM", sides.beam(name, &[]), None)];
             let threads = sides.ours(name, &["--threads", "2"]);
             rows.push(Row {
-                name: format!("{name}, two threads"),
+                name: format!("`{name}`, two threads"),
                 ours: threads,
                 has_stats: true,
                 rivals: beam(),
             });
             let tokio = sides.bench_binary("tokio-messages")?.map(|program| program.with([name]));
             rows.push(Row {
-                name: format!("{name}, tokio"),
+                name: format!("`{name}`, tokio"),
                 ours: tokio,
                 has_stats: false,
                 rivals: beam(),
@@ -120,7 +148,7 @@ impl Workload {
     }
 
     fn variant(&self, sides: &Sides, flags: &[&str], rival: Rival) -> Row {
-        let name = format!("{} {}", self.name, flags.join(" "));
+        let name = format!("`{}`", self.name);
         Row { name, ours: sides.ours(self.name, flags), has_stats: true, rivals: vec![rival] }
     }
 }

@@ -1,48 +1,110 @@
-//! The results as a Markdown table and as JSON.
+//! The workloads' results as the tables of the performance page, and as JSON. A table with no row is `None`.
 
 use serde_json::{Value, json};
 
-use super::measure::{Comparison, Side};
+use super::measure::{Comparison, Figures, Side};
+use super::plan::Place;
+use super::summary::{MARKED, Mean, mean};
 
-pub(super) const HEADER: &str = "\
-| Workload | Against | Ours, ms | Theirs, ms | Ratio | Target | Ours, MB | Theirs, MB | Heap, MB | Longest pause, ms | 99% pause, ms |
-|---|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|";
+const TIMES: &str = "Workload | Ours, ms | Theirs, ms | Ratio | Aim | Ours, MB | Theirs, MB";
+const COLLECTIONS: &str = "Heap, MB | Longest pause, ms | 99% pause, ms";
 
-pub(super) const LEGEND: &str = "\
-Times are the best of all rounds. The ratio is the median of their time divided by ours, so above 1 we are faster; with
-`--scale` it is per unit of work. MB is the peak resident size less the program's idle size. Heap is the largest
-block and old area of one process after a collection. On one thread the message workloads have no scheduler, while BEAM
-pays for its own.";
+/// The main table, after its mean and the worst row of that.
+pub(super) fn against_beam(lines: &[Comparison]) -> Option<String> {
+    let counted = measured(lines, Place::Counted).map(|(line, all)| (&line.workload, all.ratio));
+    let headline = mean(counted).map(|Mean { mean, count, worst: (workload, ratio) }| {
+        format!(
+            "Over the {count} workloads that are like for like, the geometric mean is **{mean:.2}** times BEAM. \
+             The worst is {workload}, with {ratio:.2}.\n\n"
+        )
+    });
+    let rows = lines.iter().filter(|line| matches!(line.place, Place::Counted | Place::Marked));
+    let heading = format!("{} | {COLLECTIONS}", TIMES.replace("Theirs", "BEAM"));
+    let table = table(&heading, rows, |line, all| {
+        let collections = all.collections.map_or(" | | ".into(), |all| {
+            let (longest, p99) = (all.longest_microseconds / 1e3, all.p99_microseconds / 1e3);
+            format!("{:.1} | {longest:.3} | {p99:.3}", megabytes(all.heap_bytes))
+        });
+        format!("{} | {collections}", times(line, all))
+    })?;
+    let note =
+        lines.iter().any(|line| line.place == Place::Marked).then(|| format!("\n{MARKED}\n"));
+    Some(headline.unwrap_or_default() + &table + &note.unwrap_or_default())
+}
 
-pub(super) fn markdown(line: &Comparison) -> String {
-    let Comparison { workload, rival, target, figures } = line;
-    let figures = match figures {
-        Ok(figures) => figures,
-        Err(reason) => {
-            return format!("| {workload} | {rival} | skipped: {reason} | | | | | | | | |");
+/// The workloads on other threads or compilers, under a budget, or at another size.
+pub(super) fn variants(lines: &[Comparison]) -> Option<String> {
+    table(TIMES, lines.iter().filter(|line| line.place == Place::Variant), times)
+}
+
+/// A row for each workload that has peers other than BEAM.
+pub(super) fn peers(lines: &[Comparison]) -> Option<String> {
+    let lines: Vec<_> = lines.iter().filter(|line| line.place == Place::Peer).collect();
+    let mut text =
+        "| Workload | We are faster than | We are slower than |\n|---|---|---|\n".to_owned();
+    for workload in lines.chunk_by(|a, b| a.workload == b.workload) {
+        let (mut faster, mut slower) = (Vec::new(), Vec::new());
+        for Comparison { rival, figures, .. } in workload {
+            match figures {
+                Ok(Figures { ratio: ratio @ 1.0.., .. }) => {
+                    faster.push(format!("{rival} {ratio:.2}"))
+                }
+                Ok(Figures { ratio, .. }) => slower.push(format!("{rival} {ratio:.2}")),
+                Err(reason) => eprintln!("warning: {rival} is skipped: {reason}"),
+            }
         }
+        text += &format!(
+            "| {} | {} | {} |\n",
+            workload[0].workload,
+            faster.join(", "),
+            slower.join(", ")
+        );
+    }
+    (!lines.is_empty()).then_some(text)
+}
+
+fn measured(lines: &[Comparison], place: Place) -> impl Iterator<Item = (&Comparison, &Figures)> {
+    let here = lines.iter().filter(move |line| line.place == place);
+    here.filter_map(|line| Some((line, line.figures.as_ref().ok()?)))
+}
+
+/// `figures` gives the columns after the workload's.
+fn table<'a>(
+    heading: &str,
+    lines: impl Iterator<Item = &'a Comparison>,
+    figures: impl Fn(&Comparison, &Figures) -> String,
+) -> Option<String> {
+    let columns = heading.matches('|').count();
+    let row = |line: &Comparison| {
+        let mark = if line.place == Place::Marked { " †" } else { "" };
+        let rest = match &line.figures {
+            Ok(all) => figures(line, all),
+            Err(reason) => format!("skipped: {reason}{}", " |".repeat(columns - 1)),
+        };
+        format!("| {}{mark} | {rest} |\n", line.workload)
     };
-    let target = target.map_or(String::new(), |target| {
-        format!("{target:.2}, {}", if figures.ratio >= target { "met" } else { "missed" })
+    let rows: String = lines.map(row).collect();
+    (!rows.is_empty()).then(|| format!("| {heading} |\n|---|{}\n{rows}", "--:|".repeat(columns)))
+}
+
+fn times(line: &Comparison, &Figures { ours, theirs, ratio, .. }: &Figures) -> String {
+    let aim = line.target.map_or(String::new(), |target| {
+        format!("{target:.2}{}", if ratio >= target { "" } else { ", missed" })
     });
-    let collections = figures.collections.map_or(" | | ".into(), |all| {
-        let (longest, p99) = (all.longest_microseconds / 1e3, all.p99_microseconds / 1e3);
-        format!("{:.1} | {longest:.3} | {p99:.3}", all.heap_bytes / f64::from(1 << 20))
-    });
-    let megabytes = |side: Side| side.peak_bytes as f64 / f64::from(1 << 20);
+    let [our_peak, their_peak] = [ours, theirs].map(|side| megabytes(side.peak_bytes as f64));
     format!(
-        "| {workload} | {rival} | {:.0} | {:.0} | {:.2} | {target} | {:.1} | {:.1} | {collections} |",
-        figures.ours.best_milliseconds,
-        figures.theirs.best_milliseconds,
-        figures.ratio,
-        megabytes(figures.ours),
-        megabytes(figures.theirs),
+        "{:.0} | {:.0} | {ratio:.2} | {aim} | {our_peak:.1} | {their_peak:.1}",
+        ours.milliseconds, theirs.milliseconds
     )
+}
+
+fn megabytes(bytes: f64) -> f64 {
+    bytes / f64::from(1 << 20)
 }
 
 pub(super) fn json(line: &Comparison) -> Value {
     let side =
-        |side: Side| json!({ "best_ms": side.best_milliseconds, "peak_bytes": side.peak_bytes });
+        |side: Side| json!({ "median_ms": side.milliseconds, "peak_bytes": side.peak_bytes });
     match &line.figures {
         Err(reason) => {
             json!({ "workload": line.workload, "against": line.rival, "skipped": reason })
@@ -53,6 +115,7 @@ pub(super) fn json(line: &Comparison) -> Value {
             "ours": side(figures.ours),
             "theirs": side(figures.theirs),
             "ratio": figures.ratio,
+            "in_mean": line.place == Place::Counted,
             "target": line.target,
             "heap_bytes": figures.collections.map(|all| all.heap_bytes),
             "longest_pause_us": figures.collections.map(|all| all.longest_microseconds),
@@ -63,37 +126,53 @@ pub(super) fn json(line: &Comparison) -> Value {
 
 #[cfg(test)]
 mod tests {
-    use super::super::measure::{Collections, Figures};
+    use super::super::measure::Collections;
     use super::*;
 
-    fn line(figures: Result<Figures, String>) -> String {
-        markdown(&Comparison {
-            workload: "spawn".into(),
-            rival: "BEAM",
-            target: Some(2.0),
-            figures,
-        })
-    }
-
-    #[test]
-    fn a_line_says_whether_its_target_was_met() {
-        let side = Side { best_milliseconds: 10.0, peak_bytes: 3 << 19 };
+    fn line(workload: &str, place: Place, ratio: f64) -> Comparison {
+        let side = Side { milliseconds: 10.0, peak_bytes: 3 << 19 };
         let collections = Some(Collections {
             heap_bytes: 5e5,
             longest_microseconds: 1500.0,
             p99_microseconds: 20.0,
         });
-        let at = |ratio| line(Ok(Figures { ours: side, theirs: side, ratio, collections }));
-        assert_eq!(
-            at(2.0),
-            "| spawn | BEAM | 10 | 10 | 2.00 | 2.00, met | 1.5 | 1.5 | 0.5 | 1.500 | 0.020 |"
+        let figures = Ok(Figures { ours: side, theirs: side, ratio, collections });
+        Comparison { workload: workload.into(), rival: "peer", target: Some(2.0), place, figures }
+    }
+
+    #[test]
+    fn the_mean_takes_only_the_rows_that_are_like_for_like() {
+        let lines = [
+            line("a", Place::Counted, 9.0),
+            line("b", Place::Counted, 1.0),
+            line("c", Place::Marked, 30.0),
+            line("d", Place::Variant, 0.1),
+            line("e", Place::Peer, 0.1),
+        ];
+        let text = against_beam(&lines).unwrap();
+        for part in [
+            "the 2 workloads that are like for like, the geometric mean is **3.00**",
+            "The worst is b, with 1.00.",
+            "| b | 10 | 10 | 1.00 | 2.00, missed | 1.5 | 1.5 | 0.5 | 1.500 | 0.020 |",
+            "| c † | 10 | 10 | 30.00 | 2.00 | ",
+            MARKED,
+        ] {
+            assert!(text.contains(part), "{part} is not in {text}");
+        }
+        assert!(
+            variants(&lines)
+                .unwrap()
+                .ends_with("|\n| d | 10 | 10 | 0.10 | 2.00, missed | 1.5 | 1.5 |\n")
         );
-        assert!(at(1.9).contains("2.00, missed"));
+        assert!(peers(&lines).unwrap().ends_with("| e |  | peer 0.10 |\n"));
+        assert_eq!((variants(&lines[..3]), peers(&lines[..3])), (None, None));
     }
 
     #[test]
     fn a_skipped_line_fills_every_column() {
-        let bars = |text: &str| text.lines().next().unwrap().matches('|').count();
-        assert_eq!(bars(&line(Err("no OTP".into()))), bars(HEADER));
+        let skipped =
+            Comparison { figures: Err("no OTP".into()), ..line("a", Place::Counted, 1.0) };
+        let text = against_beam(&[skipped]).unwrap();
+        assert_eq!(text.lines().map(|line| line.matches('|').count()).collect::<Vec<_>>(), [11; 3]);
     }
 }

@@ -1,5 +1,8 @@
 //! What many figures come to.
 
+/// The note under a table with marked rows.
+pub(super) const MARKED: &str = "† Not like for like, and in no mean.";
+
 /// There is at least one value.
 pub(super) fn median(values: impl IntoIterator<Item = f64>) -> f64 {
     let mut values: Vec<_> = values.into_iter().collect();

@@ -15,6 +15,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
+use super::page;
 use super::sides::{SOURCES, cargo_build};
 use crate::otp::Otp;
 use crate::workspace::target_dir;
@@ -47,6 +48,9 @@ pub(super) struct Args {
     /// Draw the heat map of the first group
     #[arg(long, value_name = "FILE")]
     svg: Option<PathBuf>,
+    /// Also put each group's tables in docs/performance.md
+    #[arg(long, conflicts_with_all = ["operation", "term", "size", "saved_beam"])]
+    page: bool,
     /// Add BEAM's times to this file
     #[arg(long, value_name = "FILE")]
     save_beam: Option<PathBuf>,
@@ -106,11 +110,19 @@ pub(super) fn run(sh: &Shell, args: &Args) -> Result<()> {
     }
 
     let groups: Vec<_> = results.chunk_by(|a, b| a.cell.group == b.cell.group).collect();
-    groups.iter().for_each(|group| println!("{}", report::group(group, args.cells)));
+    for group in &groups {
+        println!("### `{}`\n\n{}", group[0].cell.group, report::group(group, args.cells));
+    }
+    if let Some(path) = &args.save_beam {
+        Saved::append(path, &results)?;
+    }
     if let Some(path) = &args.svg {
         sh.write_file(path, heat_map::draw(groups[0]))?;
     }
-    args.save_beam.as_deref().map_or(Ok(()), |path| Saved::append(path, &results))
+    for group in groups.iter().filter(|_| args.page) {
+        page::write(sh, &format!("matrix {}", group[0].cell.group), &report::group(group, false))?;
+    }
+    Ok(())
 }
 
 fn beam(otp: &Otp, modules: &Path, schedulers: usize) -> Result<Resident> {

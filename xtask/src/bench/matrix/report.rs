@@ -1,7 +1,7 @@
 //! A group's figures as Markdown.
 
 use super::cell::{Cell, Measured, distinct};
-use crate::bench::summary::{Mean, mean};
+use crate::bench::summary::{MARKED, Mean, mean};
 
 /// A group with more cells is given as means, with its worst cells.
 const MOST_LISTED: usize = 100;
@@ -9,7 +9,7 @@ const WORST_LISTED: usize = 12;
 
 /// The cells are those of one group, and there is at least one.
 pub(super) fn group(cells: &[Measured], list_all: bool) -> String {
-    let mut parts = vec![format!("### `{}`", cells[0].cell.group)];
+    let mut parts = Vec::new();
     parts.extend(mean_of(cells, |_| true).map(|Mean { mean, count, worst: (cell, ratio) }| {
         let Cell { operation, term, size, .. } = cell;
         format!(
@@ -29,7 +29,7 @@ pub(super) fn group(cells: &[Measured], list_all: bool) -> String {
     }
     parts.push(table(&listed));
     if listed.iter().any(|one| !one.cell.like_for_like) {
-        parts.push("† Not like for like, and in no mean.".into());
+        parts.push(MARKED.into());
     }
     parts.join("\n\n") + "\n"
 }
