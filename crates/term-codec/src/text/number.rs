@@ -1,8 +1,6 @@
 //! Integers and floats, in any base and with digit separators.
 
-use num_bigint::BigUint;
-use runtime::{Limit, Term};
-use term_abi::layout::bignum::MAX_BITS;
+use runtime::Term;
 
 use super::error::{Fault, at, syntax};
 use super::scan::{Scanner, is_name};
@@ -17,25 +15,6 @@ fn values(digits: &str) -> impl DoubleEndedIterator<Item = u8> + Clone {
 fn narrow(digits: &str, base: u32) -> Option<u128> {
     values(digits)
         .try_fold(0u128, |sum, digit| sum.checked_mul(base.into())?.checked_add(digit.into()))
-}
-
-/// Joins short runs of digits in pairs, which takes less than the quadratic time of one long run.
-fn wide(digits: &[u8], base: u32) -> BigUint {
-    const RUN: usize = 512;
-    let run = |digits| BigUint::from_radix_be(digits, base).unwrap_or_default();
-    let mut parts: Vec<BigUint> = digits.rchunks(RUN).map(run).collect();
-    let mut weight = BigUint::ZERO;
-    while parts.len() > 1 {
-        weight = if weight.bits() == 0 {
-            BigUint::from(base).pow(RUN as u32)
-        } else {
-            &weight * &weight
-        };
-        let join =
-            |pair: &[BigUint]| pair.iter().rfold(BigUint::ZERO, |high, low| high * &weight + low);
-        parts = parts.chunks(2).map(join).collect();
-    }
-    parts.pop().unwrap_or_default()
 }
 
 impl<'a, 'h> Scanner<'a, 'h> {
@@ -82,13 +61,10 @@ impl<'a, 'h> Scanner<'a, 'h> {
         if let Some(value) = narrow(digits, base) {
             return self.heap.term(value);
         }
-        let significant = values(digits).skip_while(|&digit| digit == 0);
-        let len = significant.clone().count();
-        Limit::IntegerBits.check(((len - 1) as f64 * f64::from(base).log2()) as usize, MAX_BITS)?;
-        let mut digits = Vec::new();
-        digits.try_reserve_exact(len)?;
-        digits.extend(significant);
-        self.heap.integer_from_bytes(false, &wide(&digits, base).to_bytes_le())
+        let mut plain = Vec::new();
+        plain.try_reserve_exact(digits.len())?;
+        plain.extend(digits.bytes().filter(|&byte| byte != b'_'));
+        self.heap.integer_from_digits(false, &plain, base)
     }
 
     /// Reads what follows the point.

@@ -252,13 +252,7 @@ impl<'a, 'h> Parser<'a, 'h> {
             (View::Float(float), Form::Plain) => heap.float(-float),
             (View::Integer(integer), Form::Plain) => match integer.to_i64() {
                 Some(small) => heap.integer(-small),
-                None => {
-                    let mut magnitude = Vec::new();
-                    integer
-                        .magnitude_bytes()
-                        .try_for_each(|byte| push(&mut magnitude, byte, start))?;
-                    heap.integer_from_bytes(true, &magnitude)
-                }
+                None => heap.integer_from_limbs(true, &integer.magnitude()),
             },
             _ => return Err(syntax(start, "a sign needs a number after it")),
         };

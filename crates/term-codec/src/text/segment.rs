@@ -218,8 +218,13 @@ fn as_float(number: Term<'_>) -> Option<f64> {
     if let Some(narrow) = integer.to_i128() {
         return Some(narrow as f64);
     }
-    let fits = integer.magnitude_bits() <= f64::MAX_EXP as usize;
-    fits.then(|| integer.to_string().parse().ok()).flatten().filter(|float: &f64| float.is_finite())
+    // The top 16 bytes are rounded, and their last bit stands for all that are below them.
+    let (bytes, below) = (integer.magnitude_bytes(), integer.magnitude_bytes().len() - 16);
+    let top =
+        integer.magnitude_bytes().skip(below).rfold(0, |top, byte| top << 8 | u128::from(byte));
+    let inexact = bytes.take(below).any(|byte| byte != 0);
+    let size = (top | u128::from(inexact)) as f64 * 2f64.powi(8 * below as i32);
+    Some(if integer.is_negative() { -size } else { size }).filter(|float| float.is_finite())
 }
 
 /// The nearest 16-bit float, or an infinity.
