@@ -39,6 +39,8 @@ pub enum Limit {
     Tables,
     /// The bytes of the unremoved messages of one mailbox, with their buffers.
     MailboxBytes,
+    /// The bytes of the rows of one table that processes share.
+    Rows,
 }
 
 impl Limit {
@@ -71,6 +73,7 @@ impl Limit {
             Limit::Atoms => ("atom", "atoms"),
             Limit::Definitions => ("definition", "definitions"),
             Limit::Identifiers => ("identifier", "numbers"),
+            Limit::Rows => ("shared table", "bytes"),
             Limit::Slots => ("arena", "slots"),
             Limit::LiveData => ("live data", "bytes"),
         }

@@ -36,6 +36,12 @@ impl MessageBuffer {
         self.root
     }
 
+    /// The block, unless the term needs none.
+    #[inline]
+    pub fn parcel(&self) -> Option<&Shared<Parcel>> {
+        self.parcel.as_ref()
+    }
+
     /// The term's cells.
     #[inline]
     pub fn as_words(&self) -> &[Word] {

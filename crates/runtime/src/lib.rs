@@ -58,6 +58,7 @@ mod envelope;
 mod literals;
 mod map;
 mod message;
+mod message_parts;
 mod persistent;
 mod resource;
 mod send;
