@@ -16,5 +16,6 @@ pages! {
     MapsAndBinaries "docs/maps-and-binaries.md"
     MessagesAndLimits "docs/messages-and-limits.md"
     MutableObjects "docs/mutable-objects.md"
+    Tables "docs/tables.md"
     WordsAndCells "docs/words-and-cells.md"
 }

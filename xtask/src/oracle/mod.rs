@@ -9,8 +9,8 @@ use crate::workspace;
 
 const SOURCES: &str = "xtask/src/oracle";
 const VECTORS: &str = "crates/term-codec/tests/it/etf_vectors.txt";
-const CHECKS: [&str; 8] =
-    ["vectors", "terms", "printing", "order", "texts", "apps", "port", "modules"];
+const CHECKS: [&str; 9] =
+    ["vectors", "terms", "printing", "order", "texts", "apps", "port", "tables", "modules"];
 
 #[derive(clap::Args, Default)]
 pub(crate) struct Args {
@@ -37,7 +37,7 @@ pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
         vec!["write_vectors"]
     } else {
         // With `--workspace` the features are those of the tests, so their build is reused.
-        cmd!(sh, "cargo build --workspace --bin termheap --example compare --example port")
+        cmd!(sh, "cargo build --workspace --bin termheap --example compare --example port --example ets-calls")
             .run()?;
         let wanted = |check: &&str| args.check.is_empty() || args.check.iter().any(|c| c == check);
         CHECKS.into_iter().filter(wanted).collect()
@@ -46,6 +46,7 @@ pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
         .env("ORACLE_TERMHEAP", target.join("debug/termheap"))
         .env("ORACLE_COMPARE", target.join("debug/examples/compare"))
         .env("ORACLE_PORT", target.join("debug/examples/port"))
+        .env("ORACLE_TABLE", target.join("debug/examples/ets-calls"))
         .env("ORACLE_SCRATCH", &scratch)
         .env("ORACLE_TEXTS", format!("{SOURCES}/texts.txt"))
         .env("ORACLE_VECTORS", VECTORS)

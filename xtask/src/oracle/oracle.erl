@@ -37,6 +37,7 @@ check("printing") -> oracle_etf:printing();
 check("order") -> oracle_etf:order();
 check("modules") -> oracle_etf:modules();
 check("port") -> oracle_port:check();
+check("tables") -> oracle_table:check();
 check("texts") -> oracle_text:texts();
 check("apps") -> oracle_text:apps().
 

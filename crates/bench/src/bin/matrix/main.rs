@@ -18,6 +18,7 @@ mod checksum;
 mod everyday;
 mod inputs;
 mod loops;
+mod tables;
 mod terms;
 
 use std::time::Instant;
@@ -34,6 +35,7 @@ type Group = (&'static str, fn() -> Vec<Cell>);
 const GROUPS: &[Group] = &[
     ("terms", terms::cells),
     ("everyday", everyday::cells),
+    ("tables", tables::cells),
 ];
 
 fn main() -> Result<()> {
