@@ -44,3 +44,8 @@ pub fn decode<'h>(heap: &Heap<'h>, bytes: &[u8]) -> Result<Term<'h>, DecodeError
 pub fn encode<'h>(heap: &Heap<'h>, term: Term<'h>) -> Result<Vec<u8>, EncodeError> {
     Encoder::new().encode(heap, term)
 }
+
+const _: () = {
+    const fn shared<T: Send + Sync + std::panic::UnwindSafe + 'static>() {}
+    shared::<(Decoder, Encoder)>();
+};

@@ -52,7 +52,7 @@ impl<T: Copy, const FEW: usize> Slots<T, FEW> {
     }
 }
 
-/// An empty vector. Collecting reuses the memory, as the two items differ only in a lifetime.
+/// An empty vector. Collecting reuses the memory, as the two items have the same layout.
 fn recycled<A, B>(mut items: Vec<A>) -> Vec<B> {
     items.clear();
     items.into_iter().filter_map(|_| None).collect()

@@ -26,7 +26,8 @@ struct Open {
 /// The memory of the work stacks between terms.
 #[derive(Default)]
 pub(super) struct Stacks {
-    values: Vec<Term<'static>>,
+    /// Words, since a `Term` cannot leave its scope or its thread.
+    values: Vec<usize>,
     open: Vec<Open>,
 }
 
