@@ -47,6 +47,23 @@ impl Binary {
         }
     }
 
+    /// Keeps the buffer out of the budget of each process that takes it up from now on, whole or as a
+    /// slice, so that many small processes can share it. The runtime is still charged, once.
+    ///
+    /// ```
+    /// let runtime = runtime::Runtime::new(Default::default())?;
+    /// let table = runtime.binary_from_vec(vec![0; 1 << 20])?;
+    /// table.charge_runtime_alone();
+    /// let mut small = runtime.spawn_with(runtime.process_options().max_heap_bytes(4096))?;
+    /// small.enter(|scope| scope.term(&table).map(drop))?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    pub fn charge_runtime_alone(&self) {
+        if let Storage::Shared { buffer, .. } = &self.storage {
+            buffer.charge_account_alone();
+        }
+    }
+
     /// The bytes in place, if the bitstring starts and ends at a byte boundary.
     #[inline]
     pub fn as_bytes(&self) -> Option<&[u8]> {

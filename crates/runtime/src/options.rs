@@ -52,13 +52,21 @@ impl ProcessOptions {
         self
     }
 
+    /// Fails a process that would otherwise collect without end near its limit. Once three collections
+    /// in a row have left more than this share of its budget alive, or of what the runtime's limit
+    /// leaves it, allocating beyond that share is [`Limit::LiveData`](crate::Limit::LiveData).
+    pub fn max_live_percent(mut self, percent: impl Into<Option<u8>>) -> Self {
+        self.heap.max_live_percent = percent.into();
+        self
+    }
+
     /// The limit of the stack.
     pub fn max_stack_bytes(self, bytes: impl Into<Option<usize>>) -> Self {
         ProcessOptions { max_stack_bytes: bytes.into(), ..self }
     }
 
-    /// The limit of the process's tables outside its heap, such as that of its roots. They are no part
-    /// of [the budget](Self::max_heap_bytes).
+    /// The limit of the process's tables outside its heap, which list its roots, its dictionary and the
+    /// persistent terms that it has read. They are no part of [the budget](Self::max_heap_bytes).
     pub fn max_table_bytes(self, bytes: impl Into<Option<usize>>) -> Self {
         ProcessOptions { max_table_bytes: bytes.into(), ..self }
     }

@@ -1,7 +1,5 @@
 //! Terms that any process reads with no copy, and that can be replaced.
 
-use std::hash::{BuildHasher, Hasher};
-
 use heap_blocks::Shared;
 use heap_gc::{Parcel, Sharing};
 
@@ -24,7 +22,7 @@ impl Probe for Key<'_> {
     #[inline]
     fn equals(&self, key: &Parcel) -> Result<bool> {
         // SAFETY: the parcel is of this runtime, and is borrowed while its term is compared.
-        Ok(self.term.try_cmp(unsafe { Term::from_word(key.root()) })?.is_eq())
+        self.term.try_eq(unsafe { Term::from_word(key.root()) })
     }
 }
 
@@ -109,9 +107,9 @@ impl<'h> PersistentTerms<'h> {
     }
 
     fn key(self, key: impl IntoTerm<'h>) -> Result<Key<'h>> {
-        let (term, mut state) = (self.0.term(key)?, self.store().hasher.build_hasher());
-        term.try_hash(&mut state).map_err(|error| self.0.refused(error))?;
-        Ok(Key { term, hash: state.finish() })
+        let term = self.0.term(key)?;
+        let hash = self.0.core().hasher.hash(term).map_err(|error| self.0.refused(error))?;
+        Ok(Key { term, hash })
     }
 
     fn copy_in(self, key: Key<'h>, value: Term<'h>, replace: bool) -> Result<bool> {
@@ -130,7 +128,12 @@ impl<'h> PersistentTerms<'h> {
 
     /// `parcel` is one of the store's.
     fn pin(self, parcel: &Shared<Parcel>) -> Result<Term<'h>> {
+        if !parcel.as_words().is_empty() {
+            self.0.tables.with(|tables| tables.check()).map_err(|error| self.0.refused(error))?;
+        }
         // SAFETY: the parcel is of this runtime, and the pin makes its term one of the heap's.
-        unsafe { Ok(Term::from_word(self.0.gc_mut().pin(parcel)?)) }
+        let term = unsafe { Term::from_word(self.0.gc_mut().pin(parcel)?) };
+        self.0.count_pins();
+        Ok(term)
     }
 }

@@ -42,6 +42,14 @@ impl<T: Any> Resource<T> {
     }
 }
 
+impl<T> Resource<T> {
+    /// Keeps the resource out of the budget of each process that takes it up from now on. The runtime
+    /// is still charged, once. It is not a method, as that would hide one of `T`'s.
+    pub fn charge_runtime_alone(this: &Resource<T>) {
+        this.buffer.charge_account_alone();
+    }
+}
+
 /// An array of atomic integers, for a [`Resource`]. See [`Runtime::atomics`].
 #[derive(Debug)]
 pub struct Atomics(Vec<AtomicU64>);

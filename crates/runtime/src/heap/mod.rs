@@ -18,6 +18,7 @@ mod write;
 use std::fmt;
 use std::marker::PhantomData;
 
+use heap_blocks::units::Bytes;
 use heap_gc::HeapOptions;
 use map_tree::Tokens;
 use term_abi::{FrameState, Word};
@@ -164,6 +165,12 @@ impl<'h> Heap<'h> {
     #[inline(always)]
     pub(crate) fn core(&self) -> &Core {
         &self.runtime.0
+    }
+
+    /// Brings the limit on tables up to date with the table of pins.
+    #[inline]
+    pub(crate) fn count_pins(&self) {
+        self.tables.with_both(&self.gc, |tables, gc| tables.pins = Bytes(gc.pin_table_bytes()));
     }
 
     /// Refuses a handle that another runtime made.

@@ -58,6 +58,7 @@ impl Process {
     /// Collects the whole heap, and shrinks a large stack that is mostly unused. Returns `None` if
     /// the process has never allocated. After an error the heap is untouched.
     pub fn collect(&mut self) -> Result<Option<CollectionStats>> {
+        self.scope().mailbox.with(|mailbox| mailbox.trim());
         self.collect_and_trim(Sweep::Full)
     }
 
@@ -105,6 +106,7 @@ impl Process {
                 Result::<_>::Ok((stats, gc.options().stress))
             }
         })?;
+        self.scope().count_pins();
         if stress.is_some() {
             only_corruption(self.verify_maps())?;
         }

@@ -1,6 +1,6 @@
 //! Figures and the cell walk.
 
-use heap_gc::{AreaKind, HeapStats};
+use heap_gc::{AreaKind, HeapStats, Roots};
 use off_heap::Holding;
 use term_abi::{Shape, Word, walk, word};
 
@@ -60,10 +60,23 @@ impl Process {
         self.scope().stats()
     }
 
-    /// The buffers that the process holds, largest first, each with the bytes that are in view. A
-    /// large capacity with few bytes in view is a slice that keeps a large binary alive.
+    /// The buffers and persistent terms that the process keeps alive, largest first, with those of its
+    /// unread messages. Each has the bytes that its live terms view, counted once: a large capacity
+    /// with few bytes in view is a slice that keeps a large binary alive.
+    ///
+    /// It takes time linear in the live data.
     pub fn holdings(&self) -> Result<Vec<Holding>> {
-        Ok(self.scope().gc.with(|gc| gc.holdings())?)
+        self.with_roots(|gc, roots, _| {
+            // The mailbox is among the roots, and is needed again for its unread messages.
+            let (mut words, mut room) = (Vec::new(), Ok(()));
+            roots.visit(|&mut word| {
+                if room.is_ok() && !word::is_immediate(word) {
+                    room = words.try_reserve(1).map(|()| words.push(word));
+                }
+            });
+            room?;
+            Ok(gc.live_holdings(&mut words[..], roots.mailbox.waiting_chains())?)
+        })
     }
 
     /// Calls `visit` for every cell, dead or alive, and stops at its first error.

@@ -18,7 +18,7 @@ pub(super) struct ProcessRoots<'a> {
     stack_words: usize,
     stack_capacity_words: usize,
     table: Option<&'a RootTable>,
-    mailbox: &'a mut msg::Mailbox,
+    pub(super) mailbox: &'a mut msg::Mailbox,
 }
 
 impl<'a> ProcessRoots<'a> {
@@ -30,8 +30,8 @@ impl<'a> ProcessRoots<'a> {
 impl Process {
     /// Lends the collector's heap together with the roots, and the tokens.
     pub(super) fn with_roots<R>(
-        &mut self,
-        lend: impl FnOnce(&mut heap_gc::Heap, &mut ProcessRoots<'_>, &mut Tokens) -> R,
+        &self,
+        lend: impl FnOnce(&mut heap_gc::Heap, &mut ProcessRoots<'_>, &mut Tokens) -> R + Send,
     ) -> R {
         let scope = self.scope();
         scope.roots.with_both(&scope.tables, |table, budget| {
@@ -40,8 +40,8 @@ impl Process {
         let (stack_top, stack_words) =
             (scope.read_frame(|frame| frame.stack_top), scope.stack_words());
         let (core, stack_capacity_words) = (scope.core(), scope.stack_capacity_words());
-        // SAFETY: these are four separate fields, and `lend` cannot reach them otherwise, as the process
-        // is borrowed mutably and the roots use only the scope's other fields.
+        // SAFETY: these are four separate fields, of a process that is not entered. `lend` is `Send`, so
+        // it holds no reference to the process, and the roots use only the scope's other fields.
         let (gc, tokens, table, mailbox) = unsafe {
             (
                 scope.gc_mut(),

@@ -14,13 +14,21 @@ impl Process {
         });
     }
 
-    /// Changes [`max_heap_bytes`](crate::ProcessOptions::max_heap_bytes). Lowering it asks for a full collection.
+    /// Changes [`max_heap_bytes`](crate::ProcessOptions::max_heap_bytes). Lowering it
+    /// asks for a full collection.
     pub fn set_max_heap_bytes(&mut self, bytes: impl Into<Option<usize>>) {
         let bytes = bytes.into();
         self.change(|options| options.max_heap_bytes = bytes);
     }
 
-    /// Changes [`max_stack_bytes`](crate::ProcessOptions::max_stack_bytes). Frames that are on the stack stay.
+    /// Changes [`max_live_percent`](crate::ProcessOptions::max_live_percent).
+    pub fn set_max_live_percent(&mut self, percent: impl Into<Option<u8>>) {
+        let percent = percent.into();
+        self.change(|options| options.max_live_percent = percent);
+    }
+
+    /// Changes [`max_stack_bytes`](crate::ProcessOptions::max_stack_bytes). Frames
+    /// that are on the stack stay.
     pub fn set_max_stack_bytes(&mut self, bytes: impl Into<Option<usize>>) {
         let bytes = bytes.into();
         self.scope().limit_stack(bytes);

@@ -24,6 +24,7 @@ use crate::tables::numbers::Numbers;
 use crate::tables::overhead::{Overhead, Seats};
 use crate::tables::persistent::Store;
 use crate::tables::random_bits;
+use crate::term::hasher::TermHasher;
 
 /// The atoms, definitions, literals and memory account of a set of processes. Clones share them.
 ///
@@ -45,6 +46,8 @@ pub(crate) struct Core {
     pub(crate) directory: Directory<Runtime>,
     pub(crate) resources: Registry,
     pub(crate) persistent: Store,
+    /// For the keys of persistent terms.
+    pub(crate) hasher: TermHasher,
     pub(crate) literals: LiteralArea,
     pub(crate) loaded: Loaded,
     pub(crate) modules: Modules,
@@ -71,6 +74,7 @@ impl Runtime {
             directory: Directory::new(),
             resources: Registry::new()?,
             persistent: Store::default(),
+            hasher: TermHasher::new(),
             literals: LiteralArea::new(&account),
             loaded: Loaded::default(),
             modules: Modules::default(),

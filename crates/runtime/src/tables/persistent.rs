@@ -6,7 +6,7 @@
 use std::sync::RwLock;
 use std::{mem, ptr};
 
-use hashbrown::{DefaultHashBuilder, HashTable};
+use hashbrown::HashTable;
 use heap_blocks::Shared;
 use heap_blocks::units::{Bytes, Words};
 use heap_gc::Parcel;
@@ -20,7 +20,6 @@ const ENTRY_BYTES: Bytes = Bytes(hashed::<Entry>() + 2 * size_of::<(usize, Parce
 
 #[derive(Default)]
 pub(crate) struct Store {
-    pub(crate) hasher: DefaultHashBuilder,
     entries: RwLock<HashTable<Entry>>,
 }
 

@@ -11,6 +11,7 @@ mod copies;
 mod dictionary;
 mod generated;
 mod handles;
+mod holdings;
 mod integers;
 #[cfg(not(termheap_slow))]
 mod layers;
@@ -27,6 +28,7 @@ mod owners;
 mod persistent;
 mod processes;
 mod retries;
+mod returning;
 mod settings;
 mod stacks;
 mod survival;
