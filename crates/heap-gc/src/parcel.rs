@@ -35,7 +35,9 @@ impl Parcel {
     /// As for [`Plan::fill`].
     pub unsafe fn new<H: Host>(plan: Plan<'_, H>, account: &Account) -> Result<Parcel, AllocError> {
         let words = Words(plan.words());
-        let charge = Charge::new(account, words.bytes().0)?;
+        // A tiny term pays for the parcel instead, so the charge is at least half of both together.
+        let least = Bytes(if words > Words(0) { size_of::<Parcel>() } else { 0 });
+        let charge = Charge::new(account, words.bytes().max(least).0)?;
         let (mut area, mut chain) = (Area::new(words, Memory::Exact)?, Chain::new());
         // SAFETY: the area has the planned size and keeps its address, and filling writes all of it.
         let root = unsafe {
@@ -93,6 +95,7 @@ impl Parcel {
         if !self.chain.is_empty() {
             attach(&mut self.chain).ok()?;
         }
+        self.charge.force_resize(self.area.used().bytes().0);
         adopt(mem::take(&mut self.area), &mut self.charge);
         Some(mem::replace(&mut self.root, word::NIL))
     }
