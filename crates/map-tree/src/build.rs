@@ -1,96 +1,138 @@
 //! Building a tree from sorted entries, a level at a time.
 
-use term_abi::layout::map_node::{KEYS, MAX_KEYS};
+use term_abi::layout::map::MAX_ENTRIES;
+use term_abi::layout::map_node::MAX_KEYS;
+use term_abi::{Word, word};
 
-use crate::node::{Node, Space};
-use crate::{NodeAllocator, flat::Entry};
+use crate::cell::{Directory, Flat, Node, Space, node_words, with_stub};
+use crate::host::{KeyOrder, NodeAllocator};
+use crate::live::{Entry, Live};
+use crate::{index::Index, tokens::Token};
 
-/// The sizes of the fewest nodes that hold `items` evenly. Two or more are each at least half full.
-fn spread(items: usize) -> impl ExactSizeIterator<Item = usize> {
-    let nodes = items.div_ceil(MAX_KEYS);
-    let (each, longer) = (items / nodes, items % nodes);
-    (0..nodes).map(move |index| each + usize::from(index < longer))
+/// The shape of a tree that is about to be built.
+#[derive(Clone, Copy)]
+pub(crate) struct Plan {
+    len: usize,
+    /// The most keys in a node but the root.
+    fill: usize,
+    indexed: bool,
+    directory: bool,
 }
 
-fn tree_words(mut items: usize) -> usize {
-    let mut words = 0;
-    while items > 1 {
-        words += 2 * items;
-        items = items.div_ceil(MAX_KEYS);
-        words += KEYS * items;
+impl Plan {
+    /// `ends` are the least and the greatest key.
+    pub(crate) fn new(len: usize, ends: [Live; 2], order: &impl KeyOrder) -> Plan {
+        let indexed = order.makes_indexes() && !word::is_small(ends[0].word() & ends[1].word());
+        // With room for one more key everywhere, an insertion does not split every node on its path.
+        let fill = MAX_KEYS - usize::from(order.makes_indexes());
+        Plan { len, fill, indexed, directory: false }
     }
-    words
+
+    fn of(entries: &[Entry], order: &impl KeyOrder) -> Plan {
+        let plan = Plan::new(entries.len(), [entries[0][0], entries[entries.len() - 1][0]], order);
+        let is_routed = |&[key, _]: &Entry| word::is_immediate(key.word());
+        let directory =
+            plan.indexed && plan.len <= Directory::MAX_ENTRIES && entries.iter().all(is_routed);
+        Plan { directory, ..plan }
+    }
+
+    /// The fewest nodes that hold `items`. Two or more that share them evenly are each half full.
+    fn nodes(self, items: usize) -> usize {
+        if items <= MAX_KEYS { 1 } else { items.div_ceil(self.fill) }
+    }
+
+    fn words(self) -> usize {
+        let (mut words, mut items) =
+            (if self.directory { 1 + Directory::words(self.len) } else { 0 }, self.len);
+        while items > 1 {
+            words += 2 * items;
+            items = self.nodes(items);
+            words += node_words(0, self.indexed) * items;
+        }
+        words
+    }
+
+    /// Writes the tree, whose entries `source` gives a leaf at a time. If that can fail or call the
+    /// host, `space` must be filler.
+    #[inline(always)]
+    fn write<E>(
+        self,
+        mut space: Space,
+        order: &impl KeyOrder,
+        mut source: impl FnMut(&mut [Live], &mut [Live]) -> Result<(), E>,
+    ) -> Result<Node, E> {
+        let (mut keys, mut slots) = ([Live::NIL; MAX_KEYS], [Live::NIL; MAX_KEYS]);
+        let index = self.indexed.then_some(&Index::BLANK);
+        let (mut items, mut level) = (self.len, None::<Node>);
+        while items > 1 {
+            let (first, nodes) = (level.take(), self.nodes(items));
+            let mut below = (0..items).scan(None, |last: &mut Option<Node>, _| {
+                // SAFETY: the `items` nodes of the level below were written one after another.
+                *last = last.map(|last| unsafe { last.following() }).or(first);
+                *last
+            });
+            let (each, longer) = (items / nodes, items % nodes);
+            for len in (0..nodes).map(|at| each + usize::from(at < longer)) {
+                let (keys, slots) = (&mut keys[..len], &mut slots[..len]);
+                if first.is_none() {
+                    source(keys, slots).inspect_err(|_| space.abandon())?;
+                }
+                for (at, child) in below.by_ref().take(len).enumerate() {
+                    (keys[at], slots[at]) = (child.first_key(), child.live());
+                }
+                let children = slots.iter().filter_map(|&child| Node::new(child));
+                let directory =
+                    (self.directory && nodes == 1).then(|| space.directory(self.len, children));
+                let mut node =
+                    space.node(first.is_none(), len, index, [keys, slots, directory.as_slice()]);
+                node.recount();
+                node.reindex(order);
+                level.get_or_insert(*node);
+            }
+            items = nodes;
+        }
+        Ok(level.expect("a tree has two entries or more"))
+    }
+
+    /// The root of the tree whose entries `source` gives a leaf at a time. It may call the host.
+    pub(crate) fn tree_from<A: NodeAllocator>(
+        self,
+        order: &impl KeyOrder,
+        heap: &mut A,
+        source: impl FnMut(&mut [Live], &mut [Live]) -> Result<(), A::Error>,
+    ) -> Result<Node, A::Error> {
+        let mut space = Space::new(self.words(), Token::NONE, heap)?;
+        space.make_filler();
+        self.write(space, order, source)
+    }
 }
 
-/// The root of a tree of two or more entries, made in one allocation.
+/// The root of a tree of more than 32 entries that ascend, made in one allocation.
 pub(crate) fn tree<A: NodeAllocator>(
     mut entries: &[Entry],
-    token: usize,
+    token: Token,
+    order: &impl KeyOrder,
     heap: &mut A,
 ) -> Result<Node, A::Error> {
-    let len = entries.len();
-    let space = Space::new(tree_words(len), token, heap)?;
-    // SAFETY: the space has the size, and the source calls nobody.
-    unsafe {
-        write_tree(len, space, |leaf| {
-            leaf.copy_from_slice(entries.split_off(..leaf.len()).expect("the leaves add up"));
-            Ok(())
-        })
-    }
-}
-
-/// Like [`tree`], for `len` entries that `source` gives a leaf at a time. It may call the host.
-pub(crate) fn tree_from<A: NodeAllocator>(
-    len: usize,
-    heap: &mut A,
-    source: impl FnMut(&mut [Entry]) -> Result<(), A::Error>,
-) -> Result<Node, A::Error> {
-    let mut space = Space::new(tree_words(len), 0, heap)?;
-    space.make_filler();
-    // SAFETY: the space has the size, and is filler.
-    unsafe { write_tree(len, space, source) }
-}
-
-/// # Safety
-///
-/// `space` has [`tree_words`] words, and is filler if `source` can fail or call the host.
-#[inline(always)]
-unsafe fn write_tree<E>(
-    mut items: usize,
-    mut space: Space,
-    mut source: impl FnMut(&mut [Entry]) -> Result<(), E>,
-) -> Result<Node, E> {
-    let mut entries = [[0; 2]; MAX_KEYS];
-    let mut level: Option<Node> = None;
-    while items > 1 {
-        // The nodes of the level below lie one after another.
-        let mut below = level.take();
-        for len in spread(items) {
-            if below.is_none()
-                && let Err(error) = source(&mut entries[..len])
-            {
-                space.abandon();
-                return Err(error);
-            }
-            // SAFETY: `tree_words` counted this node, and it is filled at once. The sizes add up
-            // to the number of entries, or of nodes below.
-            unsafe {
-                let node = space.node(len, below.is_none());
-                if let Some(child) = &mut below {
-                    for index in 0..len {
-                        node.set_child(index, *child);
-                        *child = child.following();
-                    }
-                } else {
-                    for (index, &[key, value]) in entries[..len].iter().enumerate() {
-                        node.set(index, key, value);
-                    }
-                }
-                node.recount();
-                level.get_or_insert(node);
-            }
+    let plan = Plan::of(entries, order);
+    plan.write(Space::new(plan.words(), token, heap)?, order, |keys, values| {
+        let leaf = entries.split_off(..keys.len()).expect("the leaves add up");
+        for ((key, value), entry) in keys.iter_mut().zip(values).zip(leaf) {
+            [*key, *value] = *entry;
         }
-        items = items.div_ceil(MAX_KEYS);
+        Ok(())
+    })
+}
+
+/// The map of entries that ascend, made in one allocation.
+#[inline]
+pub(crate) fn map<A: NodeAllocator>(
+    entries: &[Entry],
+    order: &impl KeyOrder,
+    heap: &mut A,
+) -> Result<Word, A::Error> {
+    if entries.len() <= MAX_ENTRIES {
+        return Flat::write([entries], heap);
     }
-    Ok(level.expect("a tree has two entries or more"))
+    with_stub(Token::NONE, heap, |heap| tree(entries, Token::NONE, order, heap))
 }

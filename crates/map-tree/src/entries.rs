@@ -4,12 +4,13 @@ use std::{iter::FusedIterator, ops::Range, ptr};
 
 use term_abi::Word;
 
-use crate::{flat::Flat, node::Node};
+use crate::cell::{Node, Small};
+use crate::live::{Entry, Live};
 
 /// Some entries of a map, in key order. See [`Map::entries`](crate::Map::entries).
 #[derive(Clone, Copy, Debug)]
 pub struct Entries {
-    /// `None` for a flat map, whose cursors never run out before the range does.
+    /// `None` for a small map, whose cursors never run out before the range does.
     root: Option<Node>,
     start: usize,
     end: usize,
@@ -19,80 +20,74 @@ pub struct Entries {
     back: Cursor,
 }
 
-/// A place in a leaf or a flat map.
+/// A place in a leaf or a small map.
 #[derive(Clone, Copy, Debug)]
 struct Cursor {
-    key: *const Word,
-    /// The leaf's branch as a word, or 0, which saves most searches for the next leaf.
-    parent: Word,
+    key: *const Live,
+    value: *const Live,
+    /// The leaf's branch, which saves most searches for the next leaf.
+    parent: Option<Node>,
     child: u8,
     /// The entries that can be read from `key` on, in the cursor's direction.
     left: u8,
-    /// The words from a key to its value.
-    gap: u8,
-    /// The words from a key to the next.
+    /// The words from a key or value to the next.
     stride: u8,
 }
 
 /// The branch, the child and the index in that leaf of the entry at `rank`, which exists.
-fn seek(root: Node, mut rank: usize) -> (Node, usize, usize) {
-    assert!(rank < root.count());
-    let (mut branch, mut index) = (root, 0);
+fn seek(mut branch: Node, mut rank: usize) -> (Node, usize, usize) {
+    let mut at = 0;
     loop {
-        // SAFETY: the root is a branch, and the counts of a branch's children add up to its own.
-        let child = unsafe { branch.child(index) };
+        let child = branch.child(at);
         if rank >= child.count() {
             rank -= child.count();
-            index += 1;
+            at += 1;
         } else if child.is_leaf() {
-            return (branch, index, rank);
+            return (branch, at, rank);
         } else {
-            (branch, index) = (child, 0);
+            (branch, at) = (child, 0);
         }
     }
 }
 
 impl Cursor {
     const UNSET: Cursor =
-        Cursor { key: ptr::null(), parent: 0, child: 0, left: 0, gap: 0, stride: 1 };
+        Cursor { key: ptr::null(), value: ptr::null(), parent: None, child: 0, left: 0, stride: 1 };
 
-    /// The cursor at `rank`, which is just past this one's leaf, unless this one is unset.
+    /// The cursor at `rank`, which is just past the leaf that is `child` of `parent`, if there is one.
     #[inline(never)]
-    fn onward(self, root: Node, rank: usize, forward: bool) -> Cursor {
-        let next = usize::from(self.child).wrapping_add_signed(if forward { 1 } else { -1 });
-        // SAFETY: `parent` is a branch of the live tree, and both ways give one of its children.
-        unsafe {
-            let (parent, child, index) =
-                match (self.parent != 0).then(|| Node::from_word(self.parent)) {
-                    Some(parent) if next < parent.len() => {
-                        (parent, next, if forward { 0 } else { parent.child(next).len() - 1 })
-                    }
-                    _ => seek(root, rank),
-                };
-            let leaf = parent.child(child);
-            Cursor {
-                key: leaf.key_ptr().add(index),
-                parent: parent.to_word(),
-                child: child as u8,
-                left: if forward { leaf.len() - index } else { index + 1 } as u8,
-                gap: leaf.len() as u8,
-                stride: 1,
+    fn onward(parent: Option<Node>, child: u8, root: Node, rank: usize, forward: bool) -> Cursor {
+        let next = usize::from(child).wrapping_add_signed(if forward { 1 } else { -1 });
+        let (parent, child, at) = match parent {
+            Some(parent) if next < parent.len() => {
+                (parent, next, if forward { 0 } else { parent.child(next).len() - 1 })
             }
+            _ => seek(root, rank),
+        };
+        let leaf = parent.child(child);
+        Cursor {
+            key: leaf.keys().as_ptr().wrapping_add(at),
+            value: leaf.slots().as_ptr().wrapping_add(at),
+            parent: Some(parent),
+            child: child as u8,
+            left: if forward { leaf.len() - at } else { at + 1 } as u8,
+            stride: 1,
         }
     }
 
     /// Reads the entry at `rank`, where the cursor stands, and moves on.
     #[inline(always)]
-    fn step(&mut self, root: Option<Node>, rank: usize, forward: bool) -> (Word, Word) {
+    fn step(&mut self, root: Option<Node>, rank: usize, forward: bool) -> Entry {
         if self.left == 0
             && let Some(root) = root
         {
-            *self = self.onward(root, rank, forward);
+            *self = Cursor::onward(self.parent, self.child, root, rank, forward);
         }
         // SAFETY: the entry exists, so `left` is not 0, and the map is live while it is iterated.
-        let entry = unsafe { (*self.key, *self.key.add(self.gap.into())) };
-        let stride = isize::from(self.stride);
-        self.key = self.key.wrapping_offset(if forward { stride } else { -stride });
+        let entry = unsafe { [*self.key, *self.value] };
+        let stride = if forward { isize::from(self.stride) } else { -isize::from(self.stride) };
+        (self.key, self.value) =
+            (self.key.wrapping_offset(stride), self.value.wrapping_offset(stride));
         self.left -= 1;
         entry
     }
@@ -100,14 +95,17 @@ impl Cursor {
 
 impl Entries {
     #[inline]
-    pub(crate) fn of_flat(flat: Flat<'_>, range: Range<usize>) -> Entries {
-        let end = range.end.min(flat.0.len());
+    pub(crate) fn of_small<'a, S: Small<'a, N>, const N: usize>(
+        map: S,
+        range: Range<usize>,
+    ) -> Entries {
+        let end = range.end.min(map.keys().len());
         let start = range.start.min(end);
         let at = |index: usize| Cursor {
-            key: flat.0.as_ptr().wrapping_add(index).cast(),
+            key: map.keys().as_ptr().wrapping_add(index).cast(),
+            value: map.slots().as_ptr().wrapping_add(S::value_slot(index)),
             left: (end - start) as u8,
-            gap: 1,
-            stride: 2,
+            stride: N as u8,
             ..Cursor::UNSET
         };
         Entries { root: None, start, end, front: at(start), back: at(end.saturating_sub(1)) }
@@ -119,6 +117,15 @@ impl Entries {
         let start = range.start.min(end);
         Entries { root: Some(root), start, end, front: Cursor::UNSET, back: Cursor::UNSET }
     }
+
+    #[inline(always)]
+    pub(crate) fn step(&mut self) -> Option<Entry> {
+        if self.start == self.end {
+            return None;
+        }
+        self.start += 1;
+        Some(self.front.step(self.root, self.start - 1, true))
+    }
 }
 
 impl Iterator for Entries {
@@ -126,11 +133,7 @@ impl Iterator for Entries {
 
     #[inline(always)]
     fn next(&mut self) -> Option<(Word, Word)> {
-        if self.start == self.end {
-            return None;
-        }
-        self.start += 1;
-        Some(self.front.step(self.root, self.start - 1, true))
+        self.step().map(|[key, value]| (key.word(), value.word()))
     }
 
     #[inline]
@@ -156,7 +159,8 @@ impl DoubleEndedIterator for Entries {
             return None;
         }
         self.end -= 1;
-        Some(self.back.step(self.root, self.end, false))
+        let [key, value] = self.back.step(self.root, self.end, false);
+        Some((key.word(), value.word()))
     }
 }
 

@@ -4,6 +4,8 @@ use std::{cmp::Ordering, ptr::NonNull};
 
 use term_abi::Word;
 
+use crate::bytes::{KeyBytes, KeyWriter};
+
 /// The order of keys.
 ///
 /// # Safety
@@ -13,7 +15,8 @@ use term_abi::Word;
 /// - small integers order by value, and no other key lies between two of them;
 /// - an immediate equals no word but itself;
 /// - of two atoms with different [prefixes](Self::atom_prefix), that with the lesser comes first,
-///   and likewise of two keys that both have a [`cell_prefix`](Self::cell_prefix).
+///   and likewise of two keys that both have a [`cell_prefix`](Self::cell_prefix);
+/// - [`equal`](Self::equal) agrees with it, and [`key_bytes`](Self::key_bytes) never contradicts it.
 pub unsafe trait KeyOrder {
     /// Why a comparison can fail, say for want of a work stack.
     type Error;
@@ -24,6 +27,17 @@ pub unsafe trait KeyOrder {
     ///
     /// Both words are [live](crate#live-words).
     unsafe fn compare(&self, a: Word, b: Word) -> Result<Ordering, Self::Error>;
+
+    /// Whether two keys are equal, for a host that can tell that faster than their order.
+    ///
+    /// # Safety
+    ///
+    /// Both words are [live](crate#live-words).
+    #[inline(always)]
+    unsafe fn equal(&self, a: Word, b: Word) -> Result<bool, Self::Error> {
+        // SAFETY: `compare` asks for the same two live words.
+        unsafe { self.compare(a, b) }.map(Ordering::is_eq)
+    }
 
     /// The first 8 bytes of the atom's spelling, padded with zeros, as a big-endian number.
     ///
@@ -43,6 +57,26 @@ pub unsafe trait KeyOrder {
     unsafe fn cell_prefix(&self, _key: Word) -> Option<Word> {
         None
     }
+
+    /// Bytes that order as the key does, written to `out` or borrowed from the key. A host gives
+    /// them for every key or, by default, for none. All hosts that give them for one map give the same.
+    ///
+    /// It may be called while allocated words are still unwritten.
+    ///
+    /// # Safety
+    ///
+    /// The key is [live](crate#live-words) while the result is used.
+    #[inline(always)]
+    unsafe fn key_bytes<'a>(&self, _key: Word, _out: &'a mut KeyWriter) -> Option<KeyBytes<'a>> {
+        None
+    }
+
+    /// Whether trees get indexes of their [`key_bytes`](Self::key_bytes). If not, which is the
+    /// default, a tree that has only `map_node` cells gets no other kind.
+    #[inline(always)]
+    fn makes_indexes(&self) -> bool {
+        false
+    }
 }
 
 /// The source of a map's cells.
@@ -50,7 +84,8 @@ pub unsafe trait KeyOrder {
 /// # Safety
 ///
 /// [`allocate`](Self::allocate) returns that many aligned, writable words that nothing else uses.
-/// It moves, frees and changes no cell.
+/// It moves, frees and changes no cell. No other thread reads a cell that the heap
+/// [`holds`](Self::holds), and no owned update gets one that it does not.
 pub unsafe trait NodeAllocator {
     /// Why an allocation can fail.
     type Error;
@@ -58,4 +93,12 @@ pub unsafe trait NodeAllocator {
     /// Obtains `words` words, never 0, which need not be initialised. The caller fills them with
     /// whole cells before it returns or calls the host again.
     fn allocate(&mut self, words: usize) -> Result<NonNull<Word>, Self::Error>;
+
+    /// Whether a map's cell is in this heap, where an owned update could consume it. A host that
+    /// answers gets the very same map from an update that changes nothing. With `None`, the default,
+    /// a tree gets a new stub.
+    #[inline(always)]
+    fn holds(&self, _map: Word) -> Option<bool> {
+        None
+    }
 }

@@ -1,9 +1,10 @@
 //! Persistent ordered maps made of ordinary heap cells.
 //!
-//! A [`Map`] of up to 32 entries is one flat cell. A larger one is a stub that names a B+ tree,
-//! and an update copies one path of it. An [`Editor`] makes many changes and copies each node once.
+//! A [`Map`] of up to 32 entries is one cell, flat or with a shared tuple of keys. A larger one is a stub that names a B+ tree,
+//! and an update copies one path of it. A builder ([`Editor`]) makes many changes and copies each node once.
 //! The crate makes no host allocation: the host supplies the cells ([`NodeAllocator`]) and the
-//! order of keys ([`KeyOrder`]). Hosts that want a safe API use the `runtime` crate.
+//! order of keys ([`KeyOrder`]). If it also gives [`KeyBytes`], a tree is searched with about one
+//! comparison. Hosts that want a safe API use the `runtime` crate.
 //!
 //! # Live words
 //!
@@ -49,23 +50,26 @@
 //! ```
 
 mod build;
+mod builder;
+mod bytes;
+mod cell;
 mod change;
-mod editor;
+mod construct;
 mod entries;
-mod flat;
 mod host;
+mod index;
+mod live;
 mod map;
 mod merge;
-mod node;
 mod owned;
-mod path;
 mod search;
+mod small;
 mod sort;
-mod stub;
 mod tokens;
 mod verify;
 
-pub use editor::Editor;
+pub use builder::Editor;
+pub use bytes::{KeyBytes, KeyWriter};
 pub use entries::Entries;
 pub use host::{KeyOrder, NodeAllocator};
 pub use map::Map;

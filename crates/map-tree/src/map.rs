@@ -5,22 +5,43 @@ use std::ops::Range;
 use term_abi::layout::map::MAX_ENTRIES;
 use term_abi::{Kind, Word, word};
 
-use crate::flat::{self, Flat};
-use crate::path::{Trail, if_found};
-use crate::stub::{Stub, with_stub};
-use crate::{Entries, KeyOrder, NodeAllocator, build, search, sort};
+use crate::cell::{Flat, Shaped, Stub, WithStub, with_stub};
+use crate::host::{KeyOrder, NodeAllocator};
+use crate::live::{Entry, Live};
+use crate::search::{self, Trail};
+use crate::{entries::Entries, small::Few, tokens::Token};
 
-/// The word of a map, flat or tree.
+/// The word of a map, flat, shaped or tree.
 ///
 /// Operations compare and allocate before they change anything, so after an error every map reads
-/// as it did. All but the `_owned` ones are persistent: the old map stays valid.
+/// as it did. All but the `_owned` ones are persistent: the old map stays valid. One that changes
+/// nothing gives the same map, but see [`NodeAllocator::holds`].
 #[derive(Clone, Copy, Debug)]
 #[repr(transparent)]
 pub struct Map(Word);
 
+#[derive(Clone, Copy)]
 pub(crate) enum Form<'a> {
-    Flat(Flat<'a>),
+    Few(Few<'a>),
     Tree(Stub),
+}
+
+impl Form<'_> {
+    #[inline(always)]
+    pub(crate) fn len(self) -> usize {
+        match self {
+            Form::Few(few) => few.len(),
+            Form::Tree(stub) => stub.count(),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn entries(self, range: Range<usize>) -> Entries {
+        match self {
+            Form::Few(few) => few.entries(range),
+            Form::Tree(stub) => Entries::of_tree(stub.root(), range),
+        }
+    }
 }
 
 impl Map {
@@ -42,74 +63,28 @@ impl Map {
     #[inline(always)]
     pub(crate) unsafe fn form<'a>(self) -> Form<'a> {
         let cell = word::boxed_cell(self.0);
-        // SAFETY: a live map is one of the two.
+        // SAFETY: a live map is a cell of one of these three kinds.
         unsafe {
             if word::has_kind(*cell, Kind::Map) {
-                Form::Flat(Flat::new(cell))
-            } else if Stub::new(cell).count() == 0 {
-                // A dead cell may still name a consumed stub, and a heap walk may read that cell.
-                std::hint::cold_path();
-                Form::Flat(Flat(&[]))
+                Form::Few(Few::Flat(Flat::new(cell)))
+            } else if word::has_kind(*cell, Kind::ShapedMap) {
+                Form::Few(Few::Shaped(Shaped::new(cell)))
+            } else if let Some(stub) = Stub::new(cell) {
+                Form::Tree(stub)
             } else {
-                Form::Tree(Stub::new(cell))
+                std::hint::cold_path();
+                Form::Few(Few::Flat(Flat(&[])))
             }
         }
     }
 
-    /// Builds a map in one allocation, in linear time.
-    ///
     /// # Safety
     ///
-    /// The keys and values are [live](crate#live-words), cells of `heap` may point to them, and the
-    /// keys strictly ascend.
-    #[inline]
-    pub unsafe fn from_sorted<A: NodeAllocator>(
-        entries: &[[Word; 2]],
-        heap: &mut A,
-    ) -> Result<Map, A::Error> {
-        if entries.len() <= MAX_ENTRIES {
-            return flat::concat([entries], heap);
-        }
-        with_stub(0, heap, |heap| build::tree(entries, 0, heap))
-    }
-
-    /// Whether the keys strictly ascend.
-    ///
-    /// # Safety
-    ///
-    /// The keys are [live](crate#live-words).
-    pub unsafe fn is_sorted<O: KeyOrder>(
-        entries: &[[Word; 2]],
-        order: &O,
-    ) -> Result<bool, O::Error> {
-        // SAFETY: the caller's obligation.
-        unsafe { sort::ascends(entries, order) }
-    }
-
-    /// Builds a map from entries in any order, which it overwrites. The last of equal keys wins.
-    /// Sorted input takes linear time.
-    ///
-    /// # Panics
-    ///
-    /// May panic if `scratch` is shorter than `entries`, unless they are [sorted](Self::is_sorted)
-    /// or at most 32.
-    ///
-    /// # Safety
-    ///
-    /// The keys and values are [live](crate#live-words), and cells of `heap` may point to them.
-    pub unsafe fn from_entries<O: KeyOrder, A: NodeAllocator<Error = O::Error>>(
-        entries: &mut [[Word; 2]],
-        scratch: &mut [[Word; 2]],
-        order: &O,
-        heap: &mut A,
-    ) -> Result<Map, O::Error> {
-        // SAFETY: the caller's obligation, and the first `len` entries then ascend.
-        unsafe {
-            let sorted = sort::ascends(entries, order)?;
-            let len =
-                if sorted { entries.len() } else { sort::sort_unique(entries, scratch, order)? };
-            Map::from_sorted(&entries[..len], heap)
-        }
+    /// The map and the words are live while the result is used.
+    #[inline(always)]
+    pub(crate) unsafe fn with<'a, const N: usize>(self, words: [Word; N]) -> (Form<'a>, [Live; N]) {
+        // SAFETY: each of them is live for that long.
+        unsafe { (self.form(), words.map(|word| Live::new(word))) }
     }
 
     /// The number of entries.
@@ -119,11 +94,8 @@ impl Map {
     /// The map is [live](crate#live-words).
     #[inline(always)]
     pub unsafe fn len(self) -> usize {
-        // SAFETY: the caller's obligation.
-        match unsafe { self.form() } {
-            Form::Flat(flat) => flat.0.len(),
-            Form::Tree(stub) => stub.count(),
-        }
+        // SAFETY: the map is live for the length of this call.
+        unsafe { self.form() }.len()
     }
 
     /// Whether there is no entry.
@@ -133,8 +105,8 @@ impl Map {
     /// The map is [live](crate#live-words).
     #[inline(always)]
     pub unsafe fn is_empty(self) -> bool {
-        // SAFETY: the caller's obligation.
-        unsafe { self.len() == 0 }
+        // SAFETY: the map is live for the length of this call.
+        unsafe { self.form() }.len() == 0
     }
 
     /// The value of a key.
@@ -144,13 +116,13 @@ impl Map {
     /// The map and the key are [live](crate#live-words).
     #[inline(always)]
     pub unsafe fn get<O: KeyOrder>(self, key: Word, order: &O) -> Result<Option<Word>, O::Error> {
-        // SAFETY: the caller's obligation.
-        unsafe {
-            match self.form() {
-                Form::Flat(flat) => flat.get(key, order),
-                Form::Tree(stub) => search::get(stub.root(), key, order),
-            }
-        }
+        // SAFETY: the map and the key are live, and nothing that is read from them is kept.
+        let (form, [key]) = unsafe { self.with([key]) };
+        let value = match form {
+            Form::Few(few) => few.get(key, order),
+            Form::Tree(stub) => search::get(stub.root(), key, order),
+        };
+        Ok(value?.map(Live::word))
     }
 
     /// The position of a key, or else the position that it would get, as `binary_search` has them.
@@ -163,15 +135,14 @@ impl Map {
         key: Word,
         order: &O,
     ) -> Result<Result<usize, usize>, O::Error> {
-        // SAFETY: the caller's obligation.
-        unsafe {
-            match self.form() {
-                Form::Flat(flat) => flat.position(key, order),
-                Form::Tree(stub) => {
-                    let mut trail = Trail::new();
-                    let path = trail.locate(stub.root(), key, order)?;
-                    Ok(if path.position.is_ok() { Ok(path.rank()) } else { Err(path.rank()) })
-                }
+        // SAFETY: the map and the key are live, and nothing that is read from them is kept.
+        let (form, [key]) = unsafe { self.with([key]) };
+        match form {
+            Form::Few(few) => few.position(key, order),
+            Form::Tree(stub) => {
+                let mut trail = Trail::new();
+                let path = trail.locate(stub.root(), key, order)?;
+                Ok(if path.position.is_ok() { Ok(path.rank()) } else { Err(path.rank()) })
             }
         }
     }
@@ -183,8 +154,8 @@ impl Map {
     /// The map is [live](crate#live-words).
     #[inline]
     pub unsafe fn entry_at(self, index: usize) -> Option<(Word, Word)> {
-        // SAFETY: the caller's obligation.
-        unsafe { self.entries(index..usize::MAX) }.next()
+        // SAFETY: the map is live until the iterator ends, on this line.
+        unsafe { self.form() }.entries(index..usize::MAX).next()
     }
 
     /// The entries at these positions, as far as the map has them.
@@ -194,11 +165,8 @@ impl Map {
     /// The map stays [live](crate#live-words) while the iterator, or a copy of it, is used.
     #[inline]
     pub unsafe fn entries(self, range: Range<usize>) -> Entries {
-        // SAFETY: the caller's obligation.
-        match unsafe { self.form() } {
-            Form::Flat(flat) => Entries::of_flat(flat, range),
-            Form::Tree(stub) => Entries::of_tree(stub.root(), range),
-        }
+        // SAFETY: the map outlives the iterator, which is all that keeps its cells.
+        unsafe { self.form() }.entries(range)
     }
 
     /// The map with this entry added, or put in the place of one with an equal key.
@@ -214,24 +182,25 @@ impl Map {
         order: &O,
         heap: &mut A,
     ) -> Result<Map, O::Error> {
-        // SAFETY: the caller's obligation. Token 0 changes nothing in place.
-        unsafe {
-            match self.form() {
-                Form::Flat(flat) => match flat.position(key, order)? {
-                    Ok(index) => flat.replace(index, value, heap),
-                    Err(index) if !flat.is_full() => flat.insert(index, [key, value], heap),
-                    Err(index) => {
-                        with_stub(0, heap, |heap| flat.grow(index, [key, value], 0, heap))
-                    }
-                },
-                Form::Tree(stub) => {
-                    let mut trail = Trail::new();
-                    let path = trail.locate(stub.root(), key, order)?;
-                    stub.share();
-                    with_stub(0, heap, |heap| path.put(key, value, 0, heap))
+        // SAFETY: all three are live, and only cells of `heap` will point to them.
+        let (form, entry @ [key, value]) = unsafe { self.with([key, value]) };
+        Ok(Map(match form {
+            Form::Few(few) => few.put(self, entry, order, heap)?,
+            Form::Tree(stub) => {
+                let mut trail = Trail::new();
+                let path = trail.locate(stub.root(), key, order)?;
+                if path.value() == Some(value) {
+                    return stub.unchanged(heap).map(Map);
                 }
+                stub.share();
+                with_stub(
+                    Token::NONE,
+                    heap,
+                    #[inline(always)]
+                    |heap| path.put(entry, Token::NONE, order, heap),
+                )?
             }
-        }
+        }))
     }
 
     /// The map with another value for a key, or `None` if the key is absent.
@@ -247,16 +216,19 @@ impl Map {
         order: &O,
         heap: &mut A,
     ) -> Result<Option<Map>, O::Error> {
-        // SAFETY: the caller's obligation. Token 0 changes nothing in place.
-        unsafe {
-            match self.form() {
-                Form::Flat(flat) => {
-                    flat.find(key, order)?.map(|index| flat.replace(index, value, heap)).transpose()
+        // SAFETY: all three are live, and only cells of `heap` will point to them.
+        let (form, [key, value]) = unsafe { self.with([key, value]) };
+        match form {
+            Form::Few(few) => few.update(self, [key, value], order, heap),
+            Form::Tree(stub) => {
+                let mut trail = Trail::new();
+                let Some(path) = trail.find(stub.root(), key, order)? else { return Ok(None) };
+                if path.value() == Some(value) {
+                    return Ok(Some(Map(stub.unchanged(heap)?)));
                 }
-                Form::Tree(stub) => if_found(stub.root(), key, order, |path| {
-                    stub.share();
-                    with_stub(0, heap, |heap| Ok(path.replace(value, 0, heap)?.0))
-                }),
+                stub.share();
+                let change = |heap: &mut WithStub<A>| Ok(path.replace(value, Token::NONE, heap)?.0);
+                Ok(Some(Map(with_stub(Token::NONE, heap, change)?)))
             }
         }
     }
@@ -272,20 +244,67 @@ impl Map {
         order: &O,
         heap: &mut A,
     ) -> Result<Option<Map>, O::Error> {
-        // SAFETY: the caller's obligation. Token 0 changes nothing in place.
-        unsafe {
-            match self.form() {
-                Form::Flat(flat) => {
-                    flat.find(key, order)?.map(|index| flat.remove(index, heap)).transpose()
+        // SAFETY: the map and the key are live, and nothing that is read from them is kept.
+        let (form, [key]) = unsafe { self.with([key]) };
+        match form {
+            Form::Few(few) => few.without(key, order, heap),
+            Form::Tree(stub) => {
+                let mut trail = Trail::new();
+                let Some(path) = trail.find(stub.root(), key, order)? else {
+                    // The host may give this map as the result.
+                    stub.alias(heap);
+                    return Ok(None);
+                };
+                if path.is_smallest_tree() {
+                    return Ok(Some(Map(path.flatten(heap)?)));
                 }
-                Form::Tree(stub) => if_found(stub.root(), key, order, |path| {
-                    if path.is_smallest_tree() {
-                        return path.flatten(heap);
-                    }
-                    stub.share();
-                    with_stub(0, heap, |heap| path.remove(0, heap))
-                }),
+                stub.share();
+                Ok(Some(Map(with_stub(Token::NONE, heap, |heap| {
+                    path.remove(Token::NONE, order, heap)
+                })?)))
             }
         }
+    }
+}
+
+/// The persistent updates of a small map, which is `map`. No owned update consumes one.
+impl Few<'_> {
+    #[inline(always)]
+    pub(crate) fn put<O: KeyOrder, A: NodeAllocator<Error = O::Error>>(
+        self,
+        map: Map,
+        entry @ [key, value]: Entry,
+        order: &O,
+        heap: &mut A,
+    ) -> Result<Word, O::Error> {
+        match self.position(key, order)? {
+            Ok(at) => Ok(self.replace(at, value, heap)?.unwrap_or(map.0)),
+            Err(at) if self.len() < MAX_ENTRIES => self.insert(at, entry, heap),
+            Err(at) => with_stub(Token::NONE, heap, |heap| {
+                self.grow((at, entry), Token::NONE, order, heap)
+            }),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn update<O: KeyOrder, A: NodeAllocator<Error = O::Error>>(
+        self,
+        map: Map,
+        [key, value]: Entry,
+        order: &O,
+        heap: &mut A,
+    ) -> Result<Option<Map>, O::Error> {
+        let Some(at) = self.find(key, order)? else { return Ok(None) };
+        Ok(Some(self.replace(at, value, heap)?.map_or(map, Map)))
+    }
+
+    #[inline(always)]
+    pub(crate) fn without<O: KeyOrder, A: NodeAllocator<Error = O::Error>>(
+        self,
+        key: Live,
+        order: &O,
+        heap: &mut A,
+    ) -> Result<Option<Map>, O::Error> {
+        self.find(key, order)?.map(|at| self.remove(at, heap).map(Map)).transpose()
     }
 }

@@ -1,79 +1,110 @@
 //! Changes to many keys at once.
 
-use std::{cmp::Ordering, iter::Peekable};
+use std::{cmp::Ordering, mem::MaybeUninit};
 
 use term_abi::{Word, layout::map::MAX_ENTRIES};
 
-use crate::{Editor, Entries, KeyOrder, Map, NodeAllocator, Tokens};
-use crate::{build, flat::Entry, map::Form, search::compare, stub::with_stub};
+use crate::build::{self, Plan};
+use crate::builder::{Builder, Editor, Put};
+use crate::cell::{Stub, with_stub};
+use crate::host::{KeyOrder, NodeAllocator};
+use crate::live::{Entry, Live};
+use crate::map::{Form, Map};
+use crate::tokens::{Token, Tokens};
+use crate::{entries::Entries, search, small::Few};
 
 /// A map this many times the size of the other takes its entries one by one, and shares the rest.
 /// Below that, they would touch most of its leaves, and building anew writes fewer words.
 const LOPSIDED: usize = 16;
 
-/// The entries of two live maps in key order. Of equal keys, that of `winner` is kept.
-struct Union<'a, O> {
-    loser: Peekable<Entries>,
-    winner: Peekable<Entries>,
-    order: &'a O,
+/// The entries of two maps in key order. Of equal keys, that of the second is kept.
+#[derive(Clone)]
+struct Union<I> {
+    rests: [I; 2],
+    heads: [Option<Entry>; 2],
 }
 
-impl<'a, O: KeyOrder> Union<'a, O> {
-    /// # Safety
-    ///
-    /// Both maps are live while the result is used.
-    unsafe fn new(loser: Map, winner: Map, order: &'a O) -> Self {
-        // SAFETY: the caller's obligation.
-        let all = |map: Map| unsafe { map.entries(0..usize::MAX) }.peekable();
-        Union { loser: all(loser), winner: all(winner), order }
+impl<I: Iterator<Item = Entry>> Union<I> {
+    #[inline(always)]
+    fn new(mut rests: [I; 2]) -> Self {
+        Union { heads: [rests[0].next(), rests[1].next()], rests }
     }
 
-    #[inline]
-    fn next(&mut self) -> Result<Option<Entry>, O::Error> {
-        let ordering = match (self.loser.peek(), self.winner.peek()) {
-            // SAFETY: the keys of live maps are live.
-            (Some(a), Some(b)) => unsafe { compare(a.0, b.0, self.order) }?,
-            _ => Ordering::Equal,
+    #[inline(always)]
+    fn next<O: KeyOrder>(&mut self, order: &O) -> Result<Option<Entry>, O::Error> {
+        let [loser, winner] = self.heads;
+        let ordering = match (loser, winner) {
+            (Some(a), Some(b)) => a[0].compare(b[0], order)?,
+            (Some(_), None) => Ordering::Less,
+            (None, _) => Ordering::Greater,
         };
-        let lost = self.loser.next_if(|_| ordering.is_le());
-        Ok(self.winner.next_if(|_| ordering.is_ge()).or(lost).map(Entry::from))
+        if ordering.is_le() {
+            self.heads[0] = self.rests[0].next();
+        }
+        if ordering.is_lt() {
+            return Ok(loser);
+        }
+        self.heads[1] = self.rests[1].next();
+        Ok(winner)
     }
 
-    /// Fills as much of `entries` as it can, and says how much.
-    fn fill(&mut self, entries: &mut [Entry]) -> Result<usize, O::Error> {
-        for (len, entry) in entries.iter_mut().enumerate() {
-            let Some(next) = self.next()? else { return Ok(len) };
-            *entry = next;
-        }
-        Ok(entries.len())
-    }
-}
-
-/// Merges in linear time and one allocation.
-///
-/// # Safety
-///
-/// As for [`Map::merge`].
-unsafe fn rebuild<O: KeyOrder, A: NodeAllocator<Error = O::Error>>(
-    loser: Map,
-    winner: Map,
-    order: &O,
-    heap: &mut A,
-) -> Result<Map, O::Error> {
-    // SAFETY: the caller's obligation, and a union ascends.
-    unsafe {
-        let mut union = Union::new(loser, winner, order);
-        let mut first = [[0; 2]; 2 * MAX_ENTRIES + 1];
-        let mut len = union.fill(&mut first)?;
-        if len < first.len() {
-            return Map::from_sorted(&first[..len], heap);
-        }
-        while union.next()?.is_some() {
+    /// Fills as much of `room` as it can.
+    #[inline(always)]
+    fn fill<'a, O: KeyOrder>(
+        &mut self,
+        room: &'a mut [MaybeUninit<[Word; 2]>],
+        order: &O,
+    ) -> Result<&'a [Entry], O::Error> {
+        let mut len = 0;
+        while let Some(to) = room.get_mut(len)
+            && let Some(entry) = self.next(order)?
+        {
+            to.write(entry.map(Live::word));
             len += 1;
         }
-        let mut union = Union::new(loser, winner, order);
-        with_stub(0, heap, |heap| build::tree_from(len, heap, |leaf| union.fill(leaf).map(drop)))
+        // SAFETY: the first `len` were just written, with the entries of live maps.
+        Ok(unsafe { Live::entries(room[..len].assume_init_ref()) })
     }
+}
+
+fn merge_few<O: KeyOrder, A: NodeAllocator<Error = O::Error>>(
+    [loser, winner]: [Few<'_>; 2],
+    order: &O,
+    heap: &mut A,
+) -> Result<Word, O::Error> {
+    let room = &mut [MaybeUninit::uninit(); 2 * MAX_ENTRIES];
+    let union = loser.with_entries(|a| {
+        winner.with_entries(|b| Union::new([a, b].map(|all| all.iter().copied())).fill(room, order))
+    });
+    build::map(union?, order, heap)
+}
+
+/// Merges in linear time and one allocation. What does not fit `scratch` is compared twice.
+fn rebuild<O: KeyOrder, A: NodeAllocator<Error = O::Error>>(
+    maps: [Form<'_>; 2],
+    scratch: &mut [MaybeUninit<[Word; 2]>],
+    order: &O,
+    heap: &mut A,
+) -> Result<Word, O::Error> {
+    let steps = |mut all: Entries| std::iter::from_fn(move || all.step());
+    let mut again = Union::new(maps.map(|map| steps(map.entries(0..usize::MAX))));
+    let mut union = again.clone();
+    // A tree is among the maps, so a union that overflows `scratch` is a tree too.
+    let first = union.fill(scratch, order)?;
+    let (mut len, mut last) = (first.len(), None);
+    while let Some([key, _]) = union.next(order)? {
+        (len, last) = (len + 1, Some(key));
+    }
+    let Some(last) = last else { return build::map(first, order, heap) };
+    let least = again.clone().next(order)?.map_or(last, |[key, _]| key);
+    with_stub(Token::NONE, heap, |heap| {
+        Plan::new(len, [least, last], order).tree_from(order, heap, |keys, values| {
+            for (key, value) in keys.iter_mut().zip(values) {
+                [*key, *value] = again.next(order)?.expect("the entries were counted");
+            }
+            Ok(())
+        })
+    })
 }
 
 impl Map {
@@ -91,42 +122,39 @@ impl Map {
         order: &O,
         heap: &mut A,
     ) -> Result<Option<Map>, O::Error> {
-        // SAFETY: the caller's obligation.
-        unsafe {
-            match self.form() {
-                Form::Flat(flat) => flat.replace_many(updates, order, heap),
-                Form::Tree(_) => self.update_tree(updates, tokens, order, heap),
+        // SAFETY: the map and the updates are live, and only cells of `heap` will point to them.
+        let (form, updates) = unsafe { (self.form(), Live::entries(updates)) };
+        match form {
+            Form::Few(few) => {
+                Ok(few.replace_many(self.to_word(), updates, order, heap)?.map(Map::from_word))
             }
+            Form::Tree(stub) => self.update_tree(stub, updates, tokens, order, heap),
         }
     }
 
-    /// # Safety
-    ///
-    /// As for [`update_many`](Self::update_many).
     #[inline(never)]
-    unsafe fn update_tree<O: KeyOrder, A: NodeAllocator<Error = O::Error>>(
+    fn update_tree<O: KeyOrder, A: NodeAllocator<Error = O::Error>>(
         self,
-        updates: &[[Word; 2]],
+        stub: Stub,
+        updates: &[Entry],
         tokens: &mut Tokens,
         order: &O,
         heap: &mut A,
     ) -> Result<Option<Map>, O::Error> {
-        // SAFETY: the caller's obligation; the editor ends here.
-        unsafe {
-            // An absent key is found before anything is copied for the keys ahead of it.
-            for &[key, _] in updates.iter().skip(1) {
-                if self.get(key, order)?.is_none() {
-                    return Ok(None);
-                }
+        // An absent key is found before anything is copied for the keys ahead of it.
+        for &[key, _] in updates.iter().skip(1) {
+            if search::get(stub.root(), key, order)?.is_none() {
+                return Ok(None);
             }
-            let mut editor = Editor::begin(self, tokens);
-            for &[key, value] in updates {
-                if editor.update(key, value, order, heap)?.is_none() {
-                    return Ok(None);
-                }
-            }
-            editor.finish(heap).map_err(|(error, _)| error).map(Some)
         }
+        let state = &mut Editor::of(self, Form::Tree(stub), tokens);
+        let mut builder = Builder(state);
+        for &entry in updates {
+            if builder.put(entry, Put::IfPresent, order, heap)?.is_none() {
+                return Ok(None);
+            }
+        }
+        builder.finish(heap).map(Some)
     }
 
     /// The entries of both maps. For a key that both have, the value of `other` wins.
@@ -143,20 +171,52 @@ impl Map {
         order: &O,
         heap: &mut A,
     ) -> Result<Map, O::Error> {
-        // SAFETY: the caller's obligation; the editor ends here.
-        unsafe {
-            let small_wins = other.len() <= self.len();
-            let (small, large) = if small_wins { (other, self) } else { (self, other) };
-            if large.len() <= MAX_ENTRIES || large.len() / LOPSIDED < small.len() {
-                return rebuild(self, other, order, heap);
+        // SAFETY: `merge_with` asks for nothing more.
+        unsafe { self.merge_with(other, |_| Ok(&mut []), tokens, order, heap) }
+    }
+
+    /// Like [`merge`](Self::merge), with half the comparisons if `scratch` gives room for the number
+    /// of entries that it is asked for. It may give less, and is asked once at most.
+    ///
+    /// # Safety
+    ///
+    /// As for [`merge`](Self::merge). `scratch` moves, frees and changes no cell.
+    pub unsafe fn merge_with<'s, O: KeyOrder, A: NodeAllocator<Error = O::Error>>(
+        self,
+        other: Map,
+        scratch: impl FnOnce(usize) -> Result<&'s mut [MaybeUninit<[Word; 2]>], O::Error>,
+        tokens: &mut Tokens,
+        order: &O,
+        heap: &mut A,
+    ) -> Result<Map, O::Error> {
+        // SAFETY: both maps are live, and only cells of `heap` will point to them.
+        let maps @ [loser, winner] = unsafe { [self.form(), other.form()] };
+        let (large, small, mode) = if winner.len() <= loser.len() {
+            ((self, loser), winner, Put::Always)
+        } else {
+            ((other, winner), loser, Put::IfAbsent)
+        };
+        let is_same = small.len() == 0 || self.to_word() == other.to_word();
+        Ok(Map::from_word(match (large.1, maps) {
+            (Form::Few(_), _) if is_same => large.0.to_word(),
+            (Form::Tree(stub), _) if is_same => stub.unchanged(heap)?,
+            (_, [Form::Few(Few::Shaped(a)), Form::Few(Few::Shaped(b))])
+                if a.tuple() == b.tuple() =>
+            {
+                other.to_word()
             }
-            let mut editor = Editor::begin(large, tokens);
-            for (key, value) in small.entries(0..usize::MAX) {
-                if small_wins || editor.get(key, order)?.is_none() {
-                    editor.insert(key, value, order, heap)?;
+            (_, [Form::Few(a), Form::Few(b)]) => merge_few([a, b], order, heap)?,
+            _ if large.1.len() / LOPSIDED < small.len() => {
+                rebuild(maps, scratch(loser.len() + winner.len())?, order, heap)?
+            }
+            _ => {
+                let state = &mut Editor::of(large.0, large.1, tokens);
+                let (mut builder, mut entries) = (Builder(state), small.entries(0..usize::MAX));
+                while let Some(entry) = entries.step() {
+                    builder.put(entry, mode, order, heap)?;
                 }
+                return builder.finish(heap);
             }
-            editor.finish(heap).map_err(|(error, _)| error)
-        }
+        }))
     }
 }

@@ -2,9 +2,10 @@
 
 use term_abi::Word;
 
-use crate::path::{Trail, if_found};
-use crate::stub::{Stub, with_stub};
-use crate::{KeyOrder, Map, NodeAllocator, Tokens, map::Form};
+use crate::cell::{Stub, with_stub};
+use crate::host::{KeyOrder, NodeAllocator};
+use crate::map::{Form, Map};
+use crate::{search::Trail, tokens::Tokens};
 
 /// Changes the tree of a stub by `$change`, which sees a token and an allocator and gives the root.
 ///
@@ -13,13 +14,14 @@ use crate::{KeyOrder, Map, NodeAllocator, Tokens, map::Form};
 macro_rules! change_owned {
     ($map:expr, $stub:expr, $tokens:expr, |$token:ident, $heap:ident| $change:expr) => {{
         let stub: Stub = $stub;
-        if $tokens.is_current(stub.token()) {
-            let $token = stub.token();
-            stub.set_root($change?);
-            Ok($map)
+        if let Some($token) = stub.current_token($tokens) {
+            stub.set_root($change?, $token);
+            $map
         } else {
             let $token = $tokens.take();
-            with_stub($token, $heap, |$heap| $change).inspect(|_| stub.consume())
+            let new = with_stub($token, $heap, |$heap| $change)?;
+            stub.consume();
+            Map::from_word(new)
         }
     }};
 }
@@ -42,13 +44,18 @@ impl Map {
         order: &O,
         heap: &mut A,
     ) -> Result<Map, O::Error> {
-        // SAFETY: the caller's obligation; the token is the stub's own, or fresh.
-        unsafe {
-            let Form::Tree(stub) = self.form() else { return self.insert(key, value, order, heap) };
-            let mut trail = Trail::new();
-            let path = trail.locate(stub.root(), key, order)?;
-            change_owned!(self, stub, tokens, |token, heap| path.put(key, value, token, heap))
+        // SAFETY: all are live, and the map is this heap's to consume.
+        let (form, entry @ [key, value]) = unsafe { self.with([key, value]) };
+        let stub = match form {
+            Form::Few(few) => return few.put(self, entry, order, heap).map(Map::from_word),
+            Form::Tree(stub) => stub,
+        };
+        let mut trail = Trail::new();
+        let path = trail.locate(stub.root(), key, order)?;
+        if path.value() == Some(value) {
+            return Ok(self);
         }
+        Ok(change_owned!(self, stub, tokens, |token, heap| path.put(entry, token, order, heap)))
     }
 
     /// Like [`update`](Self::update), but consumes the map unless the key is absent.
@@ -65,15 +72,20 @@ impl Map {
         order: &O,
         heap: &mut A,
     ) -> Result<Option<Map>, O::Error> {
-        // SAFETY: the caller's obligation; the token is the stub's own, or fresh.
-        unsafe {
-            let Form::Tree(stub) = self.form() else { return self.update(key, value, order, heap) };
-            if_found(stub.root(), key, order, |path| {
-                change_owned!(self, stub, tokens, |token, heap| path
-                    .replace(value, token, heap)
-                    .map(|(root, _)| root))
-            })
+        // SAFETY: all are live, and the map is this heap's to consume.
+        let (form, entry @ [key, value]) = unsafe { self.with([key, value]) };
+        let stub = match form {
+            Form::Few(few) => return few.update(self, entry, order, heap),
+            Form::Tree(stub) => stub,
+        };
+        let mut trail = Trail::new();
+        let Some(path) = trail.find(stub.root(), key, order)? else { return Ok(None) };
+        if path.value() == Some(value) {
+            return Ok(Some(self));
         }
+        Ok(Some(change_owned!(self, stub, tokens, |token, heap| path
+            .replace(value, token, heap)
+            .map(|(root, _)| root))))
     }
 
     /// Like [`remove`](Self::remove), but consumes the map unless the key is absent.
@@ -88,15 +100,19 @@ impl Map {
         order: &O,
         heap: &mut A,
     ) -> Result<Option<Map>, O::Error> {
-        // SAFETY: the caller's obligation; the token is the stub's own, or fresh.
-        unsafe {
-            let Form::Tree(stub) = self.form() else { return self.remove(key, order, heap) };
-            if_found(stub.root(), key, order, |path| {
-                if path.is_smallest_tree() {
-                    return path.flatten(heap).inspect(|_| stub.consume());
-                }
-                change_owned!(self, stub, tokens, |token, heap| path.remove(token, heap))
-            })
+        // SAFETY: all are live, and the map is this heap's to consume.
+        let (form, [key]) = unsafe { self.with([key]) };
+        let stub = match form {
+            Form::Few(few) => return few.without(key, order, heap),
+            Form::Tree(stub) => stub,
+        };
+        let mut trail = Trail::new();
+        let Some(path) = trail.find(stub.root(), key, order)? else { return Ok(None) };
+        if path.is_smallest_tree() {
+            let flat = path.flatten(heap)?;
+            stub.consume();
+            return Ok(Some(Map::from_word(flat)));
         }
+        Ok(Some(change_owned!(self, stub, tokens, |token, heap| path.remove(token, order, heap))))
     }
 }

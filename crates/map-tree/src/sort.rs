@@ -1,108 +1,152 @@
 //! A stable sort of entries whose comparison can fail, in the caller's memory.
+//!
+//! Each entry gets an *item*: a number that never contradicts the order of the keys, and the entry's
+//! index. The items are sorted by number. A run of equal numbers gets new ones from further into its
+//! keys, and only what is still tied after a few such rounds is compared.
 
-use std::cmp::Ordering;
+use term_abi::{Word, word};
 
-use term_abi::layout::map::MAX_ENTRIES;
+use crate::bytes::{KeyWriter, MAX_BYTES};
+use crate::host::KeyOrder;
+use crate::live::{Entry, Live};
 
-use crate::search::compare;
-use crate::{KeyOrder, flat::Entry};
+/// A number, or scratch space once keys are compared, and the index of an entry.
+pub(crate) type Item = [Word; 2];
+
+/// The index in the item of an entry that a later one with an equal key replaces.
+const REPLACED: Word = Word::MAX;
+
+/// How many bytes of the keys each round looks at.
+const ROUNDS: [usize; 4] = [120, MAX_BYTES, MAX_BYTES, MAX_BYTES];
+
+/// Fewer keys than this are compared sooner than numbered.
+const FEW: usize = 4;
 
 /// Whether the keys strictly ascend.
-///
-/// # Safety
-///
-/// The keys are live.
-pub(crate) unsafe fn ascends<O: KeyOrder>(entries: &[Entry], order: &O) -> Result<bool, O::Error> {
-    for pair in entries.windows(2) {
-        // SAFETY: the caller's obligation.
-        if unsafe { compare(pair[0][0], pair[1][0], order) }?.is_ge() {
+#[inline]
+pub(crate) fn ascends<O: KeyOrder, const N: usize>(
+    items: &[[Live; N]],
+    order: &O,
+) -> Result<bool, O::Error> {
+    for pair in items.windows(2) {
+        if pair[0][0].compare(pair[1][0], order)?.is_ge() {
             return Ok(false);
         }
     }
     Ok(true)
 }
 
-/// Sorts the entries and keeps the last of each key at the front. Returns how many those are.
-///
-/// # Safety
-///
-/// The keys are live.
-pub(crate) unsafe fn sort_unique<O: KeyOrder>(
-    entries: &mut [Entry],
-    scratch: &mut [Entry],
+/// The entries in key order, with the last of equal keys, in `items`, which is as long as they are.
+#[inline]
+pub(crate) fn sorted<'a, O: KeyOrder>(
+    entries: &[Entry],
+    items: &'a mut [Item],
     order: &O,
-) -> Result<usize, O::Error> {
-    // SAFETY: the entries are only moved about, so their keys stay live.
-    let compare = |a: &Entry, b: &Entry| unsafe { compare(a[0], b[0], order) };
-    for run in entries.chunks_mut(MAX_ENTRIES) {
-        insertion_sort(run, compare)?;
-    }
-    let mut width = MAX_ENTRIES;
-    while width < entries.len() {
-        for runs in entries.chunks_mut(2 * width).filter(|runs| runs.len() > width) {
-            merge(runs, &mut scratch[..width], compare)?;
-        }
-        width *= 2;
+) -> Result<&'a [Entry], O::Error> {
+    let sort = Sort { entries, order };
+    if sort.number_by_words(items) {
+        sort.by_numbers(items, &ROUNDS)?;
+    } else {
+        items.iter_mut().zip(0..).for_each(|(item, index)| item[1] = index);
+        sort.by_bytes(items, &ROUNDS)?;
     }
     let mut kept = 0;
-    for index in 0..entries.len() {
-        if index + 1 == entries.len() || compare(&entries[index], &entries[index + 1])?.is_ne() {
-            entries[kept] = entries[index];
+    for at in 0..items.len() {
+        if let Some(entry) = entries.get(items[at][1]) {
+            items[kept] = entry.map(Live::word);
             kept += 1;
         }
     }
-    Ok(kept)
+    // SAFETY: the first `kept` items were just overwritten with live entries.
+    Ok(unsafe { Live::entries(&items[..kept]) })
 }
 
-fn insertion_sort<E>(
-    run: &mut [Entry],
-    compare: impl Fn(&Entry, &Entry) -> Result<Ordering, E>,
-) -> Result<(), E> {
-    for end in 1..run.len() {
-        let entry = run[end];
-        if compare(&run[end - 1], &entry)?.is_le() {
-            continue;
-        }
-        let (mut low, mut high) = (0, end - 1);
-        while low < high {
-            let middle = (low + high) / 2;
-            if compare(&run[middle], &entry)?.is_le() {
-                low = middle + 1;
+struct Sort<'a, O> {
+    entries: &'a [Entry],
+    order: &'a O,
+}
+
+impl<O: KeyOrder> Sort<'_, O> {
+    fn key(&self, index: Word) -> Live {
+        self.entries[index][0]
+    }
+
+    /// Numbers the entries if all the keys are small integers, or all are atoms.
+    #[inline(always)]
+    fn number_by_words(&self, items: &mut [Item]) -> bool {
+        let are_small = self.entries.first().is_some_and(|&[key, _]| word::is_small(key.word()));
+        items.iter_mut().zip(self.entries).zip(0..).all(|((item, &[key, _]), index)| {
+            let number = if are_small {
+                word::is_small(key.word()).then_some(key.word() ^ isize::MIN as Word)
             } else {
-                high = middle;
-            }
-        }
-        run.copy_within(low..end, low + 1);
-        run[low] = entry;
+                key.atom_prefix(self.order).map(|prefix| (prefix >> (64 - Word::BITS)) as Word)
+            };
+            number.map(|number| *item = [number, index]).is_some()
+        })
     }
-    Ok(())
-}
 
-/// Merges two sorted runs, of which the first is as long as `first`. An error loses no entry.
-fn merge<E>(
-    runs: &mut [Entry],
-    first: &mut [Entry],
-    compare: impl Fn(&Entry, &Entry) -> Result<Ordering, E>,
-) -> Result<(), E> {
-    let width = first.len();
-    if compare(&runs[width - 1], &runs[width])?.is_le() {
-        return Ok(());
+    /// Numbers each key by the side and offset at which it leaves the first key's bytes, and then by
+    /// its own bytes from there. That passes over a common prefix without looking for it first.
+    fn number_by_bytes(&self, items: &mut [Item], reach: usize) -> Option<()> {
+        const OFFSET_BITS: u32 = (2 * MAX_BYTES).ilog2() + 1;
+        let mut out = KeyWriter::reaching(reach);
+        let pivot = self.key(items[0][1]).bytes(&mut out, self.order)?;
+        for [number, index] in items {
+            let mut out = KeyWriter::reaching(reach);
+            let bytes = self.key(*index).bytes(&mut out, self.order)?;
+            let common = bytes.common(&pivot, reach);
+            let own = if common == reach { 0 } else { bytes.eight(common) };
+            let offset = if own > pivot.eight(common) { 2 * MAX_BYTES - common } else { common };
+            *number = offset << (Word::BITS - OFFSET_BITS)
+                | (own >> (64 - Word::BITS + OFFSET_BITS)) as Word;
+        }
+        Some(())
     }
-    first.copy_from_slice(&runs[..width]);
-    let (mut left, mut right) = (0, width);
-    let mut result = Ok(());
-    while left < width && right < runs.len() {
-        let take_left = match compare(&first[left], &runs[right]) {
-            Ok(ordering) => ordering.is_le(),
-            Err(error) => {
-                result = Err(error);
-                break;
+
+    #[inline(never)]
+    fn by_bytes(&self, items: &mut [Item], rounds: &[usize]) -> Result<(), O::Error> {
+        match rounds {
+            [reach, later @ ..]
+                if items.len() >= FEW && self.number_by_bytes(items, *reach).is_some() =>
+            {
+                self.by_numbers(items, later)
             }
-        };
-        runs[left + right - width] = if take_left { first[left] } else { runs[right] };
-        left += usize::from(take_left);
-        right += usize::from(!take_left);
+            _ => self.by_comparing(items),
+        }
     }
-    runs[left + right - width..right].copy_from_slice(&first[left..]);
-    result
+
+    #[inline(always)]
+    fn by_numbers(&self, items: &mut [Item], rounds: &[usize]) -> Result<(), O::Error> {
+        items.sort_unstable_by_key(|&[number, _]| number);
+        let ties = items.chunk_by_mut(|a, b| a[0] == b[0]);
+        ties.filter(|run| run.len() > 1).try_for_each(|run| self.by_bytes(run, rounds))
+    }
+
+    /// A merge sort of the indices, which pass back and forth between the two words of the items.
+    fn by_comparing(&self, items: &mut [Item]) -> Result<(), O::Error> {
+        let compare = |a: Word, b: Word| self.key(a).compare(self.key(b), self.order);
+        items.sort_unstable_by_key(|&[_, index]| index);
+        let (mut width, mut from) = (1, 1);
+        while width < items.len() {
+            for runs in items.chunks_mut(2 * width) {
+                let middle = width.min(runs.len());
+                let (mut left, mut right) = (0, middle);
+                for to in 0..runs.len() {
+                    let is_left = right == runs.len()
+                        || left < middle && compare(runs[left][from], runs[right][from])?.is_le();
+                    runs[to][1 - from] = runs[if is_left { left } else { right }][from];
+                    (left, right) = (left + usize::from(is_left), right + usize::from(!is_left));
+                }
+            }
+            (width, from) = (2 * width, 1 - from);
+        }
+        for at in 0..items.len() {
+            let index = items[at][from];
+            let next = items
+                .get(at + 1)
+                .map(|next| self.key(index).equals(self.key(next[from]), self.order));
+            items[at][1] = if next.transpose()? == Some(true) { REPLACED } else { index };
+        }
+        Ok(())
+    }
 }

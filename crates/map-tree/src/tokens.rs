@@ -19,6 +19,20 @@ pub struct Tokens {
     next: usize,
 }
 
+/// The right to change in place the nodes that carry this number. Only [`Tokens`] gives one.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Token(usize);
+
+impl Token {
+    /// No right: every change copies.
+    pub(crate) const NONE: Token = Token(0);
+
+    #[inline(always)]
+    pub(crate) fn number(self) -> usize {
+        self.0
+    }
+}
+
 impl Tokens {
     /// Tokens for a heap in which no cell carries one.
     pub const fn new() -> Tokens {
@@ -48,19 +62,20 @@ impl Tokens {
         *self = Tokens::new();
     }
 
-    /// A token that no cell carries, or 0 if there is none left.
+    /// A token that no cell carries, if there is one left.
     #[inline]
-    pub(crate) fn take(&mut self) -> usize {
+    pub(crate) fn take(&mut self) -> Token {
         if self.is_exhausted() {
-            return 0;
+            return Token::NONE;
         }
         self.next += 1;
-        self.next - 1
+        Token(self.next - 1)
     }
 
+    /// The token that a stub or a parked builder holds by its number, unless it has expired.
     #[inline]
-    pub(crate) fn is_current(&self, token: usize) -> bool {
-        (self.first..self.next).contains(&token)
+    pub(crate) fn current(&self, number: usize) -> Option<Token> {
+        (self.first..self.next).contains(&number).then_some(Token(number))
     }
 }
 

@@ -1,16 +1,28 @@
 //! Checking that a map is well formed.
 
 use term_abi::layout::map::MAX_ENTRIES;
-use term_abi::layout::map_node::{KEYS, MAX_KEYS, MIN_KEYS};
-use term_abi::layout::tree_map;
-use term_abi::{Kind, Word, word};
+use term_abi::layout::map_node::MIN_KEYS;
+use term_abi::layout::{shaped_map, tree_map};
+use term_abi::{Kind, Width, Word, word};
 
-use crate::{KeyOrder, flat::Flat, node::Node, path::MAX_DEPTH, search::compare, sort};
+use crate::cell::{Directory, MAX_DEPTH, Node};
+use crate::live::{Live, singly};
+use crate::{host::KeyOrder, sort};
 
-type Verdict = Result<(), &'static str>;
+/// Why a check stopped.
+enum Stop<E> {
+    Fault(&'static str),
+    Host(E),
+}
 
-/// Checks a flat map, a stub, or the root node of an [`Editor`](crate::Editor): the order of its
-/// keys, and the fill, depth, counts and first keys of its nodes. A consumed stub passes.
+type Verdict<T, O> = Result<T, Stop<<O as KeyOrder>::Error>>;
+
+const UNORDERED: &str = "the keys of a map are out of order";
+const MISCOUNTED: &str = "a map miscounts its entries";
+const TOO_DEEP: &str = "a map is too deep";
+
+/// Checks a small map, a stub, or the root node of a [builder](crate::Editor): the order of its
+/// keys, and the fill, depth, counts, first keys and indexes of its nodes. A consumed stub passes.
 ///
 /// The inner error says what is wrong. Nodes for which `first_visit` is false count as checked, so
 /// a host that remembers them checks many versions of a map in time linear in their cells.
@@ -24,142 +36,143 @@ pub unsafe fn verify<O: KeyOrder>(
     order: &O,
     first_visit: &mut impl FnMut(Word) -> bool,
 ) -> Result<Result<(), &'static str>, O::Error> {
-    let cell = word::boxed_cell(map);
-    // SAFETY: the caller's obligation; each size is checked before the slots are read.
-    unsafe {
-        let words = word::count(*cell);
-        let root = match word::kind(*cell) {
-            Some(Kind::Map) if !words.is_multiple_of(2) || words > 2 * MAX_ENTRIES => {
-                return Ok(Err("a flat map has a wrong size"));
-            }
-            Some(Kind::Map) => {
-                return Ok(require(sort::ascends(Flat::new(cell).0, order)?, UNORDERED));
-            }
-            Some(Kind::MapNode) => map,
-            Some(Kind::TreeMap) if words == tree_map::WORDS - 1 => *cell.add(tree_map::ROOT),
-            _ => return Ok(Err("a cell is not a map")),
-        };
-        let stated = (root != map).then(|| *cell.add(tree_map::COUNT));
-        if root == word::NIL {
-            return Ok(require(stated == Some(0), "a consumed map has entries"));
-        }
-        match node(root, 2) {
-            Err(fault) => Ok(Err(fault)),
-            Ok(root) if stated.is_some_and(|count| count != root.count()) => Ok(Err(MISCOUNTED)),
-            Ok(root) if root.count() <= MAX_ENTRIES => Ok(Err("a tree is small enough to be flat")),
-            Ok(root) => verify_tree(root, order, first_visit),
-        }
+    // SAFETY: every word that is reached names a whole cell, whose kind and size are checked first.
+    match verify_map(unsafe { Live::new(map) }, order, first_visit) {
+        Ok(()) => Ok(Ok(())),
+        Err(Stop::Fault(fault)) => Ok(Err(fault)),
+        Err(Stop::Host(error)) => Err(error),
     }
 }
 
-const UNORDERED: &str = "the keys of a map are out of order";
-const MISCOUNTED: &str = "a map miscounts its entries";
-const TOO_DEEP: &str = "a map is too deep";
-
-fn require(holds: bool, fault: &'static str) -> Verdict {
-    if holds { Ok(()) } else { Err(fault) }
+fn require<E>(holds: bool, fault: &'static str) -> Result<(), Stop<E>> {
+    if holds { Ok(()) } else { Err(Stop::Fault(fault)) }
 }
 
-/// The node that a word names, if it is one with `min_keys` or more.
-///
-/// # Safety
-///
-/// If the word is boxed, it names a whole cell.
-unsafe fn node(node: Word, min_keys: usize) -> Result<Node, &'static str> {
-    // SAFETY: the caller's obligation.
-    let header = if word::is_boxed(node) { unsafe { *word::boxed_cell(node) } } else { 0 };
-    require(word::has_kind(header, Kind::MapNode), "a child of a map is not a node")?;
-    let slots = (word::count(header) + 1).saturating_sub(KEYS);
-    let fits = slots.is_multiple_of(2) && (min_keys..=MAX_KEYS).contains(&(slots / 2));
-    require(fits, "a map node has too few or too many keys")?;
-    // SAFETY: the cell has a node's shape. This module checks each child before it follows it.
-    Ok(unsafe { Node::from_word(node) })
+/// The kind of a cell whose size suits it.
+fn sized_kind(cell: Live) -> Option<Kind> {
+    word::kind(cell.header()).filter(|&kind| Width::HOST.allows(kind, word::count(cell.header())))
+}
+
+/// The words of a cell. Only those that its kind traces are live.
+fn words<'a>(cell: Live) -> &'a [Live] {
+    let len = 1 + word::count(cell.header());
+    assert!(word::is_boxed(cell.word()));
+    // SAFETY: the word is boxed, and its header counts the words that follow.
+    unsafe { std::slice::from_raw_parts(word::boxed_cell(cell.word()).cast(), len) }
+}
+
+fn verify_map<O: KeyOrder>(
+    map: Live,
+    order: &O,
+    first_visit: &mut impl FnMut(Word) -> bool,
+) -> Verdict<(), O> {
+    let (root, stated) = match sized_kind(map) {
+        Some(Kind::Map) => {
+            let entries = words(map)[1..].as_chunks::<2>().0;
+            return require(sort::ascends(entries, order).map_err(Stop::Host)?, UNORDERED);
+        }
+        Some(Kind::ShapedMap) => {
+            let (tuple, len) =
+                (words(map)[shaped_map::KEYS], words(map).len() - shaped_map::VALUES);
+            require(
+                tuple.header() == word::header(Kind::Tuple, len),
+                "a shaped map lacks a tuple of its keys",
+            )?;
+            let is_new = first_visit(tuple.word());
+            let keys = singly(&words(tuple)[1..]);
+            return require(!is_new || sort::ascends(keys, order).map_err(Stop::Host)?, UNORDERED);
+        }
+        Some(Kind::TreeMap) => {
+            (words(map)[tree_map::ROOT], Some(words(map)[tree_map::COUNT].word()))
+        }
+        _ if Node::new(map).is_some() => (map, None),
+        _ if word::has_kind(map.header(), Kind::Map) => {
+            return Err(Stop::Fault("a flat map has a wrong size"));
+        }
+        _ => return Err(Stop::Fault("a cell is not a map")),
+    };
+    if root == Live::NIL {
+        return require(stated == Some(0), "a consumed map has entries");
+    }
+    let root = node(root, 2)?;
+    require(stated.is_none_or(|count| count == root.count()), MISCOUNTED)?;
+    require(root.count() > MAX_ENTRIES, "a tree is small enough to be flat")?;
+    verify_tree(root, order, first_visit)?;
+    let Some(cell) = root.directory() else { return Ok(()) };
+    require(Directory::fits(cell, root.count()), "a tree has a wrong directory")?;
+    let is_right =
+        !first_visit(cell.word()) || Directory::of(root).is_some_and(|all| all.describes(root));
+    require(is_right, "a tree has a wrong directory")
+}
+
+/// The node that a word names, if it is one with `min_keys` or more. Only a root has a directory.
+fn node<E>(cell: Live, min_keys: usize) -> Result<Node, Stop<E>> {
+    let node = Node::new(cell).ok_or(Stop::Fault("a child of a map is not a node"))?;
+    let fits = sized_kind(cell).is_some() && node.len() >= min_keys;
+    require(
+        fits && (min_keys < MIN_KEYS || node.directory().is_none()),
+        "a map node has too few or too many keys",
+    )?;
+    Ok(node)
 }
 
 /// The height of a node and the last key below it.
-///
-/// # Safety
-///
-/// As for [`verify`].
-unsafe fn last_key(mut below: Node) -> Result<(usize, Word), &'static str> {
+fn last_key<E>(mut below: Node) -> Result<(usize, Live), Stop<E>> {
     for height in 0..MAX_DEPTH {
         let last = below.len() - 1;
         if below.is_leaf() {
             return Ok((height, below.keys()[last]));
         }
-        // SAFETY: the caller's obligation.
-        below = unsafe { node(below.slots()[last], MIN_KEYS) }?;
+        below = node(below.slots()[last], MIN_KEYS)?;
     }
-    Err(TOO_DEEP)
+    Err(Stop::Fault(TOO_DEEP))
 }
 
 /// Checks a node against its children, as if those were sound.
-///
-/// # Safety
-///
-/// As for [`verify`].
-unsafe fn verify_node<O: KeyOrder>(parent: Node, order: &O) -> Result<Verdict, O::Error> {
+fn verify_node<O: KeyOrder>(parent: Node, order: &O) -> Verdict<(), O> {
+    let compare = |a: Live, b| a.compare(b, order).map_err(Stop::Host);
     let (mut count, mut previous) = (0usize, None);
     for (&key, &slot) in parent.keys().iter().zip(parent.slots()) {
-        // SAFETY: the caller's obligation.
-        let child = || unsafe {
+        let (first, below, (height, last)) = if parent.is_leaf() {
+            (key, 1, (0, key))
+        } else {
             let child = node(slot, MIN_KEYS)?;
-            Ok((child.first_key(), child.count(), last_key(child)?))
+            (child.first_key(), child.count(), last_key(child)?)
         };
-        let (first, below, (height, last)) =
-            match if parent.is_leaf() { Ok((key, 1, (0, key))) } else { child() } {
-                Ok(summary) => summary,
-                Err(fault) => return Ok(Err(fault)),
-            };
-        // SAFETY: the caller's obligation.
-        unsafe {
-            // A flat copy of a tree gives the branch a key of its own, equal to the child's.
-            if compare(first, key, order)?.is_ne() {
-                return Ok(Err("a branch does not hold the first key of its child"));
-            }
-            match previous.replace((height, last)) {
-                Some((other, _)) if other != height => {
-                    return Ok(Err("the leaves of a map differ in depth"));
-                }
-                Some((_, before)) if compare(before, key, order)?.is_ge() => {
-                    return Ok(Err(UNORDERED));
-                }
-                _ => count = count.saturating_add(below),
-            }
+        // A flat copy of a tree gives the branch a key of its own, equal to the child's.
+        require(compare(first, key)?.is_eq(), "a branch does not hold the first key of its child")?;
+        if let Some((other, before)) = previous.replace((height, last)) {
+            require(other == height, "the leaves of a map differ in depth")?;
+            require(compare(before, key)?.is_lt(), UNORDERED)?;
         }
+        count = count.saturating_add(below);
     }
-    Ok(require(count == parent.count(), MISCOUNTED))
+    require(count == parent.count(), MISCOUNTED)?;
+    let Some((index, (_, last))) = parent.index().zip(previous) else { return Ok(()) };
+    require(index.describes(parent.keys(), last, order), "a map node has a wrong index")
 }
 
-/// # Safety
-///
-/// As for [`verify`].
-unsafe fn verify_tree<O: KeyOrder>(
+fn verify_tree<O: KeyOrder>(
     root: Node,
     order: &O,
     first_visit: &mut impl FnMut(Word) -> bool,
-) -> Result<Verdict, O::Error> {
+) -> Verdict<(), O> {
     // The branches that are being walked, each with its next child.
     let mut stack = [(root, 0); MAX_DEPTH];
     let (mut depth, mut next) = (0, root);
     loop {
-        if first_visit(next.to_word()) {
-            // SAFETY: the caller's obligation.
-            if let Err(fault) = unsafe { verify_node(next, order) }? {
-                return Ok(Err(fault));
-            }
+        if first_visit(next.live().word()) {
+            verify_node(next, order)?;
             if !next.is_leaf() {
-                let Some(top) = stack.get_mut(depth) else { return Ok(Err(TOO_DEEP)) };
-                *top = (next, 0);
+                *stack.get_mut(depth).ok_or(Stop::Fault(TOO_DEEP))? = (next, 0);
                 depth += 1;
             }
         }
         while depth > 0 && stack[depth - 1].1 == stack[depth - 1].0.len() {
             depth -= 1;
         }
-        let Some((branch, index)) = stack[..depth].last_mut() else { return Ok(Ok(())) };
-        // SAFETY: `verify_node` found that the children of this branch are nodes.
-        next = unsafe { branch.child(*index) };
-        *index += 1;
+        let Some((branch, at)) = stack[..depth].last_mut() else { return Ok(()) };
+        next = branch.child(*at);
+        *at += 1;
     }
 }

@@ -86,6 +86,8 @@ pub use crate::error::{Error, Rejected, Result};
 pub use crate::heap::{Heap, IntoTerm};
 pub use crate::literals::{Literal, Literals};
 pub use crate::map::builder::MapBuilder;
+pub use crate::map::shape::MapShape;
+pub use crate::map::shared_keys::SharedKeys;
 pub use crate::message::MessageBuffer;
 pub use crate::options::{ProcessOptions, RuntimeOptions};
 pub use crate::persistent::PersistentTerms;
@@ -122,7 +124,7 @@ const _: () = {
     shared::<(WeakAddress, Marker)>();
     shared::<(Runtime, Address, Root, ParkedMapBuilder, MessageBuffer, Error)>();
     shared::<(Atom, Pid, Port, Literal, Literals, FunDefinition, RecordDefinition)>();
-    shared::<(Binary, Resource<Atomics>)>();
+    shared::<(MapShape, Binary, Resource<Atomics>)>();
     assert!(size_of::<Term<'_>>() == size_of::<usize>());
 
     // `Local<_>` has one impl to infer only for a type that is neither `Send` nor `Sync`.

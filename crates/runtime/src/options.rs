@@ -106,6 +106,7 @@ pub struct RuntimeOptions {
     pub(crate) max_message_words: usize,
     pub(crate) max_atoms: usize,
     pub(crate) max_definitions: usize,
+    pub(crate) map_indexes: bool,
     pub(crate) node_name: Cow<'static, str>,
     pub(crate) node_creation: Option<u32>,
     pub(crate) observer: Option<Arc<Observer>>,
@@ -119,6 +120,7 @@ impl Default for RuntimeOptions {
             max_message_words: DEFAULT_MAX_COPY_WORDS,
             max_atoms: 1 << 20,
             max_definitions: 1 << 20,
+            map_indexes: true,
             node_name: Cow::Borrowed("termheap@nohost"),
             node_creation: None,
             observer: None,
@@ -152,6 +154,12 @@ impl RuntimeOptions {
         RuntimeOptions { max_definitions, ..self }
     }
 
+    /// Whether large maps get indexes of their keys, as they do by default. Without them a tree is made
+    /// of `map_node` cells alone: it is smaller, and slower for all keys but small integers.
+    pub fn map_indexes(self, map_indexes: bool) -> Self {
+        RuntimeOptions { map_indexes, ..self }
+    }
+
     /// The node that this runtime's pids, ports and references name when they are encoded.
     ///
     /// The default is `termheap@nohost` with a random creation, so that another runtime reads them
@@ -177,6 +185,7 @@ impl fmt::Debug for RuntimeOptions {
             .field("max_message_words", &self.max_message_words)
             .field("max_atoms", &self.max_atoms)
             .field("max_definitions", &self.max_definitions)
+            .field("map_indexes", &self.map_indexes)
             .field("node_name", &self.node_name)
             .finish_non_exhaustive()
     }

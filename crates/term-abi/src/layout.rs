@@ -36,6 +36,9 @@ pub mod tree_map {
     pub const COUNT: usize = 1;
     /// The edit word; see [`map_node::EDIT`](super::map_node::EDIT).
     pub const EDIT: usize = 2;
+    /// The edit word of a stub that an update has returned unchanged. The stub then stands for two
+    /// maps, so no owned update consumes it.
+    pub const ALIASED: usize = 1;
     /// The root node; `[]` once an owned update has consumed the stub.
     pub const ROOT: usize = 3;
     /// The size of the cell.
@@ -56,6 +59,24 @@ pub mod map_node {
     pub const MAX_KEYS: usize = 16;
     /// The fewest keys in any node but the root.
     pub const MIN_KEYS: usize = MAX_KEYS / 2;
+}
+
+/// [`Kind::IndexedNode`](crate::Kind::IndexedNode): the count and edit word of a [`map_node`], an
+/// index that only the library reads, n keys, and n values or children. A root may end with one more
+/// slot, which names a [`Kind::MapDirectory`](crate::Kind::MapDirectory).
+pub mod indexed_node {
+    /// The first word of the index.
+    pub const INDEX: usize = 3;
+    /// The first key.
+    pub const KEYS: usize = 12;
+}
+
+/// [`Kind::ShapedMap`](crate::Kind::ShapedMap).
+pub mod shaped_map {
+    /// A tuple of the keys, in key order.
+    pub const KEYS: usize = 1;
+    /// The value of the first key.
+    pub const VALUES: usize = 2;
 }
 
 /// [`Kind::NativeRecord`](crate::Kind::NativeRecord).

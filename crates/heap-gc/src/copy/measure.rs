@@ -44,9 +44,15 @@ unsafe fn open<'a>(term: Word) -> (&'a [Word], usize, Slots<'a>) {
     }
 }
 
+#[inline(always)]
+fn shares_a_copied_cell(cell: &[Word], host: &impl Host) -> bool {
+    !word::has_kind(cell[0], Kind::Tuple)
+        && word::traits(cell[0]).shared_slot.is_some_and(|slot| is_copied(cell[slot], host))
+}
+
 /// The size of a flat copy, by a depth-first walk in which a last slot needs no stack. `held` gives
 /// the words that the source holds: a count beyond that shows sharing, which can make the plain walk
-/// exponential.
+/// exponential. `None` if the term has a cell that must stay shared.
 ///
 /// # Safety
 /// `term` is a term of a heap with this host.
@@ -56,7 +62,7 @@ pub(super) unsafe fn flat(
     host: &impl Host,
     most: usize,
     held: impl Fn() -> usize,
-) -> Result<usize, AllocError> {
+) -> Result<Option<usize>, AllocError> {
     // Small terms finish before it is worth asking what the source holds.
     let mut stop = most.min(1024);
     let (mut pending, mut total, mut term) = (WorkStack::<Slots<'_>, 32>::new(), 0, root);
@@ -77,7 +83,10 @@ pub(super) unsafe fn flat(
                     (total, term) = (total + words, word::NIL);
                     break;
                 }
-                let (_, words, inner) = open(term);
+                let (cell, words, inner) = open(term);
+                if word::is_boxed(term) && shares_a_copied_cell(cell, host) {
+                    return Ok(None);
+                }
                 if !slots.is_empty() {
                     pending.push(slots)?;
                 }
@@ -88,12 +97,16 @@ pub(super) unsafe fn flat(
                 cold_path();
                 stop = stop.max(held()).min(most);
                 if total > stop {
-                    return if total > most { Ok(total) } else { memoised(root, host, most) };
+                    return Ok(Some(if total > most {
+                        total
+                    } else {
+                        memoised(root, host, most)?
+                    }));
                 }
                 continue;
             }
             if slots.is_empty() {
-                let Some(outer) = pending.pop() else { return Ok(total) };
+                let Some(outer) = pending.pop() else { return Ok(Some(total)) };
                 slots = outer;
             }
             (term, slots) = (*slots.get_unchecked(0), slots.get_unchecked(1..));

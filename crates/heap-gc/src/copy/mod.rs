@@ -19,7 +19,8 @@ use crate::host::Host;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Sharing {
-    /// Copies it twice, as Erlang does. This is the faster way for a term with no sharing.
+    /// Copies it twice, as Erlang does. This is the faster way for a term with no sharing. A term
+    /// that has maps with a shared tuple of keys, other than a literal, is copied as by `Keep`.
     #[default]
     Flatten,
     /// Copies it once, at the cost of a table of the cells seen.
@@ -64,8 +65,10 @@ impl<'a, H: Host> Plan<'a, H> {
                 (0, Way::Flat)
             } else if let Some(words) = leaf::words(term) {
                 (words, Way::Leaf)
-            } else if sharing == Sharing::Flatten {
-                (measure::flat(term, host, most, held)?, Way::Flat)
+            } else if sharing == Sharing::Flatten
+                && let Some(words) = measure::flat(term, host, most, held)?
+            {
+                (words, Way::Flat)
             } else {
                 let mut copies = try_box(HashMap::new())?;
                 (measure::shared(term, host, most, &mut copies)?, Way::Shared(copies))

@@ -3,58 +3,86 @@
 //! The slots follow the keys, so a node that is half full has 16 words from its first key. Vector
 //! code compares all 16 and ignores the lanes past the last key.
 
-use term_abi::Word;
+use term_abi::layout::map_node::MAX_KEYS;
+use term_abi::word;
 
-use crate::node::Node;
+use crate::{cell::Node, live::Live};
 
-/// A way to compare words.
-pub(super) trait Lanes {
-    /// How many keys are at most `key`, if they ascend as signed words. Never more than there are.
-    ///
-    /// # Safety
-    ///
-    /// The processor has the instructions.
-    unsafe fn count_up_to(node: Node, key: Word) -> usize;
+/// A way to compare words. A value of the type proves that the processor has its instructions.
+pub(super) trait Lanes: Copy {
+    /// How many of the first `len` words are at most `key`, if they ascend as signed words.
+    fn count(self, words: &[Live; MAX_KEYS], len: usize, key: Live) -> usize;
 }
 
-pub(super) struct Portable;
-
-impl Lanes for Portable {
-    #[inline(always)]
-    unsafe fn count_up_to(node: Node, key: Word) -> usize {
-        node.keys().iter().map(|&other| usize::from(other as isize <= key as isize)).sum()
+/// How many of a node's keys are at most `key`. Never more than there are, whatever they are.
+#[inline(always)]
+pub(super) fn count_up_to(lanes: impl Lanes, traced: &[Live], key: Live) -> usize {
+    let len = traced.len() / 2;
+    match traced.first_chunk() {
+        Some(words) => lanes.count(words, len, key),
+        None => one_by_one(&traced[..len], key),
     }
 }
 
+#[inline(always)]
+fn one_by_one(keys: &[Live], key: Live) -> usize {
+    keys.iter().map(|other| usize::from(other.word() as isize <= key.word() as isize)).sum()
+}
+
 /// The best that every processor of the target has.
-#[cfg(not(all(target_arch = "aarch64", target_feature = "neon")))]
-pub(super) type Baseline = Portable;
-/// The best that every processor of the target has.
-#[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
-pub(super) type Baseline = Neon;
+#[derive(Clone, Copy)]
+pub(super) struct Baseline;
+
+impl Lanes for Baseline {
+    #[cfg(not(all(
+        target_arch = "aarch64",
+        target_feature = "neon",
+        target_pointer_width = "64"
+    )))]
+    #[inline(always)]
+    fn count(self, words: &[Live; MAX_KEYS], len: usize, key: Live) -> usize {
+        one_by_one(&words[..len], key)
+    }
+
+    #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_pointer_width = "64"))]
+    #[inline(always)]
+    fn count(self, words: &[Live; MAX_KEYS], len: usize, key: Live) -> usize {
+        use std::arch::aarch64::*;
+        // SAFETY: the target has NEON, and the eight loads are the sixteen words.
+        let above = unsafe {
+            let (probe, keys) = (vdupq_n_s64(key.word() as i64), words.as_ptr().cast::<i64>());
+            let two = |at| vmovn_u64(vcgtq_s64(vld1q_s64(keys.add(at)), probe));
+            let four = |at| vmovn_u32(vcombine_u32(two(at), two(at + 2)));
+            let eight = |at| vmovn_u16(vcombine_u16(four(at), four(at + 4)));
+            // Narrowing once more leaves four bits a key.
+            let nibbles = vshrn_n_u16::<4>(vreinterpretq_u16_u8(vcombine_u8(eight(0), eight(8))));
+            vget_lane_u64::<0>(vreinterpret_u64_u8(nibbles))
+        };
+        len.min(above.trailing_zeros() as usize / 4)
+    }
+}
 
 #[cfg(target_arch = "x86_64")]
-pub(super) struct Avx2;
+#[derive(Clone, Copy)]
+pub(super) struct Avx2(());
 
 #[cfg(target_arch = "x86_64")]
 impl Avx2 {
     #[inline(always)]
-    pub(super) fn is_available() -> bool {
-        size_of::<Word>() == 8 && is_x86_feature_detected!("avx2")
+    pub(super) fn detect() -> Option<Avx2> {
+        (word::BYTES == 8 && is_x86_feature_detected!("avx2")).then_some(Avx2(()))
     }
 }
 
 #[cfg(target_arch = "x86_64")]
 impl Lanes for Avx2 {
     #[inline(always)]
-    unsafe fn count_up_to(node: Node, key: Word) -> usize {
+    fn count(self, words: &[Live; MAX_KEYS], len: usize, key: Live) -> usize {
         use std::arch::x86_64::*;
-        // SAFETY: the caller's obligation, and the 16 words lie in a node that is half full.
-        unsafe {
-            if node.len() < term_abi::layout::map_node::MIN_KEYS {
-                return Portable::count_up_to(node, key);
-            }
-            let (probe, keys) = (_mm256_set1_epi64x(key as i64), node.key_ptr().cast::<__m256i>());
+        // SAFETY: `self` proves AVX2 and words of 8 bytes, so the four loads are the sixteen words.
+        let above = unsafe {
+            let (probe, keys) =
+                (_mm256_set1_epi64x(key.word() as i64), words.as_ptr().cast::<__m256i>());
             let low = _mm256_packs_epi32(
                 _mm256_cmpgt_epi64(_mm256_loadu_si256(keys), probe),
                 _mm256_cmpgt_epi64(_mm256_loadu_si256(keys.add(1)), probe),
@@ -66,74 +94,41 @@ impl Lanes for Avx2 {
             // Packing leaves two bytes a key, and interleaves the halves of each vector.
             let in_order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
             let bytes = _mm256_permutevar8x32_epi32(_mm256_packs_epi16(low, high), in_order);
-            let above = u64::from(_mm256_movemask_epi8(bytes) as u32);
-            (above | 1 << (2 * node.len())).trailing_zeros() as usize / 2
-        }
+            u64::from(_mm256_movemask_epi8(bytes) as u32)
+        };
+        (above | 1 << (2 * len)).trailing_zeros() as usize / 2
     }
 }
 
-#[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
-pub(super) struct Neon;
-
-#[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
-impl Lanes for Neon {
-    #[inline(always)]
-    unsafe fn count_up_to(node: Node, key: Word) -> usize {
-        use std::arch::aarch64::*;
-        // SAFETY: the target has NEON, and the 16 words lie in a node that is half full.
-        unsafe {
-            if size_of::<Word>() != 8 || node.len() < term_abi::layout::map_node::MIN_KEYS {
-                return Portable::count_up_to(node, key);
-            }
-            let (probe, keys) = (vdupq_n_s64(key as i64), node.key_ptr().cast::<i64>());
-            let two = |at| vmovn_u64(vcgtq_s64(vld1q_s64(keys.add(at)), probe));
-            let four = |at| vmovn_u32(vcombine_u32(two(at), two(at + 2)));
-            let eight = |at| vmovn_u16(vcombine_u16(four(at), four(at + 4)));
-            // Narrowing once more leaves four bits a key.
-            let nibbles = vshrn_n_u16::<4>(vreinterpretq_u16_u8(vcombine_u8(eight(0), eight(8))));
-            let above = vget_lane_u64::<0>(vreinterpret_u64_u8(nibbles));
-            node.len().min(above.trailing_zeros() as usize / 4)
-        }
-    }
-}
-
-/// Asks for a cache line. The address need not be valid.
+/// Asks for the last cache lines of a node, so that its slots arrive while it is searched.
 #[inline(always)]
-pub(super) fn prefetch(address: *const Word) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86_64 has SSE, and a prefetch never faults.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
-    }
-    let _ = address;
-}
-
-/// Asks for the lines behind a node's keys, so that the slot arrives while they are searched.
-#[inline(always)]
-pub(super) fn prefetch_slots(node: Node) {
+pub(super) fn prefetch_rest(node: Node) {
     for words in [15, 23, 31] {
-        prefetch(node.key_ptr().wrapping_add(words));
+        let address = node.traced().as_ptr().wrapping_byte_add(words * word::BYTES);
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: every x86_64 has SSE, and a prefetch never faults.
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+        }
+        let _ = address;
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use term_abi::layout::map_node::MAX_KEYS;
-    use term_abi::word::{self, MAX_SMALL, MIN_SMALL, small};
+    use term_abi::word::{MAX_SMALL, MIN_SMALL, small};
 
     use super::*;
 
     /// Slots of both signs stand behind the keys, where vector code must ignore them.
-    fn check<L: Lanes>() {
+    fn check(lanes: impl Lanes) {
+        // SAFETY: an immediate is always live.
+        let live = |number| unsafe { Live::new(small(number)) };
         for (len, slot) in (1..=MAX_KEYS).flat_map(|len| [(len, MIN_SMALL), (len, MAX_SMALL)]) {
             let keys: Vec<isize> = (0..len as isize).map(|n| 2 * n - 9).collect();
-            let mut cell = vec![word::header(term_abi::Kind::MapNode, 2 + 2 * len), len, 1];
-            cell.extend(keys.iter().chain(&vec![slot; len]).map(|&n| small(n)));
+            let traced: Vec<_> = keys.iter().chain(&vec![slot; len]).map(|&n| live(n)).collect();
             for probe in (-11..24).chain([MIN_SMALL, MAX_SMALL]) {
-                // SAFETY: the cell is a leaf, and callers name instructions that the processor has.
-                let count = unsafe {
-                    L::count_up_to(Node::from_word(word::boxed(cell.as_ptr())), small(probe))
-                };
+                let count = count_up_to(lanes, &traced, live(probe));
                 assert_eq!(count, keys.partition_point(|&key| key <= probe), "{probe} in {len}");
             }
         }
@@ -141,11 +136,8 @@ mod tests {
 
     #[test]
     fn every_search_counts_the_keys_up_to_the_probe() {
-        check::<Portable>();
-        check::<Baseline>();
+        check(Baseline);
         #[cfg(target_arch = "x86_64")]
-        if Avx2::is_available() {
-            check::<Avx2>();
-        }
+        Avx2::detect().map(check);
     }
 }

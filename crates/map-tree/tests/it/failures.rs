@@ -5,7 +5,12 @@ use term_abi::word::{NIL, small};
 
 use crate::host::{Host, Refused, key, model_of};
 
-const SIZES: [isize; 7] = [1, 31, 32, 33, 34, 130, 256];
+const SIZES: [isize; 9] = [1, 31, 32, 33, 34, 35, 130, 255, 256];
+
+/// Trees of odd sizes have indexes.
+fn host_for(len: isize) -> Host {
+    if len % 2 == 1 { Host::indexing() } else { Host::default() }
+}
 
 /// Runs `attempt` with its first call to the host failing, then its second, until it succeeds.
 fn fail_each<T>(host: &Host, mut attempt: impl FnMut() -> Result<T, Refused>) -> T {
@@ -30,7 +35,7 @@ fn entries(host: &Host, len: isize) -> Vec<[usize; 2]> {
 #[test]
 fn a_failed_owned_update_leaves_its_source_whole() {
     for (len, collect) in SIZES.into_iter().flat_map(|len| [(len, false), (len, true)]) {
-        let (host, tokens) = (Host::default(), &mut Tokens::new());
+        let (host, tokens) = (host_for(len), &mut Tokens::new());
         let (mut map, mut model) = host.build(&entries(&host, len));
         for (step, number) in [0, 1, 0, 3, 2, 1, 5, 7, 3, 9].into_iter().enumerate() {
             let word = host.boxed(number);
@@ -62,23 +67,23 @@ fn a_failed_owned_update_leaves_its_source_whole() {
 }
 
 #[test]
-fn an_editor_carries_on_after_a_failure() {
+fn a_builder_carries_on_after_a_failure() {
     for len in SIZES {
-        let host = Host::default();
+        let host = host_for(len);
         let (map, source) = host.build(&entries(&host, len));
         let mut model = source.clone();
         // SAFETY: the host frees nothing.
         unsafe {
-            let mut editor = Editor::begin(map, &mut Tokens::new());
+            let mut builder = Editor::begin(map, &mut Tokens::new());
             for word in (0..12).map(|n| host.boxed(n)) {
-                let old = fail_each(&host, || editor.insert(word, NIL, &host, &mut &host));
+                let old = fail_each(&host, || builder.insert(word, NIL, &host, &mut &host));
                 assert_eq!(old, model.insert(key(word), NIL));
             }
             for word in (0..40).map(|n| host.boxed(n)) {
-                let old = fail_each(&host, || editor.remove(word, &host, &mut &host));
+                let old = fail_each(&host, || builder.remove(word, &host, &mut &host));
                 assert_eq!(old, model.remove(&key(word)));
             }
-            host.check(editor.finish(&mut &host).unwrap(), &model);
+            host.check(builder.finish(&mut &host).unwrap(), &model);
         }
         host.check(map, &source);
     }
@@ -87,7 +92,7 @@ fn an_editor_carries_on_after_a_failure() {
 #[test]
 fn failed_persistent_operations_change_nothing() {
     for len in SIZES {
-        let (host, tokens) = (Host::default(), &mut Tokens::new());
+        let (host, tokens) = (host_for(len), &mut Tokens::new());
         let all = entries(&host, len);
         let (map, model) = host.build(&all);
         let (present, absent) = (host.boxed(0), host.boxed(1));

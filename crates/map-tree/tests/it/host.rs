@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::{cmp::Ordering, collections::BTreeMap, ptr::NonNull};
 
-use map_tree::{Editor, KeyOrder, Map, NodeAllocator, Tokens, verify};
+use map_tree::{Editor, KeyBytes, KeyOrder, KeyWriter, Map, NodeAllocator, Tokens, verify};
 use term_abi::{Kind, Word, walk, word};
 
 /// What unwritten words hold. It is no header, and no pointer that can be followed.
@@ -26,9 +26,12 @@ pub(crate) struct Refused;
 #[derive(Default)]
 pub(crate) struct Host {
     blocks: RefCell<Vec<Vec<Word>>>,
+    /// Whether it gives key bytes and asks for indexes. It may change between operations.
+    pub(crate) indexes: Cell<bool>,
     pub(crate) allocations: Cell<usize>,
     pub(crate) words: Cell<usize>,
     pub(crate) comparisons: Cell<usize>,
+    pub(crate) encodings: Cell<usize>,
     /// The allocations and comparisons that are to succeed before one fails.
     pub(crate) fuse: Cell<Option<usize>>,
 }
@@ -57,6 +60,37 @@ unsafe impl KeyOrder for Host {
         Some(number as Word / 8)
     }
 
+    /// Boxed keys have long stretches in common, some past what counts, and neighbours tie.
+    unsafe fn key_bytes<'a>(&self, word: Word, out: &'a mut KeyWriter) -> Option<KeyBytes<'a>> {
+        self.encodings.update(|count| count + 1);
+        let class = match key(word) {
+            _ if !self.indexes.get() => return None,
+            Key::Small(number) => {
+                out.push(number as u64 ^ 1 << 63, 8);
+                1
+            }
+            Key::Atom(name) => {
+                name.bytes().for_each(|byte| out.push(u64::from(byte) << 56, 1));
+                2
+            }
+            Key::Below(number) => {
+                out.push((number / 3) as u64 ^ 1 << 63, 8);
+                0
+            }
+            Key::Above(number) => {
+                out.push((number as u64 / 64) << 48, 2);
+                (0..[0, 1, 20, 130][number as usize / 64 % 4]).for_each(|_| out.push(7, 8));
+                out.push((number as u64 % 64) << 56, 1);
+                3
+            }
+        };
+        Some(out.finish(class))
+    }
+
+    fn makes_indexes(&self) -> bool {
+        self.indexes.get()
+    }
+
     unsafe fn atom_prefix(&self, atom: Word) -> u64 {
         let name = spelling(atom);
         u64::from_be_bytes(std::array::from_fn(|at| *name.as_bytes().get(at).unwrap_or(&0)))
@@ -73,6 +107,10 @@ unsafe impl NodeAllocator for &Host {
         self.allocations.update(|count| count + 1);
         self.words.update(|count| count + words);
         Ok(NonNull::new(self.store(vec![UNWRITTEN; words])).unwrap())
+    }
+
+    fn holds(&self, _: Word) -> Option<bool> {
+        self.indexes.get().then_some(true)
     }
 }
 
@@ -103,6 +141,12 @@ pub(crate) fn model_of(entries: &[[Word; 2]]) -> Model {
 }
 
 impl Host {
+    pub(crate) fn indexing() -> Host {
+        let host = Host::default();
+        host.indexes.set(true);
+        host
+    }
+
     fn burn(&self) -> Result<(), Refused> {
         let left = self.fuse.take();
         self.fuse.set(left.and_then(|left| left.checked_sub(1)));
@@ -157,9 +201,9 @@ impl Host {
         assert!(entries.map(|(word, value)| (key(word), value)).eq(expected));
     }
 
-    /// Does to an editor what a safepoint does.
-    pub(crate) fn park(editor: Editor, tokens: &mut Tokens, collect: bool) -> Editor {
-        let (top, token) = editor.into_parts();
+    /// Does to a builder what a safepoint does.
+    pub(crate) fn park(builder: Editor, tokens: &mut Tokens, collect: bool) -> Editor {
+        let (top, token) = builder.into_parts();
         if collect {
             tokens.expire_all();
         }

@@ -1,8 +1,9 @@
 //! The map alone, on a test host with no collector.
 
+mod costs;
 mod failures;
 mod host;
+mod indexes;
 mod model;
-mod shapes;
 mod tokens;
 mod verifier;

@@ -46,7 +46,9 @@ fn apply(model: &mut Model, change: Change, word: Word, value: Word) -> Option<W
 #[test]
 fn every_way_to_change_a_map_matches_the_model_and_spares_older_versions() {
     fn property(family: u8, size: u8, batches: Vec<Batch>) {
-        let host = Host::default();
+        // The host never indexes, always does, or changes its mind at every batch.
+        let (host, indexing) = (Host::default(), family / 4 % 4);
+        host.indexes.set(indexing > 0);
         let (heap, tokens) = (&mut &host, &mut Tokens::new());
         let (size, span) = [(0, 48), (30, 64), (250, 400), (500, 600)][usize::from(size % 4)];
         let start: Vec<_> = (0..size).map(|n| [host.key(family, n), small(0)]).collect();
@@ -54,6 +56,7 @@ fn every_way_to_change_a_map_matches_the_model_and_spares_older_versions() {
         let mut versions = Vec::new();
         let mut values = (1..).map(small);
         for batch in batches {
+            host.indexes.update(|indexes| indexes != (indexing == 3));
             let changes: Vec<_> = (batch.changes.iter().zip(&mut values))
                 .map(|(&(change, n), value)| (change, host.key(family, n % span), value))
                 .collect();
@@ -95,21 +98,24 @@ fn every_way_to_change_a_map_matches_the_model_and_spares_older_versions() {
                         }
                     }
                     2 => {
-                        let mut editor = Editor::begin(map, tokens);
+                        let mut builder = Editor::begin(map, tokens);
                         for (at, (change, word, value)) in changes.into_iter().enumerate() {
                             let old = match change {
-                                Change::Insert => editor.insert(word, value, &host, heap),
-                                Change::Update => editor.update(word, value, &host, heap),
-                                Change::Remove => editor.remove(word, &host, heap),
+                                Change::Insert => builder.insert(word, value, &host, heap),
+                                Change::Update => builder.update(word, value, &host, heap),
+                                Change::Remove => builder.remove(word, &host, heap),
                             };
                             assert_eq!(old, Ok(apply(&mut model, change, word, value)));
-                            assert_eq!(editor.get(word, &host), Ok(model.get(&key(word)).copied()));
-                            assert_eq!(editor.len(), model.len());
+                            assert_eq!(
+                                builder.get(word, &host),
+                                Ok(model.get(&key(word)).copied())
+                            );
+                            assert_eq!(builder.len(), model.len());
                             if at % 20 == 19 {
-                                editor = Host::park(editor, tokens, batch.collect);
+                                builder = Host::park(builder, tokens, batch.collect);
                             }
                         }
-                        map = editor.finish(heap).unwrap();
+                        map = builder.finish(heap).unwrap();
                     }
                     3 => {
                         let (other, other_model) = host.build(&pairs);
@@ -147,6 +153,7 @@ fn every_way_to_change_a_map_matches_the_model_and_spares_older_versions() {
 fn building_and_reading_match_the_model() {
     fn property(family: u8, numbers: Vec<u16>, from: u16, len: u8, ends: u64) {
         let host = Host::default();
+        host.indexes.set(family / 4 % 4 > 0);
         let entry =
             |(at, &n): (usize, &u16)| [host.key(family, usize::from(n) % 700), small(at as isize)];
         let (map, model) = host.build(&numbers.iter().enumerate().map(entry).collect::<Vec<_>>());
@@ -155,8 +162,7 @@ fn building_and_reading_match_the_model() {
         let read = |entry: Option<(Word, Word)>| entry.map(|(word, value)| (key(word), value));
         // SAFETY: the host frees nothing.
         unsafe {
-            // The second round finds atoms by their hints.
-            for word in (0..700).chain(0..700).step_by(2).map(|n| host.key(family, n)) {
+            for word in (0..700).map(|n| host.key(family, n)) {
                 let rank = sorted.binary_search_by_key(&&key(word), |(key, _)| key);
                 assert_eq!(map.position(word, &host), Ok(rank));
                 assert_eq!(map.get(word, &host), Ok(rank.ok().map(|at| sorted[at].1)));

@@ -15,7 +15,8 @@ fn set(host: &Host, map: Map, value: isize, tokens: &mut Tokens) -> Map {
 /// A map whose stub holds the token of the path to key 0.
 fn owned(host: &Host, tokens: &mut Tokens) -> (Map, Model) {
     let (map, model) = host.build(&evens(300));
-    (set(host, map, 0, tokens), model)
+    let other = set(host, map, -1, tokens);
+    (set(host, other, 0, tokens), model)
 }
 
 #[test]
@@ -73,23 +74,23 @@ fn whatever_shares_a_tree_takes_its_token() {
 }
 
 #[test]
-fn a_parked_editor_keeps_its_token_until_a_collection() {
+fn a_parked_builder_keeps_its_token_until_a_collection() {
     let (host, tokens) = (Host::default(), &mut Tokens::new());
     let map = host.build(&evens(300)).0;
-    let update = |editor: &mut Editor, n| {
+    let update = |builder: &mut Editor, n| {
         // SAFETY: the host frees nothing.
-        host.cost(|| unsafe { editor.update(small(n), NIL, &host, &mut &host) }).1
+        host.cost(|| unsafe { builder.update(small(n), NIL, &host, &mut &host) }).1
     };
     // SAFETY: as above.
-    let mut editor = unsafe { Editor::begin(map, tokens) };
-    assert_eq!(update(&mut editor, 0), 1);
-    editor = Host::park(editor, tokens, false);
-    assert_eq!(update(&mut editor, 2), 0);
-    editor = Host::park(editor, tokens, true);
+    let mut builder = unsafe { Editor::begin(map, tokens) };
+    assert_eq!(update(&mut builder, 0), 1);
+    builder = Host::park(builder, tokens, false);
+    assert_eq!(update(&mut builder, 2), 0);
+    builder = Host::park(builder, tokens, true);
     let snapshot = host.snapshot();
-    assert_eq!([update(&mut editor, 4), update(&mut editor, 6)], [1, 0]);
+    assert_eq!([update(&mut builder, 4), update(&mut builder, 6)], [1, 0]);
     host.check_nodes_unchanged(&snapshot);
-    assert_eq!(host.verify(editor.into_parts().0), Ok(()));
+    assert_eq!(host.verify(builder.into_parts().0), Ok(()));
 }
 
 #[test]
@@ -108,10 +109,10 @@ fn without_tokens_updates_copy_until_a_restart() {
     }
     // SAFETY: the host frees nothing.
     unsafe {
-        let mut editor = Editor::begin(map, tokens);
+        let mut builder = Editor::begin(map, tokens);
         for n in [0, 2, 4] {
             let snapshot = host.snapshot();
-            editor.update(small(n), NIL, &host, &mut &host).unwrap();
+            builder.update(small(n), NIL, &host, &mut &host).unwrap();
             host.check_nodes_unchanged(&snapshot);
         }
     }

@@ -12,7 +12,12 @@ use crate::host::{Host, evens, slot};
 
 /// Asserts that the verifier complains of `fault` while one word is changed.
 #[track_caller]
-fn spoil(host: &Host, map: Word, (cell, index, value): (Word, usize, Word), fault: &str) {
+pub(crate) fn spoil(
+    host: &Host,
+    map: Word,
+    (cell, index, value): (Word, usize, Word),
+    fault: &str,
+) {
     // SAFETY: the slot exists, and only the verifier reads the damage.
     let swap = |value| unsafe { word::boxed_cell(cell).add(index).replace(value) };
     let old = swap(value);

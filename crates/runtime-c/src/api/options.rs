@@ -94,6 +94,8 @@ pub(super) fn runtime_options(options: In<th_runtime_options>) -> Result<Runtime
     unused(options.reserved)?;
     let mut all = RuntimeOptions::default()
         .process(process_options(options.process)?)
+        // ABI version 1 has no kind of cell after filler.
+        .map_indexes(false)
         .max_memory_bytes(given(options.max_memory_bytes));
     all = given(options.max_atoms).into_iter().fold(all, RuntimeOptions::max_atoms);
     all = given(options.max_definitions).into_iter().fold(all, RuntimeOptions::max_definitions);

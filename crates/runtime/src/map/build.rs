@@ -3,12 +3,11 @@
 use term_abi::Word;
 use term_abi::layout::map::MAX_ENTRIES;
 
-use super::Nodes;
+use super::keys::{Keys, Nodes};
 use crate::error::Result;
 use crate::heap::{Heap, IntoTerm};
 use crate::term::Term;
 use crate::term::map::Map;
-use crate::term::order::Keys;
 
 /// Key and value pairs as `map-tree` takes them.
 #[inline(always)]
@@ -21,23 +20,21 @@ impl<'h> Heap<'h> {
     /// A map of `[key, value]` pairs in any order. The last of equal keys wins, and sorted pairs take
     /// linear time.
     pub fn map(&self, entries: &[[Term<'h>; 2]]) -> Result<Map<'h>> {
-        let (entries, nodes) = (words(entries), &mut Nodes(self));
-        // SAFETY: the words are terms of this heap, and a flat map needs no scratch space.
+        let (entries, keys, nodes) = (words(entries), &Keys::of(self), &mut Nodes(self));
+        let mut scratch = Vec::new();
+        // SAFETY: the words are terms of this heap, and only those that ascend are taken as sorted.
         unsafe {
-            let map = if map_tree::Map::is_sorted(entries, &Keys)? {
-                map_tree::Map::from_sorted(entries, nodes)
-            } else if let Some(few) = [[0; 2]; MAX_ENTRIES].get_mut(..entries.len()) {
-                few.copy_from_slice(entries);
-                map_tree::Map::from_entries(few, &mut [], &Keys, nodes)
+            Ok(Map::wrap(if map_tree::Map::is_sorted(entries, keys)? {
+                map_tree::Map::from_sorted_with(entries, keys, nodes)?
             } else {
-                let mut twice = Vec::new();
-                twice.try_reserve_exact(2 * entries.len()).map_err(|error| self.refused(error))?;
-                twice.extend_from_slice(entries);
-                twice.extend_from_slice(entries);
-                let (entries, scratch) = twice.split_at_mut(entries.len());
-                map_tree::Map::from_entries(entries, scratch, &Keys, nodes)
-            };
-            Ok(Map::wrap(map?))
+                if entries.len() > MAX_ENTRIES {
+                    scratch
+                        .try_reserve_exact(entries.len())
+                        .map_err(|error| self.refused(error))?;
+                    scratch.resize(entries.len(), [0; 2]);
+                }
+                map_tree::Map::from_unsorted(entries, &mut scratch, keys, nodes)?
+            }))
         }
     }
 

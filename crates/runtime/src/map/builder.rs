@@ -8,12 +8,11 @@ use std::fmt;
 use map_tree::Editor;
 use term_abi::Word;
 
-use super::Nodes;
+use super::keys::{Keys, Nodes};
 use crate::error::{Error, Rejected, Result};
 use crate::heap::{Heap, IntoTerm};
 use crate::term::Term;
 use crate::term::map::Map;
-use crate::term::order::Keys;
 
 /// A map under construction, which copies each node at most once however often it changes it. The
 /// map that it started from stays as it is. See [`Map::builder`].
@@ -21,7 +20,7 @@ use crate::term::order::Keys;
 /// A change that fails leaves the builder as it was.
 pub struct MapBuilder<'h> {
     pub(crate) heap: &'h Heap<'h>,
-    pub(crate) editor: Editor,
+    pub(crate) state: Editor,
 }
 
 impl<'h> Map<'h> {
@@ -29,8 +28,8 @@ impl<'h> Map<'h> {
     #[inline]
     pub fn builder(self, heap: &Heap<'h>) -> MapBuilder<'h> {
         // SAFETY: the map and the tokens are the heap's.
-        let editor = unsafe { Editor::begin(self.tree(), heap.tokens()) };
-        MapBuilder { heap: heap.for_scope(), editor }
+        let state = unsafe { Editor::begin(self.tree(), heap.tokens()) };
+        MapBuilder { heap: heap.for_scope(), state }
     }
 }
 
@@ -38,7 +37,7 @@ impl<'h> Map<'h> {
 /// The word is a value that a `MapBuilder<'h>` held.
 #[inline(always)]
 unsafe fn value<'h>(word: Option<Word>) -> Option<Term<'h>> {
-    // SAFETY: the caller's promise.
+    // SAFETY: a builder's values are terms of its heap, which stay for `'h`.
     word.map(|word| unsafe { Term::from_word(word) })
 }
 
@@ -46,8 +45,8 @@ impl<'h> MapBuilder<'h> {
     /// The number of entries.
     #[inline]
     pub fn len(&self) -> usize {
-        // SAFETY: the editor's cells stay for `'h`.
-        unsafe { self.editor.len() }
+        // SAFETY: the builder's cells stay for `'h`.
+        unsafe { self.state.len() }
     }
 
     /// Whether there is no entry.
@@ -59,8 +58,8 @@ impl<'h> MapBuilder<'h> {
     /// The value under `key`.
     #[inline]
     pub fn get(&self, key: Term<'_>) -> Result<Option<Term<'h>>> {
-        // SAFETY: the editor's cells stay for `'h`.
-        unsafe { Ok(value(self.editor.get(key.to_word(), &Keys)?)) }
+        // SAFETY: the builder's cells stay for `'h`.
+        unsafe { Ok(value(self.state.get(key.to_word(), Keys::ANY)?)) }
     }
 
     /// Stores `new` under `key`, and returns the value that it replaces.
@@ -71,16 +70,18 @@ impl<'h> MapBuilder<'h> {
         new: impl IntoTerm<'h>,
     ) -> Result<Option<Term<'h>>> {
         let (key, new) = (self.heap.term(key)?.to_word(), self.heap.term(new)?.to_word());
-        // SAFETY: all the words are of the editor's heap, which has not collected since it began.
-        unsafe { Ok(value(self.editor.insert(key, new, &Keys, &mut Nodes(self.heap))?)) }
+        // SAFETY: all the words are of the builder's heap, which has not collected since it began.
+        unsafe {
+            Ok(value(self.state.insert(key, new, &Keys::of(self.heap), &mut Nodes(self.heap))?))
+        }
     }
 
     /// Replaces the value under `key`, which must be there, and returns the old one.
     #[inline]
     pub fn update(&mut self, key: impl IntoTerm<'h>, new: impl IntoTerm<'h>) -> Result<Term<'h>> {
         let (key, new) = (self.heap.term(key)?.to_word(), self.heap.term(new)?.to_word());
-        // SAFETY: as in `insert`.
-        unsafe { value(self.editor.update(key, new, &Keys, &mut Nodes(self.heap))?) }
+        // SAFETY: the key and the builder's cells are of its heap, which has not collected since it began.
+        unsafe { value(self.state.update(key, new, &Keys::of(self.heap), &mut Nodes(self.heap))?) }
             .ok_or(Error::NoSuchKey)
     }
 
@@ -88,17 +89,17 @@ impl<'h> MapBuilder<'h> {
     #[inline]
     pub fn remove(&mut self, key: impl IntoTerm<'h>) -> Result<Option<Term<'h>>> {
         let key = self.heap.term(key)?.to_word();
-        // SAFETY: as in `insert`.
-        unsafe { Ok(value(self.editor.remove(key, &Keys, &mut Nodes(self.heap))?)) }
+        // SAFETY: the key and the builder's cells are of its heap, which has not collected since it began.
+        unsafe { Ok(value(self.state.remove(key, &Keys::of(self.heap), &mut Nodes(self.heap))?)) }
     }
 
     /// The finished map. A failure gives the builder back.
     pub fn finish(self) -> Result<Map<'h>, Rejected<MapBuilder<'h>>> {
-        // SAFETY: as in `insert`; the result is a map of the heap.
+        // SAFETY: the heap has not collected since the builder began, and the result is its map.
         unsafe {
-            match self.editor.finish(&mut Nodes(self.heap)) {
+            match self.state.finish(&mut Nodes(self.heap)) {
                 Ok(map) => Ok(Map::wrap(map)),
-                Err((error, editor)) => Err(Rejected::new((error, MapBuilder { editor, ..self }))),
+                Err((error, state)) => Err(Rejected::new((error, MapBuilder { state, ..self }))),
             }
         }
     }

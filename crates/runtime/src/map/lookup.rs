@@ -3,10 +3,10 @@
 use std::ops::{Bound, RangeBounds};
 
 use crate::error::Result;
+use crate::map::keys::Keys;
 use crate::term::Term;
 use crate::term::entries::Entries;
 use crate::term::map::Map;
-use crate::term::order::Keys;
 
 impl<'h> Map<'h> {
     /// The value under `key`, which may be of any heap. It fails only if there is no memory to
@@ -14,13 +14,15 @@ impl<'h> Map<'h> {
     #[inline(always)]
     pub fn get(self, key: Term<'_>) -> Result<Option<Term<'h>>> {
         // SAFETY: a `Map` is live for all of `'h`; a value of the map is a term of its heap.
-        unsafe { Ok(self.tree().get(key.to_word(), &Keys)?.map(|value| Term::from_word(value))) }
+        unsafe {
+            Ok(self.tree().get(key.to_word(), Keys::ANY)?.map(|value| Term::from_word(value)))
+        }
     }
 
     /// The position of `key` in key order, or else the position that it would get.
     pub fn position(self, key: Term<'_>) -> Result<Result<usize, usize>> {
         // SAFETY: a `Map` is live for all of `'h`.
-        unsafe { self.tree().position(key.to_word(), &Keys) }
+        unsafe { self.tree().position(key.to_word(), Keys::ANY) }
     }
 
     /// The entries whose keys are in `range`.

@@ -1,15 +1,16 @@
-//! Persistent updates. Each leaves its source as it is, also when it fails.
+//! Persistent updates. Each leaves its source as it is, also when it fails, and returns it if
+//! nothing changes.
 
-use super::Nodes;
 use super::build::words;
+use super::keys::{Keys, Nodes};
 use crate::error::{Error, Result};
 use crate::heap::{Heap, IntoTerm};
 use crate::term::Term;
 use crate::term::map::Map;
-use crate::term::order::Keys;
 
 impl<'h> Map<'h> {
-    /// The map with `value` under `key`: Erlang's `Map#{Key => Value}`.
+    /// The map with `value` under `key`: Erlang's `Map#{Key => Value}`. If the key has that very
+    /// value, the same word, this and every other update returns the same map and allocates nothing.
     #[inline]
     pub fn insert(
         self,
@@ -19,7 +20,7 @@ impl<'h> Map<'h> {
     ) -> Result<Map<'h>> {
         let (key, value) = (heap.term(key)?.to_word(), heap.term(value)?.to_word());
         // SAFETY: all the words are terms of the heap, which the new cells are in.
-        unsafe { Ok(Map::wrap(self.tree().insert(key, value, &Keys, &mut Nodes(heap))?)) }
+        unsafe { Ok(Map::wrap(self.tree().insert(key, value, &Keys::of(heap), &mut Nodes(heap))?)) }
     }
 
     /// The map with another value under `key`, which it must have: Erlang's `Map#{Key := Value}`.
@@ -31,9 +32,9 @@ impl<'h> Map<'h> {
         value: impl IntoTerm<'h>,
     ) -> Result<Map<'h>> {
         let (key, value) = (heap.term(key)?.to_word(), heap.term(value)?.to_word());
-        // SAFETY: as in `insert`.
+        // SAFETY: the map, key and value are terms of the heap, and so is the result.
         unsafe {
-            let updated = self.tree().update(key, value, &Keys, &mut Nodes(heap))?;
+            let updated = self.tree().update(key, value, &Keys::of(heap), &mut Nodes(heap))?;
             Ok(Map::wrap(updated.ok_or(Error::NoSuchKey)?))
         }
     }
@@ -41,10 +42,14 @@ impl<'h> Map<'h> {
     /// [`update`](Self::update) for several `[key, value]` pairs. Each node is copied at most once.
     #[inline(always)]
     pub fn update_many(self, heap: &Heap<'h>, entries: &[[Term<'h>; 2]]) -> Result<Map<'h>> {
-        // SAFETY: as in `insert`; the tokens are the heap's.
+        // SAFETY: the map, the entries and the tokens are all the heap's.
         unsafe {
-            let updated =
-                self.tree().update_many(words(entries), heap.tokens(), &Keys, &mut Nodes(heap))?;
+            let updated = self.tree().update_many(
+                words(entries),
+                heap.tokens(),
+                &Keys::of(heap),
+                &mut Nodes(heap),
+            )?;
             Ok(Map::wrap(updated.ok_or(Error::NoSuchKey)?))
         }
     }
@@ -53,21 +58,32 @@ impl<'h> Map<'h> {
     #[inline]
     pub fn remove(self, heap: &Heap<'h>, key: impl IntoTerm<'h>) -> Result<Map<'h>> {
         let key = heap.term(key)?.to_word();
-        // SAFETY: as in `insert`.
+        // SAFETY: the map and the key are terms of the heap, and so is the result.
         unsafe {
-            Ok(self.tree().remove(key, &Keys, &mut Nodes(heap))?.map_or(self, |map| Map::wrap(map)))
+            Ok(self
+                .tree()
+                .remove(key, &Keys::of(heap), &mut Nodes(heap))?
+                .map_or(self, |map| Map::wrap(map)))
         }
     }
 
     /// The entries of both maps. Where both have a key, the value of `other` wins.
     pub fn merge(self, heap: &Heap<'h>, other: Map<'h>) -> Result<Map<'h>> {
-        // SAFETY: as in `insert`; the tokens are the heap's.
+        let lent = &mut Vec::new();
+        let scratch = |len| {
+            let room = lent;
+            room.try_reserve_exact(len).map_err(|error| heap.refused(error))?;
+            Ok(room.spare_capacity_mut())
+        };
+        let (keys, nodes) = (&Keys::of(heap), &mut Nodes(heap));
+        // SAFETY: both maps and the tokens are the heap's, and `scratch` touches no cell.
         unsafe {
-            Ok(Map::wrap(self.tree().merge(
+            Ok(Map::wrap(self.tree().merge_with(
                 other.tree(),
+                scratch,
                 heap.tokens(),
-                &Keys,
-                &mut Nodes(heap),
+                keys,
+                nodes,
             )?))
         }
     }

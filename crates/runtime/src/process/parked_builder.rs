@@ -21,8 +21,8 @@ pub struct ParkedMapBuilder {
 impl<'h> MapBuilder<'h> {
     /// Takes the builder out of the scope, to go on after a safepoint. A failure gives it back.
     pub fn park(self, scope: &Scope<'h>) -> Result<ParkedMapBuilder, Rejected<MapBuilder<'h>>> {
-        let (heap, (word, token)) = (self.heap, self.editor.into_parts());
-        // SAFETY: the parts are the editor's, and the root stays private.
+        let (heap, (word, token)) = (self.heap, self.state.into_parts());
+        // SAFETY: the parts are the builder's, and the root stays private.
         unsafe {
             match scope.root_word(word, true) {
                 Ok(root) => {
@@ -34,10 +34,10 @@ impl<'h> MapBuilder<'h> {
     }
 
     /// # Safety
-    /// The parts are those of an editor of this heap, and no other is made from them meanwhile.
+    /// The parts are those of a builder of this heap, and no other is made from them meanwhile.
     unsafe fn of(heap: &'h Heap<'h>, word: Word, token: usize) -> MapBuilder<'h> {
-        // SAFETY: the caller's promise.
-        MapBuilder { heap, editor: unsafe { Editor::from_parts(word, token, heap.tokens()) } }
+        // SAFETY: the parts are used once, and the tokens are those of their heap.
+        MapBuilder { heap, state: unsafe { Editor::from_parts(word, token, heap.tokens()) } }
     }
 }
 
@@ -48,7 +48,7 @@ impl ParkedMapBuilder {
             Ok(word) => word,
             Err(error) => return Err(Rejected::new((error, self))),
         };
-        // SAFETY: the root has kept the editor's word, and this was its only holder.
+        // SAFETY: the root has kept the builder's word, and this was its only holder.
         unsafe {
             let token = if scope.gc().collections() == self.collections { self.token } else { 0 };
             Ok(MapBuilder::of(scope.for_scope(), word, token))

@@ -6,9 +6,9 @@ use heap_gc::{Corruption, Roots};
 use term_abi::{Word, word};
 
 use crate::error::{Error, Result, no_room};
+use crate::map::keys::Keys;
 use crate::process::Process;
 use crate::term::Term;
-use crate::term::order::Keys;
 
 impl Process {
     /// Checks every cell, root, map and charge. Only `unsafe` code can make it find a fault.
@@ -71,7 +71,7 @@ impl Process {
                 room.is_ok() && seen.insert(node)
             };
             // SAFETY: the term is a map whose slots name well-formed cells.
-            let verdict = unsafe { map_tree::verify(map.to_word(), &Keys, &mut first_visit) }?;
+            let verdict = unsafe { map_tree::verify(map.to_word(), Keys::ANY, &mut first_visit) }?;
             room?;
             verdict.map_err(|cause| Error::CorruptHeap(Corruption::new(cause, map.to_word())))
         })

@@ -2,16 +2,15 @@
 
 use crate::error::{Error, Result};
 use crate::heap::Heap;
-use crate::map::Nodes;
+use crate::map::keys::{Keys, Nodes};
 use crate::term::Term;
 use crate::term::map::Map;
-use crate::term::order::Keys;
 
 /// Only a stub in the process's own heap can be consumed: other processes read the rest.
 #[inline]
 fn is_own(heap: &Heap<'_>, map: Map<'_>) -> bool {
-    // SAFETY: the borrow ends at once.
-    unsafe { heap.gc() }.owns(Term::from(map).to_word())
+    let word = Term::from(map).to_word();
+    heap.gc.with(|gc| gc.owns(word))
 }
 
 /// [`Map::insert`] that consumes `map`, unless it fails. A run of owned updates between two
@@ -31,13 +30,13 @@ pub unsafe fn insert_owned<'h>(
         return map.insert(heap, key, value);
     }
     let (key, value) = (key.to_word(), value.to_word());
-    // SAFETY: the caller's promise; the map and the tokens are the heap's.
+    // SAFETY: the map is dead and lies in this heap, whose tokens these are.
     unsafe {
         Ok(Map::wrap(map.tree().insert_owned(
             key,
             value,
             heap.tokens(),
-            &Keys,
+            &Keys::of(heap),
             &mut Nodes(heap),
         )?))
     }
@@ -58,10 +57,15 @@ pub unsafe fn update_owned<'h>(
         return map.update(heap, key, value);
     }
     let (key, value) = (key.to_word(), value.to_word());
-    // SAFETY: the caller's promise; the map and the tokens are the heap's.
+    // SAFETY: the map is dead and lies in this heap, whose tokens these are.
     unsafe {
-        let updated =
-            map.tree().update_owned(key, value, heap.tokens(), &Keys, &mut Nodes(heap))?;
+        let updated = map.tree().update_owned(
+            key,
+            value,
+            heap.tokens(),
+            &Keys::of(heap),
+            &mut Nodes(heap),
+        )?;
         Ok(Map::wrap(updated.ok_or(Error::NoSuchKey)?))
     }
 }
@@ -76,10 +80,14 @@ pub unsafe fn remove_owned<'h>(heap: &Heap<'h>, map: Map<'h>, key: Term<'h>) -> 
     if !is_own(heap, map) {
         return map.remove(heap, key);
     }
-    // SAFETY: the caller's promise; the map and the tokens are the heap's.
+    // SAFETY: the map is dead and lies in this heap, whose tokens these are.
     unsafe {
-        let removed =
-            map.tree().remove_owned(key.to_word(), heap.tokens(), &Keys, &mut Nodes(heap))?;
+        let removed = map.tree().remove_owned(
+            key.to_word(),
+            heap.tokens(),
+            &Keys::of(heap),
+            &mut Nodes(heap),
+        )?;
         Ok(removed.map_or(map, |map| Map::wrap(map)))
     }
 }

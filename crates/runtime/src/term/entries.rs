@@ -22,7 +22,7 @@ pub(crate) struct Cursor<'h>(map_tree::Entries, Brand<'h>);
 /// The entry is one of a `Map<'h>`.
 #[inline(always)]
 unsafe fn terms<'h>((key, value): (Word, Word)) -> (Term<'h>, Term<'h>) {
-    // SAFETY: the caller's promise.
+    // SAFETY: the keys and values of a map are terms of its heap.
     unsafe { (Term::from_word(key), Term::from_word(value)) }
 }
 
@@ -43,7 +43,7 @@ impl<'h> Cursor<'h> {
 impl<'h> Map<'h> {
     /// The key and value at a position in key order.
     pub fn entry_at(self, index: usize) -> Option<(Term<'h>, Term<'h>)> {
-        // SAFETY: the invariant; the map's entries are terms of its heap.
+        // SAFETY: a `Map` is live for all of `'h`, and the entry is its own.
         unsafe { self.tree().entry_at(index).map(|entry| terms(entry)) }
     }
 

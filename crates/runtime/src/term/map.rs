@@ -1,6 +1,6 @@
 //! A term that is a map.
 //!
-//! Invariant: a [`Map`] wraps a flat map or a stub that no owned update has consumed, so its word is
+//! Invariant: a [`Map`] wraps a small map or a stub that no owned update has consumed, so its word is
 //! live in `map-tree`'s sense for all of `'h`.
 
 use std::fmt;
@@ -19,7 +19,7 @@ impl<'h> Map<'h> {
     /// The map's cells are in the heap branded `'h`, or readable from it.
     #[inline(always)]
     pub(crate) unsafe fn wrap(map: map_tree::Map) -> Map<'h> {
-        // SAFETY: the caller's promise.
+        // SAFETY: a map whose cells that heap can read is one of its terms.
         Map(unsafe { Term::from_word(map.to_word()) })
     }
 
@@ -31,7 +31,7 @@ impl<'h> Map<'h> {
     /// The number of entries.
     #[inline]
     pub fn len(self) -> usize {
-        // SAFETY: the invariant.
+        // SAFETY: a `Map` is live for all of `'h`.
         unsafe { self.tree().len() }
     }
 

@@ -12,7 +12,7 @@ pub(crate) mod order;
 mod pairs;
 pub(crate) mod parts;
 mod print;
-mod shallow;
+pub(crate) mod shallow;
 mod skim;
 mod spelling;
 pub(crate) mod view;

@@ -1,10 +1,8 @@
 //! Equality and order. What needs no cell is decided here, in the caller's own code.
 
-use std::cmp::Ordering::{self, Greater, Less};
+use std::cmp::Ordering;
 
-use atom_table::names;
-use term_abi::layout::heap_binary;
-use term_abi::{Kind, Word, word};
+use term_abi::word;
 
 use crate::error::{Error, Result};
 use crate::term::Term;
@@ -64,47 +62,5 @@ impl Ord for Term<'_> {
     #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
         self.try_cmp(*other).expect(NO_MEMORY)
-    }
-}
-
-/// The order of two short bitstrings, a word at a time. Their padding is zero, so a prefix of the
-/// other compares no greater.
-#[inline(always)]
-fn heap_binaries(a: Term<'_>, b: Term<'_>) -> Option<Ordering> {
-    let (a, b) = (a.words(Kind::HeapBinary)?, b.words(Kind::HeapBinary)?);
-    for (&a, &b) in a.get(heap_binary::BYTES..)?.iter().zip(b.get(heap_binary::BYTES..)?) {
-        if a != b {
-            return Some(if Word::from_be(a) < Word::from_be(b) { Less } else { Greater });
-        }
-    }
-    Some(a[heap_binary::BITS].cmp(&b[heap_binary::BITS]))
-}
-
-/// The order of map keys, for `map-tree`.
-pub(crate) struct Keys;
-
-// SAFETY: the order is total, atoms order by their prefixes where those differ, and a value that
-// is an immediate has one word.
-unsafe impl map_tree::KeyOrder for Keys {
-    type Error = Error;
-
-    unsafe fn compare(&self, a: Word, b: Word) -> Result<Ordering> {
-        // SAFETY: the caller passes terms that live through the call.
-        let (a, b) = unsafe { (Term::from_word(a), Term::from_word(b)) };
-        heap_binaries(a, b).map_or_else(|| a.try_cmp(b), Ok)
-    }
-
-    #[inline]
-    unsafe fn atom_prefix(&self, atom: Word) -> u64 {
-        // SAFETY: the caller passes a live atom.
-        unsafe { names::prefix(word::atom_number(atom)) }
-    }
-
-    /// The first word of a short bitstring that is not empty.
-    #[inline(always)]
-    unsafe fn cell_prefix(&self, key: Word) -> Option<Word> {
-        // SAFETY: the caller passes a live term.
-        let cell = unsafe { Term::from_word(key) }.words(Kind::HeapBinary)?;
-        cell.get(heap_binary::BYTES).copied().map(Word::from_be)
     }
 }

@@ -96,7 +96,7 @@ fn by_view(a: View<'_>, b: View<'_>, exact: bool) -> Ordering {
 }
 
 /// The place of a term's type in the order. Our own identifiers precede other nodes'.
-pub(super) fn rank(view: View<'_>) -> u8 {
+pub(crate) fn rank(view: View<'_>) -> u8 {
     match view {
         View::Integer(_) | View::Float(_) => 0,
         View::Atom(_) => 1,

@@ -155,7 +155,8 @@ impl<'h> Term<'h> {
     /// A map of any size.
     #[inline(always)]
     pub fn as_map(self) -> Option<Map<'h>> {
-        (self.is(Kind::Map) || self.is(Kind::TreeMap)).then_some(Map(self))
+        (self.is(Kind::Map) || self.is(Kind::TreeMap) || self.is(Kind::ShapedMap))
+            .then_some(Map(self))
     }
 
     /// The bits of a binary or other bitstring.

@@ -1,5 +1,6 @@
 //! The rules in the table of kinds that depend on a cell's contents.
 
+use crate::layout::indexed_node;
 use crate::layout::{bignum, external, float, heap_binary, map_node, refc_binary, tree_map};
 use crate::{Word, word};
 
@@ -43,4 +44,9 @@ pub(super) fn has_no_root(cell: &[Word]) -> bool {
 pub(super) fn children(cell: &[Word]) -> usize {
     let is_leaf = cell[map_node::EDIT] & map_node::LEAF_BIT != 0;
     if is_leaf { 0 } else { (cell.len() - map_node::KEYS) / 2 }
+}
+
+pub(super) fn children_and_directory(cell: &[Word]) -> usize {
+    let is_leaf = cell[map_node::EDIT] & map_node::LEAF_BIT != 0;
+    if is_leaf { 0 } else { (cell.len() - indexed_node::KEYS).div_ceil(2) }
 }

@@ -24,6 +24,8 @@ pub struct Traits {
     pub local_bits: Option<(usize, Word)>,
     /// How it depends on a buffer outside the heap.
     pub buffer: Option<BufferUse>,
+    /// A traced slot whose cell is there to be shared, so that even a flat copy keeps it shared.
+    pub shared_slot: Option<usize>,
     /// An untraced slot that names something of the host's.
     pub host_slot: Option<HostSlot>,
     pub(super) name: &'static str,

@@ -49,7 +49,9 @@ fn slots() {
         cons: HEAD TAIL WORDS;
         tuple: ELEMENTS MAX_ARITY;
         map: ENTRIES MAX_ENTRIES;
-        tree_map: COUNT EDIT ROOT WORDS;
+        tree_map: COUNT EDIT ALIASED ROOT WORDS;
+        shaped_map: KEYS VALUES;
+        indexed_node: INDEX KEYS;
         map_node: COUNT EDIT KEYS LEAF_BIT MAX_KEYS MIN_KEYS;
         native_record: DEFINITION FIELDS;
         fun_closure: DEFINITION CAPTURED;

@@ -31,13 +31,13 @@ const CHANGES: [(Change, i32, bool); 9] = [
     (|scope, map, present, _| map.update(scope, present, 0), 0, true),
     (|scope, map, present, _| map.remove(scope, present), -1, true),
     (|scope, map, present, _| map.update_many(scope, &[[present; 2]; 2]), 0, false),
-    (|scope, map, _, _| map.merge(scope, map), 0, false),
+    (|scope, map, present, _| map.merge(scope, map.update(scope, present, 0)?), 0, false),
     (|scope, map, _, absent| map.merge(scope, scope.map(&[[absent; 2]])?), 1, false),
     // SAFETY: the source is read again only after a failure.
     (|scope, map, _, absent| unsafe { raw::insert_owned(scope, map, absent, absent) }, 1, true),
-    // SAFETY: as above.
+    // SAFETY: the source is read again only after a failure.
     (|scope, map, present, _| unsafe { raw::update_owned(scope, map, present, present) }, 0, true),
-    // SAFETY: as above.
+    // SAFETY: the source is read again only after a failure.
     (|scope, map, present, _| unsafe { raw::remove_owned(scope, map, present) }, -1, true),
 ];
 

@@ -1,8 +1,11 @@
 //! Maps through the safe API, and the owned updates beneath it.
 
 mod failures;
+mod keys;
 mod model;
+mod shapes;
 mod sharing;
+mod unchanged;
 
 use std::hash::{BuildHasher, RandomState};
 use std::ops::Bound::{Excluded, Included, Unbounded};

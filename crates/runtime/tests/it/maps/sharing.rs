@@ -107,6 +107,7 @@ fn a_fold_with_a_builder_copies_the_tree_once() {
         let size = used_words(scope);
         let mut builder = source.builder(scope);
         for (key, value) in source.iter().chain(source.iter().rev()) {
+            builder.update(key, Term::NIL)?;
             builder.update(key, value)?;
         }
         assert_eq!(builder.finish()?, source);

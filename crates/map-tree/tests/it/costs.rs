@@ -113,34 +113,17 @@ fn the_extreme_small_integers_are_found() {
 }
 
 #[test]
-fn a_hint_from_one_map_does_not_mislead_in_another() {
-    let host = Host::default();
-    let atoms = |(from, len): (usize, usize)| {
-        (from..from + len).map(move |n| [word::atom(n), small((n + from) as isize)])
-    };
-    // The hints for small and for large maps are kept apart.
-    let shapes = [(0, 200), (7, 200), (1024, 200), (0, 300), (7, 301), (1024, 300)];
-    let maps = shapes.map(|shape| host.build(&atoms(shape).collect::<Vec<_>>()));
-    for atom in (0..310).flat_map(|n| [n, n, n + 1024]).map(word::atom) {
-        for (map, model) in &maps {
-            // SAFETY: the host frees nothing.
-            assert_eq!(unsafe { map.get(atom, &host) }, Ok(model.get(&key(atom)).copied()));
-        }
-    }
-}
-
-#[test]
 fn a_fold_over_every_key_copies_each_node_once() {
     let host = Host::default();
     let entries: Vec<_> = (0..2000).map(|n| [host.boxed(n), small(n)]).collect();
     let ((map, model), _, size) = host.cost(|| host.build(&entries));
     // SAFETY: the host frees nothing.
     let (folded, _, words) = host.cost(|| unsafe {
-        let mut editor = Editor::begin(map, &mut Tokens::new());
+        let mut builder = Editor::begin(map, &mut Tokens::new());
         for (word, value) in map.entries(0..usize::MAX) {
-            assert_eq!(editor.update(word, word::NIL, &host, &mut &host), Ok(Some(value)));
+            assert_eq!(builder.update(word, word::NIL, &host, &mut &host), Ok(Some(value)));
         }
-        editor.finish(&mut &host).unwrap()
+        builder.finish(&mut &host).unwrap()
     });
     assert_eq!(words, size);
     host.check(map, &model);

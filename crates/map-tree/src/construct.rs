@@ -1,0 +1,131 @@
+//! Making a map from all its entries at once.
+
+use std::{cmp::Ordering, convert::Infallible};
+
+use term_abi::{Word, layout::map::MAX_ENTRIES};
+
+use crate::host::{KeyOrder, NodeAllocator};
+use crate::{build, live::Live, map::Map, sort};
+
+/// Stands in where sorted entries come with no order. It makes no index, so nothing asks it.
+struct Sorted;
+
+// SAFETY: a comparison never returns, so none is wrong.
+unsafe impl KeyOrder for Sorted {
+    type Error = Infallible;
+
+    unsafe fn compare(&self, _: Word, _: Word) -> Result<Ordering, Infallible> {
+        unreachable!("sorted entries are not compared")
+    }
+
+    unsafe fn atom_prefix(&self, _: Word) -> u64 {
+        0
+    }
+}
+
+impl Map {
+    /// Builds a map in one allocation, in linear time. A tree gets no index.
+    ///
+    /// # Safety
+    ///
+    /// The keys and values are [live](crate#live-words), cells of `heap` may point to them, and the
+    /// keys strictly ascend.
+    #[inline]
+    pub unsafe fn from_sorted<A: NodeAllocator>(
+        entries: &[[Word; 2]],
+        heap: &mut A,
+    ) -> Result<Map, A::Error> {
+        // SAFETY: `from_sorted_with` asks the same of the entries.
+        unsafe { Map::from_sorted_with(entries, &Sorted, heap) }
+    }
+
+    /// Like [`from_sorted`](Self::from_sorted), with the indexes that `order` asks for.
+    ///
+    /// # Safety
+    ///
+    /// As for [`from_sorted`](Self::from_sorted).
+    #[inline]
+    pub unsafe fn from_sorted_with<O: KeyOrder, A: NodeAllocator>(
+        entries: &[[Word; 2]],
+        order: &O,
+        heap: &mut A,
+    ) -> Result<Map, A::Error> {
+        // SAFETY: the entries are live, and only cells of `heap` will point to them.
+        build::map(unsafe { Live::entries(entries) }, order, heap).map(Map::from_word)
+    }
+
+    /// Whether the keys strictly ascend.
+    ///
+    /// # Safety
+    ///
+    /// The keys are [live](crate#live-words).
+    #[inline]
+    pub unsafe fn is_sorted<O: KeyOrder>(
+        entries: &[[Word; 2]],
+        order: &O,
+    ) -> Result<bool, O::Error> {
+        // SAFETY: only the keys are read, and those are live.
+        sort::ascends(unsafe { Live::entries(entries) }, order)
+    }
+
+    /// Builds a map from entries in any order, which it may overwrite. The last of equal keys wins.
+    /// Sorted input takes linear time.
+    ///
+    /// # Panics
+    ///
+    /// May panic if `scratch` is shorter than `entries`, unless they are [sorted](Self::is_sorted)
+    /// or at most 32.
+    ///
+    /// # Safety
+    ///
+    /// The keys and values are [live](crate#live-words), and cells of `heap` may point to them.
+    pub unsafe fn from_entries<O: KeyOrder, A: NodeAllocator<Error = O::Error>>(
+        entries: &mut [[Word; 2]],
+        scratch: &mut [[Word; 2]],
+        order: &O,
+        heap: &mut A,
+    ) -> Result<Map, O::Error> {
+        // SAFETY: all three ask for live entries, and the second gets them only if they ascend.
+        unsafe {
+            if Map::is_sorted(entries, order)? {
+                Map::from_sorted_with(entries, order, heap)
+            } else {
+                Map::from_unsorted(entries, scratch, order, heap)
+            }
+        }
+    }
+
+    /// Like [`from_entries`](Self::from_entries), but leaves the entries as they are and always sorts.
+    ///
+    /// # Panics
+    ///
+    /// Panics if `scratch` is shorter than `entries`, unless they are at most 32.
+    ///
+    /// # Safety
+    ///
+    /// As for [`from_entries`](Self::from_entries).
+    #[inline]
+    pub unsafe fn from_unsorted<O: KeyOrder, A: NodeAllocator<Error = O::Error>>(
+        entries: &[[Word; 2]],
+        scratch: &mut [[Word; 2]],
+        order: &O,
+        heap: &mut A,
+    ) -> Result<Map, O::Error> {
+        let (mut few, mut more);
+        let items: &mut [_] = match entries.len() {
+            ..=8 => {
+                few = [[0; 2]; 8];
+                &mut few
+            }
+            9..=MAX_ENTRIES => {
+                more = [[0; 2]; MAX_ENTRIES];
+                &mut more
+            }
+            _ => scratch,
+        };
+        // SAFETY: the entries are live, and only cells of `heap` will point to them.
+        let sorted =
+            sort::sorted(unsafe { Live::entries(entries) }, &mut items[..entries.len()], order)?;
+        build::map(sorted, order, heap).map(Map::from_word)
+    }
+}

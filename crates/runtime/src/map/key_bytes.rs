@@ -1,0 +1,339 @@
+//! A term as bytes that order as it does among map keys.
+//!
+//! A term inside another is a tag and then its contents, and no such code is the start of another,
+//! so that those of elements can follow one another. A whole key needs no end, so an atom or a binary
+//! is its own bytes. The code stops at a fun, an external, an improper tail or a great depth.
+
+use map_tree::{KeyBytes, KeyWriter};
+use term_abi::layout::heap_binary;
+use term_abi::{Class, Kind, word};
+
+use crate::term::Term;
+use crate::term::map::Map;
+use crate::term::parts::Reference;
+use crate::term::shallow::rank;
+use crate::term::view::View;
+
+/// The first byte of a code. A zero is the end of an improper list.
+mod tag {
+    pub(super) const END_OF_LIST: u8 = 0x01;
+    pub(super) const NEGATIVE_BIGNUM: u8 = 0x02;
+    /// Less the number of bytes that follow.
+    pub(super) const NEGATIVE: u8 = 0x0f;
+    /// Plus a value below [`TINY_VALUES`].
+    pub(super) const TINY: u8 = 0x10;
+    pub(super) const TINY_VALUES: u8 = 0x80;
+    /// Plus the number of bytes that follow.
+    pub(super) const POSITIVE: u8 = 0x90;
+    pub(super) const BIGNUM: u8 = 0xa0;
+    pub(super) const FLOAT: u8 = 0xa1;
+    pub(super) const ATOM: u8 = 0xa2;
+    /// Funs and externals have the tags between these three, by their rank.
+    pub(super) const REFERENCE: u8 = 0xa3;
+    pub(super) const PORT: u8 = 0xa6;
+    pub(super) const PID: u8 = 0xa8;
+    /// Plus the arity, or plus [`LONG_TUPLE`] and then the arity.
+    pub(super) const TUPLE: u8 = 0xb0;
+    pub(super) const LONG_TUPLE: u8 = 0x3f;
+    pub(super) const RECORD: u8 = 0xf0;
+    pub(super) const MAP: u8 = 0xf1;
+    /// `[]` is a list that ends at once.
+    pub(super) const LIST: u8 = 0xf2;
+    pub(super) const BITSTRING: u8 = 0xf3;
+    /// A tail that is greater than any list.
+    pub(super) const BITSTRING_TAIL: u8 = 0xff;
+}
+
+/// The most cells that are open around a term.
+const MAX_DEPTH: usize = 12;
+
+/// The bytes of a whole key.
+#[inline(always)]
+pub(super) fn of<'a>(key: Term<'a>, out: &'a mut KeyWriter) -> KeyBytes<'a> {
+    if let Some(cell) = key.words(Kind::HeapBinary) {
+        return KeyBytes::new(tag::BITSTRING, bytemuck::cast_slice(&cell[heap_binary::BYTES..]));
+    }
+    if let Some(name) = key.as_atom() {
+        if name.len() >= 8 {
+            return KeyBytes::new(tag::ATOM, name.as_bytes());
+        }
+        out.push(key.atom_head().unwrap_or_default()[0], 8);
+        return out.finish(tag::ATOM);
+    }
+    let class = match fixed(key) {
+        Some((tag, value)) => {
+            out.push(value, 8);
+            tag
+        }
+        None if key.is_bitstring() => return of_buffer(key, out),
+        None => write(key, out),
+    };
+    out.finish(class)
+}
+
+#[inline(never)]
+fn of_buffer<'a>(key: Term<'a>, out: &'a mut KeyWriter) -> KeyBytes<'a> {
+    if let Some(bytes) = key.as_bits().and_then(|bits| bits.as_bytes()) {
+        return KeyBytes::new(tag::BITSTRING, bytes);
+    }
+    let mut bytes = key.as_bits().into_iter().flat_map(|bits| bits.bytes());
+    while let Some(byte) = bytes.next().filter(|_| !out.is_full()) {
+        put(out, byte);
+    }
+    out.finish(tag::BITSTRING)
+}
+
+/// The tag and the eight bytes of a term whose code has that size.
+#[inline(always)]
+fn fixed(term: Term<'_>) -> Option<(u8, u64)> {
+    if let Some(bits) = term.eight_bytes(Kind::Float) {
+        Some((tag::FLOAT, bits ^ ((bits as i64 >> 63) as u64 | 1 << 63)))
+    } else if word::is_pid(term.to_word()) {
+        Some((tag::PID, word::number(term.to_word()) as u64))
+    } else if word::is_port(term.to_word()) {
+        Some((tag::PORT, word::number(term.to_word()) as u64))
+    } else {
+        (term.class() == Some(Class::Reference)).then(|| (tag::REFERENCE, Reference(term).number()))
+    }
+}
+
+#[inline(always)]
+fn put(out: &mut KeyWriter, byte: u8) {
+    out.push(u64::from(byte) << 56, 1);
+}
+
+/// A tag and then the low `len` bytes of `value`, 1 to 8 of them.
+#[inline(always)]
+fn put_number(out: &mut KeyWriter, tag: u8, value: u64, len: usize) {
+    let value = value << (64 - 8 * len);
+    out.push(u64::from(tag) << 56 | value >> 8, 8.min(len + 1));
+    if len == 8 {
+        put(out, value as u8);
+    }
+}
+
+#[inline(always)]
+fn put_small(out: &mut KeyWriter, value: i64) {
+    if (0..tag::TINY_VALUES.into()).contains(&value) {
+        return put(out, tag::TINY + value as u8);
+    }
+    let len = 8 - ((value ^ value >> 63) | 1).leading_zeros() as u8 / 8;
+    let tag = if value < 0 { tag::NEGATIVE - len } else { tag::POSITIVE + len };
+    put_number(out, tag, value as u64, len.into());
+}
+
+/// Bits in groups of 64, each padded with zeros and followed by the number that count, or 65 if more follow.
+#[inline(always)]
+fn put_groups(out: &mut KeyWriter, tag: u8, mut bits: usize, mut group: impl FnMut(usize) -> u64) {
+    put(out, tag);
+    for index in 0.. {
+        out.push(group(index), 8);
+        put(out, bits.min(65) as u8);
+        if bits <= 64 || out.is_full() {
+            break;
+        }
+        bits -= 64;
+    }
+}
+
+/// Group `index` of some bytes.
+#[inline(always)]
+fn group_of(bytes: &[u8], index: usize) -> u64 {
+    let rest = &bytes[8 * index..];
+    rest.first_chunk()
+        .map_or_else(|| packed(rest.iter().copied()), |&group| u64::from_be_bytes(group))
+}
+
+/// Up to eight bytes, at the top of a number.
+fn packed(bytes: impl Iterator<Item = u8>) -> u64 {
+    bytes.zip((0..8).rev()).map(|(byte, place)| u64::from(byte) << (8 * place)).sum()
+}
+
+#[inline(always)]
+fn put_atom(out: &mut KeyWriter, atom: Term<'_>, name: &str) {
+    let head = atom.atom_head().unwrap_or_default();
+    let group =
+        |index| head.get(index).copied().unwrap_or_else(|| group_of(name.as_bytes(), index));
+    put_groups(out, tag::ATOM, 8 * name.len(), group);
+}
+
+/// What is left of a cell.
+#[derive(Clone, Copy)]
+enum Rest<'h> {
+    Terms(&'h [Term<'h>]),
+    Tail(Term<'h>),
+    /// All the keys and then all the values, from this position among them.
+    Map(Map<'h>, u32),
+}
+
+/// Writes the code of a key, and returns a class for it that leaves the order as it is.
+#[inline(never)]
+fn write(key: Term<'_>, out: &mut KeyWriter) -> u8 {
+    let (mut outer, mut depth) = (heap_blocks::WorkStack::<Rest<'_>, MAX_DEPTH>::new(), 0);
+    let mut rest = Rest::Terms(&[]);
+    let mut term = key;
+    'terms: loop {
+        let inside = if word::is_small(term.to_word()) {
+            put_small(out, word::small_value(term.to_word()) as i64);
+            None
+        } else if let Some(name) = term.as_atom() {
+            put_atom(out, term, name);
+            None
+        } else if word::is_list(term.to_word()) || term.is_nil() {
+            put(out, tag::LIST);
+            Some(Rest::Tail(term))
+        } else if let Some(elements) = term.as_tuple() {
+            match u8::try_from(elements.len()) {
+                Ok(arity @ ..tag::LONG_TUPLE) => put(out, tag::TUPLE + arity),
+                _ => put_number(out, tag::TUPLE + tag::LONG_TUPLE, elements.len() as u64, 3),
+            }
+            Some(Rest::Terms(elements))
+        } else if let Some(cell) = term.words(Kind::HeapBinary) {
+            let bytes = bytemuck::cast_slice(&cell[heap_binary::BYTES..]);
+            put_groups(out, tag::BITSTRING, cell[heap_binary::BITS], |index| {
+                group_of(bytes, index)
+            });
+            None
+        } else if let Some((tag, value)) = fixed(term) {
+            put_number(out, tag, value, 8);
+            None
+        } else {
+            let Some(inside) = write_other(term, out) else { break };
+            Some(inside)
+        };
+        if let Some(inside) = inside {
+            if !matches!(rest, Rest::Terms([])) {
+                if depth == MAX_DEPTH || outer.push(rest).is_err() {
+                    break;
+                }
+                depth += 1;
+            }
+            rest = inside;
+        }
+        term = loop {
+            if out.is_full() {
+                break 'terms;
+            }
+            match rest {
+                Rest::Terms([first, others @ ..]) => {
+                    rest = Rest::Terms(others);
+                    break *first;
+                }
+                Rest::Tail(list) => {
+                    let list = put_characters(out, list);
+                    if let Some((head, tail)) = list.as_cons() {
+                        rest = Rest::Tail(tail);
+                        break head;
+                    } else if !list.is_nil() {
+                        put(out, if list.is_bitstring() { tag::BITSTRING_TAIL } else { 0 });
+                        break 'terms;
+                    }
+                    put(out, tag::END_OF_LIST);
+                }
+                Rest::Map(map, at) => {
+                    let entry = |at| map.entry_at(at);
+                    let value =
+                        || entry((at as usize).checked_sub(map.len())?).map(|(_, value)| value);
+                    if let Some(next) = entry(at as usize).map(|(key, _)| key).or_else(value) {
+                        rest = Rest::Map(map, at + 1);
+                        break next;
+                    }
+                }
+                Rest::Terms([]) => {}
+            }
+            let Some(resumed) = outer.pop() else { break 'terms };
+            (rest, depth) = (resumed, depth - 1);
+        };
+    }
+    match key.view() {
+        View::Integer(_) => tag::TINY,
+        View::Fun(_) | View::External(_) => opaque_tag(key),
+        _ => tag::TUPLE,
+    }
+}
+
+/// Writes the tiny integers at the start of a list, and returns the rest of it.
+#[inline(always)]
+fn put_characters<'h>(out: &mut KeyWriter, mut list: Term<'h>) -> Term<'h> {
+    // Rotating the tag to the top makes any other word too large.
+    let tiny = |term: Term<'_>| (term.to_word() ^ word::TAG_SMALL).rotate_right(word::NUMBER_SHIFT);
+    while !out.is_full() {
+        let mut group = 0;
+        for len in 0..8 {
+            match list.as_cons() {
+                Some((head, tail)) if tiny(head) < tag::TINY_VALUES.into() => {
+                    group |= (tiny(head) as u64 + u64::from(tag::TINY)) << (56 - 8 * len);
+                    list = tail;
+                }
+                _ => {
+                    out.push(group, len);
+                    return list;
+                }
+            }
+        }
+        out.push(group, 8);
+    }
+    list
+}
+
+/// The tag of a fun or an identifier. Another node's follow our own.
+fn opaque_tag(term: Term<'_>) -> u8 {
+    tag::REFERENCE + (rank(term.view()) - 2)
+}
+
+/// Writes the start of a rarer term and returns its inside, or `None` if the code stops here.
+#[inline(never)]
+fn write_other<'h>(term: Term<'h>, out: &mut KeyWriter) -> Option<Rest<'h>> {
+    match term.view() {
+        View::Integer(integer) => {
+            let (tag, flip) =
+                if integer.is_negative() { (tag::NEGATIVE_BIGNUM, !0) } else { (tag::BIGNUM, 0) };
+            let (limbs, mut len) = (integer.magnitude(), integer.magnitude_bits().div_ceil(8));
+            put_number(out, tag, len as u64 ^ flip, 3);
+            for &limb in limbs.iter().rev() {
+                let used = (len - 1) % word::BYTES + 1;
+                out.push((limb as u64 ^ flip) << (64 - 8 * used), used);
+                len -= used;
+                if out.is_full() {
+                    break;
+                }
+            }
+        }
+        View::Bitstring(bits) => {
+            put_groups(out, tag::BITSTRING, bits.bit_len(), |index| match bits.as_bytes() {
+                Some(bytes) => group_of(bytes, index),
+                None => packed(
+                    bits.slice(64 * index, bits.bit_len() - 64 * index)
+                        .into_iter()
+                        .flat_map(|rest| rest.bytes()),
+                ),
+            })
+        }
+        View::Record(record) => {
+            let atom = |out: &mut KeyWriter, atom: Term<'_>| {
+                put_atom(out, atom, atom.as_atom().unwrap_or_default())
+            };
+            put(out, tag::RECORD);
+            atom(out, record.module());
+            atom(out, record.name());
+            put_number(out, record.is_exported().into(), record.fields().len() as u64, 3);
+            for &field in record.fields() {
+                if out.is_full() {
+                    break;
+                }
+                atom(out, field);
+            }
+            return Some(Rest::Terms(record.values()));
+        }
+        View::Map(map) => {
+            put(out, tag::MAP);
+            put_small(out, map.len() as i64);
+            return Some(Rest::Map(map, 0));
+        }
+        _ => {
+            put(out, opaque_tag(term));
+            return None;
+        }
+    }
+    Some(Rest::Terms(&[]))
+}
