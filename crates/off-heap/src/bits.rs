@@ -70,8 +70,34 @@ impl<'a> Bits<'a> {
     /// The bytes before any partial one, if the view starts at a byte boundary.
     #[inline]
     fn whole_bytes(self) -> Option<&'a [u8]> {
-        // SAFETY: these bytes lie wholly in the view, so they are written and never change.
-        (self.skip == 0).then(|| unsafe { slice::from_raw_parts(self.first, self.len / 8) })
+        (self.skip == 0).then(|| self.settled_bytes())
+    }
+
+    /// The bytes from the one in which the view starts, short of a last that it ends inside.
+    #[inline]
+    fn settled_bytes(self) -> &'a [u8] {
+        // SAFETY: each holds a bit of the view and ends within it, so it is written, and no append reaches it.
+        unsafe { slice::from_raw_parts(self.first, (self.skip + self.len) / 8) }
+    }
+
+    /// The order of views that do not both lie on byte boundaries.
+    fn cmp_shifted(self, other: Bits<'_>) -> Ordering {
+        // Any eight bytes hold seven of the view's, whatever its alignment.
+        let sevens = |bits: Bits<'_>, index: usize| {
+            let eight = bits.settled_bytes().get(index..)?.first_chunk()?;
+            Some(u64::from_be_bytes(*eight) << bits.skip >> 8)
+        };
+        let mut done = 0;
+        while let Some((left, right)) = sevens(self, done).zip(sevens(other, done)) {
+            if left != right {
+                return left.cmp(&right);
+            }
+            done += 7;
+        }
+        // Zero padding makes a prefix compare no greater than the longer string.
+        let rest = done..self.byte_len().min(other.byte_len());
+        let mut orders = rest.map(|index| self.byte(index).cmp(&other.byte(index)));
+        orders.find(|order| order.is_ne()).unwrap_or(self.len.cmp(&other.len))
     }
 
     /// The bytes at any alignment. A partial last byte is padded with zero bits.
@@ -164,8 +190,7 @@ impl Ord for Bits<'_> {
     fn cmp(&self, other: &Self) -> Ordering {
         match (self.as_bytes(), other.as_bytes()) {
             (Some(left), Some(right)) => left.cmp(right),
-            // Zero padding makes a prefix compare no greater than the longer string.
-            _ => self.bytes().cmp(other.bytes()).then(self.len.cmp(&other.len)),
+            _ => self.cmp_shifted(*other),
         }
     }
 }

@@ -83,6 +83,18 @@ fn views_order_bit_by_bit_then_by_length() {
 }
 
 #[test]
+fn one_bit_decides_the_order_wherever_it_lies() {
+    let zeros = [0; 20];
+    for (bit, skip) in (0..140).flat_map(|bit| (0..8).map(move |skip| (bit, skip))) {
+        let mut bytes = zeros;
+        bytes[(skip + bit) / 8] = 0x80 >> ((skip + bit) % 8);
+        let (one, zero) = (Bits::from(&bytes), Bits::from(&zeros).slice(3, 150).unwrap());
+        assert!(one.slice(skip, bit + 1).unwrap() > zero && one.slice(skip, 145).unwrap() > zero);
+        assert!(one.slice(skip, bit).unwrap() < zero);
+    }
+}
+
+#[test]
 fn alignment_changes_neither_equality_nor_hash() {
     fn property(part: Part) {
         let packed = pack(&part.model());
