@@ -130,12 +130,19 @@ fn skim<'h>(
     }
 }
 
-/// The word that starts a cons or a tuple, and the terms that follow it.
+/// The word that starts a map of any form. Its keys and values follow in turn.
+#[inline(always)]
+fn map_word(len: usize) -> Word {
+    word::header(Kind::Map, len)
+}
+
+/// The word that starts a cons, a tuple or a flat map, and the terms that follow it.
 #[inline(always)]
 fn opened<'h>(term: Term<'h>) -> Option<(Word, &'h [Term<'h>])> {
     match term.cons_cell() {
         Some(cell) => Some((CONS, cell)),
-        None => Some((term.header()?, term.terms(Kind::Tuple)?)),
+        None if term.is(Kind::Tuple) => Some((term.header()?, term.terms(Kind::Tuple)?)),
+        None => term.terms(Kind::Map).map(|slots| (map_word(slots.len() / 2), slots)),
     }
 }
 
@@ -180,18 +187,18 @@ fn walk<'h, S: Sink>(mut term: Term<'h>, mut rest: &'h [Term<'h>], mut sink: S) 
     }
 }
 
-/// Feeds all of a term but the terms inside it, and returns those. It takes every type that [`skim`] does not know by
-/// its kind of cell, so each value always goes the same way.
+/// Feeds all of a term but the terms inside it, and returns those. It takes every kind of cell that [`skim`] does
+/// not, and gives a map or a reference the stream that it would get there.
 #[inline(never)]
 fn by_view<'h, S: Sink>(term: Term<'h>, mut sink: S) -> (S, &'h [Term<'h>], Option<Map<'h>>) {
     let (view, mut inside, mut map) = (term.view(), &[][..], None);
-    if !matches!(view, View::Reference(_)) {
+    if !matches!(view, View::Reference(_) | View::Map(_)) {
         sink.write_usize(word::header(Kind::Filler, rank(view).into()));
     }
     match view {
         View::Reference(reference) => sink.reference(reference.number()),
         View::Map(entries) => {
-            sink.write_usize(entries.len());
+            sink.write_usize(map_word(entries.len()));
             map = Some(entries);
         }
         View::Bitstring(bits) => bits.hash(&mut sink),

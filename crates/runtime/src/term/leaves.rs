@@ -7,13 +7,13 @@ use term_abi::layout::{bignum, heap_binary};
 use term_abi::{Kind, Word, word};
 
 use crate::term::Term;
-use crate::term::shallow::{Numbers, atoms, floats, numbered};
+use crate::term::shallow::{Decider, Numbers, decider, floats, numbered};
 
 /// Two terms whose words differ.
 pub(super) type Pair<'a, 'b> = (Term<'a>, Term<'b>);
 
-/// The order of two terms that hold no others, if they are of one kind. With `EQUALITY`, terms that
-/// differ may get either order.
+/// The order of two terms, for most pairs that need no look at terms inside them. With `EQUALITY`,
+/// terms that differ may get either order.
 #[inline(always)]
 pub(super) fn leaves<const EQUALITY: bool>(
     (a, b): Pair<'_, '_>,
@@ -21,18 +21,23 @@ pub(super) fn leaves<const EQUALITY: bool>(
 ) -> Option<Ordering> {
     if !a.both_tagged(b, word::TAG_BOXED) {
         return match () {
-            () if EQUALITY => word::is_immediate(a.0 | b.0).then_some(Less),
-            () if word::is_atom(a.0) && word::is_atom(b.0) => atom_heads(a, b).or_else(|| {
-                cold_path();
-                Some(atoms(a, b))
-            }),
-            () => numbered(a, b),
+            // The terms are two lists.
+            () if !word::is_immediate(a.0 | b.0) => None,
+            () if EQUALITY => Some(Less),
+            () if word::is_atom(a.0) && word::is_atom(b.0) => {
+                atom_heads(a, b).or_else(|| atoms(a, b))
+            }
+            () => numbered(a, b).or_else(|| unlike(a, b, numbers)),
         };
     }
     let unless_same = |same: bool| if same { Equal } else { Less };
-    if let Some(a) = a.words(Kind::HeapBinary) {
-        let b = b.words(Kind::HeapBinary)?;
-        Some(if EQUALITY { unless_same(same_words(a, b)) } else { heap_binaries(a, b)? })
+    if let Some(left) = a.words(Kind::HeapBinary) {
+        let Some(right) = b.words(Kind::HeapBinary) else { return bitstrings::<EQUALITY>(a, b) };
+        Some(if EQUALITY {
+            unless_same(same_words(left, right))
+        } else {
+            heap_binaries(left, right)?
+        })
     } else if let Some(a) = a.eight_bytes(Kind::Float) {
         let b = b.eight_bytes(Kind::Float)?;
         let order = || floats(f64::from_bits(a), f64::from_bits(b), numbers == Numbers::Exact);
@@ -40,8 +45,47 @@ pub(super) fn leaves<const EQUALITY: bool>(
     } else if let Some(a) = a.words(Kind::Bignum) {
         let b = b.words(Kind::Bignum)?;
         Some(if EQUALITY { unless_same(same_words(a, b)) } else { bignums(a, b)? })
+    } else if let Some(a) = a.eight_bytes(Kind::Reference) {
+        Some(a.cmp(&b.eight_bytes(Kind::Reference)?))
+    } else if a.is_bitstring() {
+        bitstrings::<EQUALITY>(a, b)
     } else {
-        Some(a.eight_bytes(Kind::Reference)?.cmp(&b.eight_bytes(Kind::Reference)?))
+        None
+    }
+}
+
+// The three calls are cold so that the loops around `leaves` keep their state in registers.
+
+#[cold]
+#[inline(never)]
+fn atoms(a: Term<'_>, b: Term<'_>) -> Option<Ordering> {
+    Some(a.as_atom()?.cmp(b.as_atom()?))
+}
+
+#[cold]
+#[inline(never)]
+fn bitstrings<const EQUALITY: bool>(a: Term<'_>, b: Term<'_>) -> Option<Ordering> {
+    let (a, b) = (a.as_bits()?, b.as_bits()?);
+    Some(if EQUALITY && a.bit_len() != b.bit_len() { Less } else { a.cmp(&b) })
+}
+
+/// The order of two terms that are not cells with one tag.
+#[cold]
+#[inline(never)]
+fn unlike(a: Term<'_>, b: Term<'_>, numbers: Numbers) -> Option<Ordering> {
+    let exact_float = |term: Term<'_>| {
+        let integer =
+            || term.as_i64().filter(|value| value.unsigned_abs() >> f64::MANTISSA_DIGITS == 0);
+        term.as_float().or_else(|| integer().map(|value| value as f64))
+    };
+    if numbers == Numbers::Arithmetic
+        && let (Some(a), Some(b)) = (exact_float(a), exact_float(b))
+    {
+        return Some(floats(a, b, false));
+    }
+    match decider(a, b, numbers) {
+        Decider::Order(order) => Some(order),
+        Decider::Terms(..) | Decider::Maps(..) => None,
     }
 }
 

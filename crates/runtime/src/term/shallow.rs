@@ -57,8 +57,7 @@ pub(super) fn numbered(a: Term<'_>, b: Term<'_>) -> Option<Ordering> {
 }
 
 /// Both terms are atoms.
-#[inline(never)]
-pub(super) fn atoms(a: Term<'_>, b: Term<'_>) -> Ordering {
+fn atoms(a: Term<'_>, b: Term<'_>) -> Ordering {
     a.as_atom().cmp(&b.as_atom())
 }
 

@@ -7,6 +7,7 @@ mod addresses;
 mod backlog;
 mod binaries;
 mod callbacks;
+mod comparing;
 mod copies;
 mod dictionary;
 mod generated;

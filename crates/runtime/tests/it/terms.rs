@@ -263,6 +263,7 @@ fn arithmetic_order_compares_numbers_exactly_by_value() {
                 (left.arithmetic_cmp(right)?, right.arithmetic_cmp(left)?),
                 (order, order.reverse())
             );
+            assert!(left < right, "every integer precedes every float in key order");
         }
         let map = |key, value| scope.term(scope.map(&[[key, value]]));
         let (one, float) = (scope.term(1)?, scope.term(1.0)?);
