@@ -70,10 +70,10 @@ impl Binary {
         self.as_bits().as_bytes()
     }
 
-    /// The bytes that this keeps alive: the capacity of its buffer, or its own length if it has none.
+    /// The bytes that this keeps alive: the capacity of its buffer, or its own whole bytes if it has none.
     pub fn referenced_bytes(&self) -> usize {
         match &self.storage {
-            Storage::Inline(_) => self.bits.div_ceil(8),
+            Storage::Inline(_) => self.bits / 8,
             Storage::Shared { buffer, .. } => buffer.charged_bytes(),
         }
     }

@@ -113,6 +113,7 @@ pub use crate::term::hasher::TermHasher;
 pub use crate::term::integer::{Integer, Magnitude};
 pub use crate::term::list::Elements;
 pub use crate::term::map::Map;
+pub use crate::term::match_cell::MatchCell;
 pub use crate::term::parts::{External, ExternalId, Fun, Record, Reference, ReferenceNumbers};
 pub use crate::term::view::View;
 pub use crate::term::{FromTerm, Term};

@@ -182,6 +182,19 @@ pub mod external {
     pub const REFERENCE: usize = 2;
 }
 
+/// [`Kind::MatchCell`](crate::Kind::MatchCell). Two words of zeros, which read as a reference's
+/// number, follow the header.
+pub mod match_cell {
+    /// The bits of the source that have been matched. It changes in place.
+    pub const POSITION: usize = 3;
+    /// The source's length in bits, plus 1. It is 0 in a copy, where nothing matches or changes.
+    pub const LIMIT: usize = 4;
+    /// The bitstring, in any of its forms.
+    pub const SOURCE: usize = 5;
+    /// The size of the cell.
+    pub const WORDS: usize = 6;
+}
+
 /// A module's literal cache. It is no cell, but zeroed words in the module's data.
 pub mod literal_cache {
     /// The `runtime_id` of the runtime that has claimed the cache.

@@ -22,7 +22,7 @@ use fragments::Fragments;
 use heap_blocks::units::{Bytes, Words};
 use heap_blocks::{Account, Charge};
 pub(crate) use pass::{Forwarding, ToSpace};
-use term_abi::{Word, walk, word};
+use term_abi::{Kind, Word, walk, word};
 pub(crate) use window::Window;
 
 use crate::span::Span;
@@ -195,7 +195,7 @@ impl Areas {
         top.is_aligned() && (!self.has_block() || (area.top()..=area.limit()).contains(&top))
     }
 
-    /// Clears in every cell the bits that a copy would.
+    /// Clears in every cell the bits that a copy would, but for a match cell, which is still in use.
     pub(crate) fn clear_local_bits(&mut self) {
         self.absorb();
         let fragments = self.fragments.iter_mut().flat_map(|all| all.iter_mut());
@@ -204,6 +204,7 @@ impl Areas {
             while let Some(Ok(cell)) = walk(rest).next() {
                 let cell = rest.split_off_mut(..cell.words).unwrap_or_default();
                 if word::is_header(cell[0])
+                    && !word::has_kind(cell[0], Kind::MatchCell)
                     && let Some((slot, bits)) = word::traits(cell[0]).local_bits
                 {
                     cell[slot] &= !bits;

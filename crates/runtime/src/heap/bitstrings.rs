@@ -7,6 +7,7 @@ use term_abi::{Kind, Word, layout::sub_binary, word};
 use crate::error::{Error, Result};
 use crate::heap::Heap;
 use crate::term::Term;
+use crate::term::match_cell::MatchCell;
 
 const SUB_BINARY: Word = word::header(Kind::SubBinary, sub_binary::WORDS - 1);
 const NOT_BITS: Error = Error::expected("a bitstring");
@@ -73,5 +74,15 @@ impl<'h> Heap<'h> {
         }
         // SAFETY: the term is a bitstring of this heap, and so is the result.
         unsafe { Ok(Term::from_word(self.gc_mut().append(bitstring.to_word(), bits)?)) }
+    }
+
+    /// A match cell at the start of a bitstring.
+    #[inline]
+    pub fn match_cell(&self, bitstring: Term<'h>) -> Result<MatchCell<'h>> {
+        let limit = bitstring.as_bits().ok_or(NOT_BITS)?.bit_len() + 1;
+        let slots = [0, 0, 0, limit, bitstring.to_word()];
+        // SAFETY: these are the number 0, a position within the limit, and a bitstring of this heap.
+        let cell = unsafe { self.boxed(Kind::MatchCell, slots, std::iter::empty()) }?;
+        cell.as_match_cell().ok_or(NOT_BITS)
     }
 }

@@ -88,10 +88,10 @@ impl<'h> Heap<'h> {
     /// the greatest size. `fill` is `Send` so that it cannot use the heap.
     ///
     /// ```
-    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| {
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
     /// let power = scope.integer_with(true, 100, |limbs| Ok(limbs[50] = 1))?;
     /// assert_eq!(power.as_integer().unwrap().magnitude().len(), 51);
-    /// # runtime::Result::Ok(()) })?;
+    /// # Ok(()) })?;
     /// # Ok::<(), runtime::Error>(())
     /// ```
     #[inline(always)]

@@ -8,6 +8,7 @@ pub(crate) mod integer;
 mod leaves;
 pub(crate) mod list;
 pub(crate) mod map;
+pub(crate) mod match_cell;
 pub(crate) mod order;
 mod pairs;
 pub(crate) mod parts;

@@ -27,6 +27,7 @@ impl<'h> Reference<'h> {
     /// What the reference compares, prints and encodes by.
     #[inline]
     pub fn number(self) -> u64 {
+        // A match cell has the number 0.
         self.0.eight_bytes(Kind::Reference).unwrap_or_default()
     }
 

@@ -1,6 +1,6 @@
 //! The rules in the table of kinds that depend on a cell's contents.
 
-use crate::layout::indexed_node;
+use crate::layout::{indexed_node, match_cell};
 use crate::layout::{bignum, external, float, heap_binary, map_node, refc_binary, tree_map};
 use crate::{Word, word};
 
@@ -35,6 +35,11 @@ pub(super) fn has_its_numbers(cell: &[Word]) -> bool {
         external::PID | external::PORT => cell.len() == external::NUMBERS + 2,
         class => class == external::REFERENCE,
     }
+}
+
+pub(super) fn is_within_its_limit(cell: &[Word]) -> bool {
+    let (position, limit) = (cell[match_cell::POSITION], cell[match_cell::LIMIT]);
+    cell[1..match_cell::POSITION] == [0, 0] && (limit == 0 || position < limit)
 }
 
 pub(super) fn has_no_root(cell: &[Word]) -> bool {

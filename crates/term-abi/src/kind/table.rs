@@ -5,9 +5,9 @@ use super::BufferUse::{Owns, Views};
 use super::HostSlot::{Atom, Definition};
 use super::Role::{Filler, Inner, Term};
 use super::{Class, Traits, forms};
-use crate::Width;
 use crate::layout::{bignum, external, fun_closure, heap_binary, map, map_node, native_record};
-use crate::layout::{indexed_node, refc_binary, shaped_map, sub_binary, tree_map, tuple};
+use crate::layout::{indexed_node, match_cell, refc_binary, shaped_map, sub_binary, tree_map, tuple};
+use crate::{Width, Word};
 
 const fn within(count: usize, least: usize, most: usize) -> bool {
     least <= count && count <= most
@@ -185,5 +185,13 @@ kinds! {
         name: "shaped_map", role: Term(Class::Map), first_traced: Some(shaped_map::KEYS),
         local_bits: None, buffer: None, shared_slot: Some(shaped_map::KEYS), host_slot: None,
         inner_slots: |_| 0, is_canonical: |_| true, is_consumed: |_| false,
+    }
+
+    /// A position in a bitstring, which advances in place. As a value it is the reference 0.
+    MatchCell = 17 if count == match_cell::WORDS - 1 => {
+        name: "match_cell", role: Term(Class::Reference), first_traced: Some(match_cell::SOURCE),
+        local_bits: Some((match_cell::LIMIT, Word::MAX)), buffer: None,
+        shared_slot: None, host_slot: None,
+        inner_slots: |_| 0, is_canonical: forms::is_within_its_limit, is_consumed: |_| false,
     }
 }
