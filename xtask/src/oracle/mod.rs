@@ -9,8 +9,19 @@ use crate::workspace;
 
 const SOURCES: &str = "xtask/src/oracle";
 const VECTORS: &str = "crates/term-codec/tests/it/etf_vectors.txt";
-const CHECKS: [&str; 9] =
-    ["vectors", "terms", "printing", "order", "texts", "apps", "port", "tables", "modules"];
+const OPERATIONS: &str = "crates/term-ops/tests/it/vectors.txt";
+const CHECKS: [&str; 10] = [
+    "vectors",
+    "terms",
+    "printing",
+    "order",
+    "operations",
+    "texts",
+    "apps",
+    "port",
+    "tables",
+    "modules",
+];
 
 #[derive(clap::Args, Default)]
 pub(crate) struct Args {
@@ -37,7 +48,7 @@ pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
         vec!["write_vectors"]
     } else {
         // With `--workspace` the features are those of the tests, so their build is reused.
-        cmd!(sh, "cargo build --workspace --bin termheap --example compare --example port --example ets-calls")
+        cmd!(sh, "cargo build --workspace --bin termheap --example compare --example port --example ets-calls --example cases")
             .run()?;
         let wanted = |check: &&str| args.check.is_empty() || args.check.iter().any(|c| c == check);
         CHECKS.into_iter().filter(wanted).collect()
@@ -45,6 +56,8 @@ pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
     cmd!(sh, "{erl} -noshell -boot no_dot_erlang -pa {scratch} -run oracle main {checks...}")
         .env("ORACLE_TERMHEAP", target.join("debug/termheap"))
         .env("ORACLE_COMPARE", target.join("debug/examples/compare"))
+        .env("ORACLE_CASES", target.join("debug/examples/cases"))
+        .env("ORACLE_OPERATIONS", OPERATIONS)
         .env("ORACLE_PORT", target.join("debug/examples/port"))
         .env("ORACLE_TABLE", target.join("debug/examples/ets-calls"))
         .env("ORACLE_SCRATCH", &scratch)

@@ -36,6 +36,7 @@ check("terms") -> oracle_etf:terms();
 check("printing") -> oracle_etf:printing();
 check("order") -> oracle_etf:order();
 check("modules") -> oracle_etf:modules();
+check("operations") -> oracle_ops:check();
 check("port") -> oracle_port:check();
 check("tables") -> oracle_table:check();
 check("texts") -> oracle_text:texts();

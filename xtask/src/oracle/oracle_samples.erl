@@ -1,6 +1,6 @@
 %% Terms of every kind.
 -module(oracle_samples).
--export([fixed/0, live/0, large/0, spellings/0, random/1, holds/2]).
+-export([fixed/0, records/0, live/0, large/0, spellings/0, random/1, holds/2]).
 
 %% Small terms that are the same in every VM, many of them close in the order.
 -spec fixed() -> [term()].

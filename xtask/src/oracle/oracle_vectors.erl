@@ -1,22 +1,30 @@
 %% The vectors that let the ordinary tests compare with OTP where there is none.
 %%
-%% A line has `canonical' if we must write the same bytes and else `other', the bytes in
+%% A line of the codec's has `canonical' if we must write the same bytes and else `other', the bytes in
 %% hexadecimal, and how OTP prints the term if that is the same in every VM.
 -module(oracle_vectors).
 -export([write/0, check/0]).
 
+-spec files() -> [{file:filename(), [binary()]}].
+files() -> [{oracle:setting("VECTORS"), lines()}, {oracle:setting("OPERATIONS"), oracle_ops:vectors()}].
+
 -spec write() -> oracle:outcome().
 write() ->
-    Lines = lines(),
-    ok = file:write_file(oracle:setting("VECTORS"), [[Line, $\n] || Line <- Lines]),
-    {length(Lines), []}.
+    Files = files(),
+    [ok = file:write_file(Path, [[Line, $\n] || Line <- Lines]) || {Path, Lines} <- Files],
+    {lists:sum([length(Lines) || {_, Lines} <- Files]), []}.
 
-%% The committed file is what this OTP writes.
+%% The committed files are what this OTP writes.
 -spec check() -> oracle:outcome().
 check() ->
-    {ok, File} = file:read_file(oracle:setting("VECTORS")),
-    Committed = binary:split(File, [<<"\r\n">>, <<"\n">>], [global, trim]),
-    {length(Committed), oracle:differences(vectors, lines(), {ok, Committed})}.
+    Files = files(),
+    Differences = [oracle:differences(Path, Lines, {ok, committed(Path)}) || {Path, Lines} <- Files],
+    {lists:sum([length(Lines) || {_, Lines} <- Files]), lists:append(Differences)}.
+
+-spec committed(file:filename()) -> [binary()].
+committed(Path) ->
+    {ok, File} = file:read_file(Path),
+    binary:split(File, [<<"\r\n">>, <<"\n">>], [global, trim]).
 
 -spec lines() -> [binary()].
 lines() ->
