@@ -7,6 +7,7 @@ use crate::heap::{Heap, IntoTerm};
 use crate::tables::identifiers::{Pid, Port};
 use crate::term::integer::Integer;
 use crate::term::map::Map;
+use crate::term::match_cell::MatchCell;
 use crate::term::parts::{External, Fun, Record, Reference};
 use crate::term::view::View;
 use crate::term::{FromTerm, Term};
@@ -56,6 +57,7 @@ into_term! {
     char => |value, _| Ok(value.into());
     Integer<'h> => |value, _| Ok(value.into());
     Map<'h> => |value, _| Ok(value.into());
+    MatchCell<'h> => |value, _| Ok(value.into());
     f32 => |value, heap| heap.float(value.into());
     f64 => |value, heap| heap.float(value);
     &str => |text, heap| heap.binary(text.as_bytes());

@@ -26,7 +26,7 @@ const HEADER: Word = word::header(Kind::MatchCell, WORDS - 1);
 /// let root = process.enter(|scope| -> runtime::Result<_> {
 ///     let cell = scope.match_cell(scope.binary(b"abc")?)?;
 ///     assert!(cell.advance(8));
-///     scope.root(cell.into())
+///     scope.root(cell)
 /// })?;
 /// process.collect()?;
 /// let left = process.enter(|scope| Some(scope.get(&root).ok()?.as_match_cell()?.remaining()));

@@ -1,7 +1,7 @@
 //! The rules in the table of kinds that depend on a cell's contents.
 
-use crate::layout::{indexed_node, match_cell};
 use crate::layout::{bignum, external, float, heap_binary, map_node, refc_binary, tree_map};
+use crate::layout::{indexed_node, match_cell};
 use crate::{Word, word};
 
 pub(super) fn is_finite(cell: &[Word]) -> bool {

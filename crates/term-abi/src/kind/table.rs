@@ -6,7 +6,9 @@ use super::HostSlot::{Atom, Definition};
 use super::Role::{Filler, Inner, Term};
 use super::{Class, Traits, forms};
 use crate::layout::{bignum, external, fun_closure, heap_binary, map, map_node, native_record};
-use crate::layout::{indexed_node, match_cell, refc_binary, shaped_map, sub_binary, tree_map, tuple};
+use crate::layout::{
+    indexed_node, match_cell, refc_binary, shaped_map, sub_binary, tree_map, tuple,
+};
 use crate::{Width, Word};
 
 const fn within(count: usize, least: usize, most: usize) -> bool {
