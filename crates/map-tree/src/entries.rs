@@ -128,6 +128,44 @@ impl Entries {
     }
 }
 
+impl Entries {
+    /// Moves both past what is left of a subtree, if their last steps led into one that their maps
+    /// share. So a map and its update compare in time that follows the changes, not the size.
+    #[inline]
+    pub fn skip_shared(&mut self, other: &mut Entries) {
+        if self.front.left > 0
+            && self.front.value == other.front.value
+            && let (Some(ours), Some(theirs)) = (self.root, other.root)
+            && self.len().min(other.len()) > 0
+        {
+            let shared = shared_from((ours, self.start), (theirs, other.start));
+            let skipped = shared.min(self.len()).min(other.len());
+            for entries in [self, other] {
+                (entries.start, entries.front) = (entries.start + skipped, Cursor::UNSET);
+            }
+        }
+    }
+}
+
+/// The entries from these ranks, which exist, to the end of the highest node that holds both.
+#[inline(never)]
+fn shared_from(mut a: (Node, usize), mut b: (Node, usize)) -> usize {
+    let down = |(node, mut rank): (Node, usize)| {
+        let mut at = 0;
+        while !node.is_leaf() && rank >= node.child(at).count() {
+            (rank, at) = (rank - node.child(at).count(), at + 1);
+        }
+        (if node.is_leaf() { node } else { node.child(at) }, rank)
+    };
+    while !ptr::eq(a.0.keys(), b.0.keys()) || a.1 != b.1 {
+        if a.0.is_leaf() && b.0.is_leaf() {
+            return 0;
+        }
+        (a, b) = (down(a), down(b));
+    }
+    a.0.count() - a.1
+}
+
 impl Iterator for Entries {
     type Item = (Word, Word);
 

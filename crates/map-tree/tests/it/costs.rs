@@ -157,3 +157,24 @@ fn maps_of_like_size_merge_in_one_allocation_and_a_small_one_shares_the_large() 
         host.check(merged.unwrap(), &model.clone().into_iter().chain(other_model).collect());
     }
 }
+
+#[test]
+fn a_map_and_its_update_are_read_side_by_side_in_few_steps() {
+    let (host, entries) = (Host::default(), evens(5000));
+    let (map, _) = host.build(&entries);
+    for &[key, value] in entries.iter().step_by(97) {
+        // SAFETY: the maps and the key are the host's, which outlives the iterators.
+        let (mut old, mut new) = unsafe {
+            let updated = map.update(key, word::NIL, &host, &mut &host).unwrap().unwrap();
+            (map.entries(0..usize::MAX), updated.entries(0..usize::MAX))
+        };
+        let mut steps: Vec<_> = std::iter::from_fn(|| {
+            old.skip_shared(&mut new);
+            old.next().zip(new.next())
+        })
+        .collect();
+        assert!(steps.len() < 70, "{}", steps.len());
+        steps.retain(|(old, new)| old != new);
+        assert_eq!(steps, [((key, value), (key, word::NIL))]);
+    }
+}

@@ -77,10 +77,13 @@ impl<'h> Term<'h> {
         }
     }
 
-    /// The traced slots of a tuple, flat map, record or closure, if the cell is of this kind.
+    /// The traced slots of a tuple, small map, record or closure, if the cell is of this kind.
     #[inline(always)]
     pub(crate) fn terms(self, kind: Kind) -> Option<&'h [Term<'h>]> {
-        assert!(matches!(kind, Kind::Tuple | Kind::Map | Kind::NativeRecord | Kind::FunClosure));
+        assert!(matches!(
+            kind,
+            Kind::Tuple | Kind::Map | Kind::ShapedMap | Kind::NativeRecord | Kind::FunClosure
+        ));
         let slots = self.words(kind)?.get(kind.traits().first_traced?..)?;
         // SAFETY: in these kinds every traced slot is a term of the same heap.
         Some(unsafe { Term::slice(slots) })

@@ -33,6 +33,12 @@ impl<'h> Cursor<'h> {
         Cursor(unsafe { map.tree().entries(positions) }, PhantomData)
     }
 
+    /// Moves both past entries that are the same cells in both maps, where that is quick to see.
+    #[inline(always)]
+    pub(crate) fn skip_shared(&mut self, other: &mut Cursor<'_>) {
+        self.0.skip_shared(&mut other.0);
+    }
+
     #[inline(always)]
     pub(crate) fn next(&mut self) -> Option<(Term<'h>, Term<'h>)> {
         // SAFETY: the entries are the map's.

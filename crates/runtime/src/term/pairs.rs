@@ -122,6 +122,7 @@ impl<'a, 'b> Unread<'a, 'b> {
             if let Some(values) = self.values.take().filter(|(a, b)| a.0 != b.0) {
                 return Some(values);
             }
+            self.cursors.0.skip_shared(&mut self.cursors.1);
             let ((a_key, a_value), (b_key, b_value)) =
                 self.cursors.0.next().zip(self.cursors.1.next())?;
             self.values = (self.part != Part::Keys).then_some((a_value, b_value));

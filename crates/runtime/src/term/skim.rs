@@ -107,8 +107,11 @@ pub(super) fn skim<'a, 'b, const EQUALITY: bool>(
             if order != Equal {
                 return Ok(order);
             }
-        // Flat maps are equal slot by slot, but all their keys order before any value.
-        } else if EQUALITY && let Some(mut slots) = slots((a, b), Kind::Map) {
+        } else if EQUALITY
+            && let Some(mut slots) =
+                slots((a, b), Kind::Map).or_else(|| slots((a, b), Kind::ShapedMap))
+        {
+            // Small maps of one form are equal slot by slot. Their order needs the keys apart.
             if let Some(first) = slots.next_difference() {
                 descend!(first, slots);
             }

@@ -81,6 +81,44 @@ fn the_first_difference_decides_wherever_it_lies() {
 }
 
 #[test]
+fn maps_that_share_most_nodes_differ_by_the_rest() {
+    with_runtime(RuntimeOptions::default(), |runtime| {
+        runtime.spawn()?.enter(|scope| {
+            let base = scope.map_from_iter((0..600).map(|key| (2 * key, 1)))?;
+            for key in (0..1200).step_by(2 * 7) {
+                let raised = base.update(scope, key, 2)?;
+                assert!(base != raised && base < raised.update(scope, 1198, 0)?);
+                assert_eq!(base, raised.update(scope, key, 1)?);
+                // The shared leaves before this key stand one place later.
+                let shifted = base.remove(scope, key)?.insert(scope, -1, 1)?;
+                assert!(base != shifted && base > shifted);
+                assert_eq!(base, shifted.remove(scope, -1)?.insert(scope, key, 1)?);
+            }
+            Ok(())
+        })
+    });
+}
+
+#[test]
+fn shaped_maps_are_equal_by_keys_and_values() {
+    with_runtime(RuntimeOptions::default(), |runtime| {
+        runtime.spawn()?.enter(|scope| {
+            let shaped = |key: f64, value: f64| {
+                let shape = scope.map_shape(&[scope.term(key)?])?;
+                scope.shaped_map(&shape, &[scope.term(value)?])
+            };
+            let (map, hasher) = (shaped(1.0, 2.0)?, TermHasher::new());
+            assert!(
+                map == shaped(1.0, 2.0)? && map != shaped(1.0, 3.0)? && map != shaped(0.0, 2.0)?
+            );
+            let flat = scope.map_from_iter([(1.0, 2.0)])?;
+            assert_eq!((map, hasher.hash(map.into())?), (flat, hasher.hash(flat.into())?));
+            Ok(())
+        })
+    });
+}
+
+#[test]
 fn a_refused_allocation_is_an_error_and_leaves_the_dictionary_as_it_was() {
     with_runtime(RuntimeOptions::default(), |runtime| {
         let setup = || {
