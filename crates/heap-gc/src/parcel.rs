@@ -54,6 +54,12 @@ impl Parcel {
         self.root
     }
 
+    /// What its account is charged for it, without its buffers.
+    #[inline]
+    pub fn charged_bytes(&self) -> usize {
+        self.charge.bytes()
+    }
+
     /// The cells.
     #[inline]
     pub fn as_words(&self) -> &[Word] {

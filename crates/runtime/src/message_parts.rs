@@ -11,11 +11,12 @@ use crate::message::MessageBuffer;
 use crate::term::Term;
 
 impl MessageBuffer {
-    /// The bytes of the large binaries and resources that the term keeps alive, each counted whole
-    /// for each time that it occurs.
+    /// What the runtime is charged for the term, and the bytes of the large binaries and resources
+    /// that it keeps alive, each counted whole for each time that it occurs.
     #[inline]
-    pub fn buffer_bytes(&self) -> usize {
-        self.buffer.parcel().map_or(0, |parcel| parcel.chain().bytes())
+    pub fn held_bytes(&self) -> usize {
+        let parcel = self.buffer.parcel();
+        parcel.map_or(0, |parcel| parcel.charged_bytes().saturating_add(parcel.chain().bytes()))
     }
 
     /// [`read`](Self::read), with a function that copies any part of the term into `heap`.

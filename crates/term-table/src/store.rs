@@ -14,9 +14,9 @@ use crate::entry::Entry;
 use crate::index::{Index, Place};
 use crate::options::{TableKind, TableOptions};
 
-/// What a row takes beside its cells, which are charged as those of any parcel are: the parcel's
-/// header, and its entry in an index that is half full.
-const ROW_BYTES: usize = 14 * size_of::<usize>() + 2 * size_of::<Entry>();
+/// What a row takes beside what any parcel is charged: the parcel's header, and
+/// its entry in an index that is half full.
+const ROW_BYTES: usize = 10 * size_of::<usize>() + 2 * size_of::<Entry>();
 
 pub(crate) struct Store {
     pub(crate) index: Index,
@@ -38,7 +38,7 @@ pub(crate) enum Put {
 /// What a row counts towards its table's limit.
 #[inline]
 fn weight(row: &MessageBuffer) -> usize {
-    (ROW_BYTES + row.words() * size_of::<usize>()).saturating_add(row.buffer_bytes())
+    ROW_BYTES.saturating_add(row.held_bytes())
 }
 
 impl Store {
