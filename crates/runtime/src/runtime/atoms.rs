@@ -49,6 +49,7 @@ impl Runtime {
     }
 
     /// The node name and creation that this runtime's identifiers carry when they are encoded.
+    #[inline]
     pub fn node(&self) -> (Atom, u32) {
         (self.atom_handle(self.0.node.0), self.0.node.1)
     }

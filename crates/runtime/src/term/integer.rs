@@ -66,7 +66,7 @@ impl<'h> Integer<'h> {
     }
 
     /// Whether the value is below 0.
-    #[inline]
+    #[inline(always)]
     pub fn is_negative(self) -> bool {
         if word::is_small(self.0.0) {
             return word::small_value(self.0.0) < 0;

@@ -126,6 +126,14 @@ impl<'h> Term<'h> {
         word::is_atom(self.0).then(|| unsafe { names::head(word::atom_number(self.0)) })
     }
 
+    /// The name of an atom of up to 16 bytes, padded with zeros, and its length. A writer can copy
+    /// that with no loop and no call.
+    #[inline(always)]
+    pub fn as_short_atom(self) -> Option<([u8; 16], usize)> {
+        let (len, [high, low]) = (self.as_atom()?.len(), self.atom_head()?);
+        (len <= 16).then(|| ((u128::from(high) << 64 | u128::from(low)).to_be_bytes(), len))
+    }
+
     /// An integer of any size.
     #[inline]
     pub fn as_integer(self) -> Option<Integer<'h>> {

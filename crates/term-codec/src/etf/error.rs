@@ -152,6 +152,9 @@ pub enum EncodeError {
     /// The format has no way to write the term.
     #[error("the External Term Format has no such kind of term")]
     Unsupported,
+    /// The heap has no room for the binary of [`encode_binary`](super::Encoder::encode_binary).
+    #[error(transparent)]
+    Exhausted(Error),
 }
 
 impl EncodeError {

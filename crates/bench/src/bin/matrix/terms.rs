@@ -219,13 +219,11 @@ fn send(inputs: &Inputs, kind: &str, size: usize) -> Result<Job> {
 
 /// The bytes become a binary of the process. Pids and references differ, so the result is its size.
 fn encode(inputs: &Inputs, kind: &str, size: usize) -> Result<Job> {
-    let (mut encoder, mut bytes) = (Encoder::new(), Vec::new());
+    let mut encoder = Encoder::new();
     Job::new(one_list(inputs, kind, size)?, move |process| {
         call(process, |scope, [list]| {
-            bytes.clear();
-            encoder.encode_into(scope, list, &mut bytes)?;
-            scope.binary(&bytes)?;
-            anyhow::Ok(scope.term(bytes.len())?)
+            let bits = encoder.encode_binary(scope, list)?.as_bits().context("no binary")?;
+            anyhow::Ok(scope.term(bits.byte_len())?)
         })
     })
 }

@@ -33,9 +33,10 @@ impl Key {
     }
 
     fn of(name: &[u8]) -> Key {
-        let (mut window, len) = ([0; KEY_BYTES], name.len().min(KEY_BYTES));
-        window[..len].copy_from_slice(&name[..len]);
-        Key::new(window, name.len())
+        // A copy of the bytes, read back as words, would stall the processor.
+        let short =
+            || name.iter().rfold(0, |word, &byte| word << 8 | u128::from(byte)).to_le_bytes();
+        Key::new(name.first_chunk().copied().unwrap_or_else(short), name.len())
     }
 
     /// `slots` is a power of two, or 0 and then no index is in range.
@@ -117,7 +118,9 @@ impl<'h> Context<'_, 'h> {
 
     fn named(&mut self, name: &[u8]) -> Result<Term<'h>, Cause> {
         let key = Key::of(name);
-        let spelled = |atom: &Term<'h>| atom.as_atom().map(str::as_bytes) == Some(name);
+        let spelled = |atom: &Term<'h>| {
+            name.len() < KEY_BYTES || atom.as_atom().map(str::as_bytes) == Some(name)
+        };
         if let Some(atom) = self.atoms.get(self.heap, key).filter(spelled) {
             return Ok(atom);
         }

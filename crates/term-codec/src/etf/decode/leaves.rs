@@ -1,44 +1,14 @@
 //! The terms that hold no others.
 
-use runtime::{Bits, Term};
+use runtime::{Bits, Heap, Term};
 
 use super::{Context, Input};
 use crate::etf::{Cause, tag};
 
 impl<'h> Context<'_, 'h> {
-    /// Any term that holds no others, after its tag. The commonest need no call.
-    #[inline(always)]
-    pub(super) fn common_leaf(
-        &mut self,
-        tag: u8,
-        input: &mut Input<'_>,
-    ) -> Result<Term<'h>, Cause> {
-        match (tag, input.0) {
-            (tag::SMALL_INTEGER, _) => return input.u8().map(Term::from),
-            (tag::INTEGER, _) => {
-                return self
-                    .heap
-                    .integer(i32::from_be_bytes(input.array()?).into())
-                    .map_err(Cause::of);
-            }
-            (tag::NIL, _) => return Ok(Term::NIL),
-            (tag::SMALL_ATOM_UTF8, [len, name @ ..]) => {
-                if let Some(atom) = self.atoms.short(self.heap, name, (*len).into()) {
-                    input.0 = &name[usize::from(*len)..];
-                    return Ok(atom);
-                }
-            }
-            _ => {}
-        }
-        // The call gets a copy, so that the loop's input can stay in registers.
-        let mut rest = *input;
-        let term = self.leaf(tag, &mut rest)?;
-        *input = rest;
-        Ok(term)
-    }
-
+    /// A term that holds no others, and that the reader's loop does not read itself, after its tag.
     #[inline(never)]
-    fn leaf(&mut self, tag: u8, input: &mut Input<'_>) -> Result<Term<'h>, Cause> {
+    pub(super) fn leaf(&mut self, tag: u8, input: &mut Input<'_>) -> Result<Term<'h>, Cause> {
         let heap = self.heap;
         let built = match tag {
             tag::ATOM | tag::SMALL_ATOM | tag::ATOM_UTF8 | tag::SMALL_ATOM_UTF8 => {
@@ -55,16 +25,43 @@ impl<'h> Context<'_, 'h> {
                     if tag == tag::SMALL_BIG { input.count::<1>() } else { input.count::<4>() }?;
                 heap.integer_from_bytes(input.u8()? != 0, input.take(len)?)
             }
-            tag::NEW_FLOAT => heap.float(f64::from_be_bytes(input.array()?)),
             tag::FLOAT => heap.float(float_from_text(input.take(tag::FLOAT_TEXT_BYTES)?)?),
-            tag::STRING => heap.list_from_iter(input.counted::<2>()?.iter().copied()),
-            tag::BINARY => heap.binary(input.counted::<4>()?),
             tag::BIT_BINARY => heap.bitstring(&[bits(input)?]),
             tag::LOCAL => return Err(Cause::LocalFormat),
             _ => return Err(Cause::UnknownTag(tag)),
         };
         built.map_err(Cause::of)
     }
+}
+
+#[inline(never)]
+pub(super) fn binary<'h>(heap: &Heap<'h>, bytes: &[u8]) -> Result<Term<'h>, Cause> {
+    heap.binary(bytes).map_err(Cause::of)
+}
+
+#[inline(never)]
+pub(super) fn string<'h>(heap: &Heap<'h>, bytes: &[u8]) -> Result<Term<'h>, Cause> {
+    let mut few = [Term::NIL; 24];
+    let Some(few) = few.get_mut(..bytes.len()) else {
+        return heap.list_from_iter(bytes.iter().copied()).map_err(Cause::of);
+    };
+    few.iter_mut().zip(bytes).for_each(|(term, &byte)| *term = byte.into());
+    heap.list(few).map_err(Cause::of)
+}
+
+/// The integer in the first `len` of 16 or more bytes, by one load.
+#[inline(never)]
+pub(super) fn short_integer<'h>(
+    heap: &Heap<'h>,
+    negative: bool,
+    bytes: &[u8],
+    len: u8,
+) -> Result<Term<'h>, Cause> {
+    let all = bytes.first_chunk().copied().map_or(0, u128::from_le_bytes);
+    let magnitude = all & !u128::MAX.unbounded_shl(8 * u32::from(len));
+    let limbs: [usize; 16 / size_of::<usize>()] =
+        std::array::from_fn(|index| (magnitude >> (index as u32 * usize::BITS)) as usize);
+    heap.integer_from_limbs(negative, &limbs).map_err(Cause::of)
 }
 
 fn float_from_text(field: &[u8]) -> Result<f64, Cause> {

@@ -10,7 +10,7 @@ mod reader;
 
 use std::fmt;
 
-use runtime::{Heap, Term};
+use runtime::{Atom, Heap, SharedKeys, Term};
 
 use self::atoms::AtomCache;
 use self::definitions::Definition;
@@ -24,6 +24,7 @@ struct Options {
     existing_only: bool,
     resources: bool,
     refuse_funs: bool,
+    share_map_keys: bool,
 }
 
 /// Reads terms. It keeps a cache of atoms and its work stacks from one to the next, and may be used
@@ -39,12 +40,14 @@ pub struct Decoder {
 
 impl Decoder {
     /// A decoder with the default options. Making one allocates nothing.
+    #[inline]
     pub fn new() -> Decoder {
         let options = Options {
             max_bytes: DEFAULT_MAX_BYTES,
             existing_only: false,
             resources: false,
             refuse_funs: false,
+            share_map_keys: false,
         };
         Decoder { options, atoms: AtomCache::default(), stacks: Stacks::default() }
     }
@@ -81,7 +84,16 @@ impl Decoder {
         self
     }
 
+    /// Gives the maps of one term that have the same keys one tuple of them, as [`SharedKeys`] does.
+    /// A list of rows then takes about half the words. Generated code must know that kind of cell.
+    #[must_use]
+    pub fn share_map_keys(mut self, on: bool) -> Decoder {
+        self.options.share_map_keys = on;
+        self
+    }
+
     /// The term that `bytes` encode. They must hold exactly one.
+    #[inline]
     pub fn decode<'h>(&mut self, heap: &Heap<'h>, bytes: &[u8]) -> Result<Term<'h>, DecodeError> {
         let (term, used) = self.decode_prefix(heap, bytes)?;
         if used == bytes.len() { Ok(term) } else { Err(Cause::TrailingBytes.at(used)) }
@@ -146,4 +158,6 @@ struct Context<'a, 'h> {
     atoms: &'a mut AtomCache,
     /// One for each open fun or record.
     definitions: Vec<Definition>,
+    shared_keys: Option<SharedKeys<'h>>,
+    last_node: Option<(Atom, &'h str)>,
 }

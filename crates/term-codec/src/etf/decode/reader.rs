@@ -4,11 +4,11 @@
 //! stops only where a term starts, and nothing of that term has been recorded by then, so it can go
 //! on from there with larger stacks or more input.
 
-use runtime::{Heap, Limit, Term};
+use runtime::{Heap, Limit, SharedKeys, Term};
 use term_abi::layout::tuple::MAX_ARITY;
 
 use super::definitions::Definition;
-use super::{Context, Decoder, Input};
+use super::{Context, Decoder, Input, leaves};
 use crate::etf::stack::Slots;
 use crate::etf::{Cause, tag};
 
@@ -45,7 +45,7 @@ struct Progress {
 pub(super) struct Reader<'a, 'h> {
     context: Context<'a, 'h>,
     kept: &'a mut Stacks,
-    values: Slots<Term<'h>, 40>,
+    values: Slots<Term<'h>, 32>,
     open: Slots<Open, 6>,
     progress: Progress,
 }
@@ -55,7 +55,14 @@ impl<'a, 'h> Reader<'a, 'h> {
     pub(super) fn new(decoder: &'a mut Decoder, heap: &'a Heap<'h>) -> Self {
         let Decoder { options, atoms, stacks } = decoder;
         Reader {
-            context: Context { heap, options: *options, atoms, definitions: Vec::new() },
+            context: Context {
+                heap,
+                options: *options,
+                atoms,
+                definitions: Vec::new(),
+                last_node: None,
+                shared_keys: None,
+            },
             kept: stacks,
             values: Slots::new(Term::NIL),
             open: Slots::new(Open::default()),
@@ -128,6 +135,32 @@ fn run<'h>(
         let tag = input.u8()?;
         *slot = 'leaf: {
             let children = match tag {
+                tag::SMALL_INTEGER => break 'leaf Term::from(input.u8()?),
+                tag::INTEGER => {
+                    let value = i32::from_be_bytes(input.array()?);
+                    break 'leaf heap.integer(value.into()).map_err(Cause::of)?;
+                }
+                tag::NIL => break 'leaf Term::NIL,
+                tag::NEW_FLOAT => match heap.float(f64::from_be_bytes(input.array()?)) {
+                    Ok(float) => break 'leaf float,
+                    Err(error) => return Err(Cause::of(error)),
+                },
+                tag::BINARY => break 'leaf leaves::binary(heap, input.counted::<4>()?)?,
+                tag::STRING => break 'leaf leaves::string(heap, input.counted::<2>()?)?,
+                tag::SMALL_ATOM_UTF8
+                    if let [len, name @ ..] = input.0
+                        && let Some(atom) = context.atoms.short(heap, name, (*len).into()) =>
+                {
+                    input.0 = &name[usize::from(*len)..];
+                    break 'leaf atom;
+                }
+                tag::SMALL_BIG
+                    if let [len @ ..=16, sign, ref rest @ ..] = *input.0
+                        && rest.len() >= 16 =>
+                {
+                    input.0 = &rest[len.into()..];
+                    break 'leaf leaves::short_integer(heap, sign != 0, rest, len)?;
+                }
                 tag::SMALL_TUPLE => input.count::<1>()?,
                 tag::LIST => match input.count::<4>()? {
                     // A list of no elements is its tail.
@@ -143,7 +176,13 @@ fn run<'h>(
                     values
                 }
                 tag::NEW_FUN | tag::RECORD => return Ok(false),
-                _ => break 'leaf context.common_leaf(tag, &mut input)?,
+                _ => {
+                    // The call gets a copy, so that the loop's input can stay in registers.
+                    let mut rest = input;
+                    let leaf = context.leaf(tag, &mut rest)?;
+                    input = rest;
+                    break 'leaf leaf;
+                }
             };
             if children == 0 {
                 break 'leaf close_other(context, tag, &[])?;
@@ -163,15 +202,19 @@ fn run<'h>(
                 return Ok(true);
             };
             let Open { start, first, outer_end } = open[innermost];
-            let built = match (start as u8, &values[first..end]) {
-                (tag::SMALL_TUPLE, elements) => heap.tuple(elements).map_err(Cause::of),
-                (tag::LIST, [elements @ .., tail]) => {
-                    heap.list_with_tail(elements, *tail).map_err(Cause::of)
-                }
-                (tag, children) => close_other(context, tag, children),
+            let mut fault = |cause| {
+                progress.left = ((start >> 8) as usize).wrapping_sub(beyond);
+                cause
             };
-            values[first] = built
-                .inspect_err(|_| progress.left = ((start >> 8) as usize).wrapping_sub(beyond))?;
+            values[first] = match (start as u8, &values[first..end]) {
+                (tag::SMALL_TUPLE, elements) => {
+                    heap.tuple(elements).map_err(|error| fault(Cause::of(error)))?
+                }
+                (tag::LIST, [elements @ .., tail]) => {
+                    heap.list_with_tail(elements, *tail).map_err(|error| fault(Cause::of(error)))?
+                }
+                (tag, children) => close_other(context, tag, children).map_err(fault)?,
+            };
             (progress.open, height, end) = (innermost, first + 1, outer_end);
         }
     };
@@ -198,7 +241,11 @@ fn close_other<'h>(
     let heap = context.heap;
     if tag == tag::MAP {
         let (entries, _) = children.as_chunks();
-        let map = heap.map(entries).map_err(Cause::of)?;
+        let map = match context.options.share_map_keys {
+            true => context.shared_keys.get_or_insert_with(SharedKeys::new).map(heap, entries),
+            false => heap.map(entries),
+        };
+        let map = map.map_err(Cause::of)?;
         return if map.len() == entries.len() { Ok(map.into()) } else { Err(Cause::DuplicateKey) };
     }
     let built = match context.definitions.pop_if(|_| matches!(tag, tag::NEW_FUN | tag::RECORD)) {

@@ -1,8 +1,10 @@
 //! The encoder's options, and what surrounds a term: the version and compression.
 
-mod atoms;
+mod common;
 mod head;
+mod leaves;
 mod output;
+mod sink;
 mod size;
 mod writer;
 
@@ -11,15 +13,15 @@ use std::fmt;
 use runtime::{Heap, Term};
 use zlib_rs::{DeflateConfig, ReturnCode, compress_slice};
 
-use self::atoms::AtomCache;
+use self::output::DOUBLING_BYTES;
 use super::{DEFAULT_MAX_BYTES, EncodeError, tag};
 
 type Result<T = ()> = std::result::Result<T, EncodeError>;
 
 const NEWEST_MINOR_VERSION: u8 = 2;
 
-/// Writes terms. It keeps a cache of atoms from one to the next, and may be used with any heap of
-/// any runtime.
+/// Writes terms. It may be used with any heap of any runtime. With
+/// [`encode_into`](Self::encode_into) and a vector that is used again, most terms allocate nothing.
 ///
 /// The output is always deterministic, as with OTP's option of that name: maps are written in key
 /// order, so the bytes do not depend on how a term was built, nor on the size of a word.
@@ -27,18 +29,19 @@ pub struct Encoder {
     max_bytes: usize,
     level: u8,
     minor_version: u8,
-    atoms: AtomCache,
+    /// What `encode_binary` writes in.
+    spare: Vec<u8>,
 }
 
 impl Encoder {
     /// An encoder with the default options. Making one allocates nothing.
+    #[inline]
     pub fn new() -> Encoder {
-        let atoms = AtomCache::default();
         Encoder {
             max_bytes: DEFAULT_MAX_BYTES,
             level: 0,
             minor_version: NEWEST_MINOR_VERSION,
-            atoms,
+            spare: Vec::new(),
         }
     }
 
@@ -69,7 +72,7 @@ impl Encoder {
     #[must_use]
     pub fn minor_version(self, version: u8) -> Encoder {
         let minor_version = version.min(NEWEST_MINOR_VERSION);
-        Encoder { minor_version, atoms: AtomCache::default(), ..self }
+        Encoder { minor_version, ..self }
     }
 
     /// The bytes of `term`.
@@ -77,6 +80,23 @@ impl Encoder {
         let mut bytes = Vec::new();
         self.encode_into(heap, term, &mut bytes)?;
         Ok(bytes)
+    }
+
+    /// The bytes of `term` as a binary of `heap`, as from `term_to_binary`. Up to 1 MB they are
+    /// written in memory that the encoder keeps, and copied. More are handed over with no copy.
+    pub fn encode_binary<'h>(&mut self, heap: &Heap<'h>, term: Term<'h>) -> Result<Term<'h>> {
+        let mut bytes = std::mem::take(&mut self.spare);
+        bytes.clear();
+        self.encode_into(heap, term, &mut bytes)?;
+        let binary = if bytes.len() >= DOUBLING_BYTES && bytes.len() >= bytes.capacity() / 2 {
+            let binary = heap.check_room(bytes.capacity() / size_of::<usize>());
+            binary.and_then(|()| heap.term(heap.runtime().binary_from_vec(bytes)?))
+        } else {
+            let binary = heap.binary(&bytes);
+            self.spare = if bytes.capacity() <= 2 * DOUBLING_BYTES { bytes } else { Vec::new() };
+            binary
+        };
+        binary.map_err(EncodeError::Exhausted)
     }
 
     /// Appends the bytes of `term` to `bytes`, which an error leaves as they were.

@@ -5,9 +5,10 @@
 //! because lists share their tails.
 
 use hashbrown::HashMap;
-use runtime::{Entries, Runtime, Term};
+use runtime::{Entries, Term};
 
-use super::head::{Inside, Sink, head};
+use super::head::{Inside, head};
+use super::sink::{Sink, Style};
 use super::{Result, push};
 use crate::etf::EncodeError;
 
@@ -37,7 +38,6 @@ enum Pending<'h> {
 
 struct Measure<'h> {
     allowed: usize,
-    minor_version: u8,
     bytes: usize,
     steps: usize,
     known: HashMap<Part, usize>,
@@ -45,8 +45,13 @@ struct Measure<'h> {
 }
 
 impl Sink for Measure<'_> {
-    fn minor_version(&self) -> u8 {
-        self.minor_version
+    #[inline]
+    fn fill_some<const N: usize>(
+        &mut self,
+        fill: impl FnOnce(&mut [u8; N]) -> usize,
+    ) -> Result<usize> {
+        let len = fill(&mut [0; N]);
+        self.fill(len, |_| ()).and(Ok(len))
     }
 
     #[inline]
@@ -58,38 +63,27 @@ impl Sink for Measure<'_> {
 }
 
 /// The bytes of `term` with the version byte, if they are at most `allowed`.
-pub(super) fn measure(
-    runtime: &Runtime,
-    term: Term<'_>,
-    allowed: usize,
-    minor_version: u8,
-) -> Result<usize> {
-    let mut this = Measure {
-        allowed,
-        minor_version,
-        bytes: 1,
-        steps: 0,
-        known: HashMap::new(),
-        pending: Vec::new(),
-    };
-    this.term(runtime, term)?;
+pub(super) fn measure(style: &Style<'_>, term: Term<'_>, allowed: usize) -> Result<usize> {
+    let mut this =
+        Measure { allowed, bytes: 1, steps: 0, known: HashMap::new(), pending: Vec::new() };
+    this.term(style, term)?;
     while let Some(pending) = this.pending.pop() {
         if let Some(term) = this.resume(pending)? {
-            this.term(runtime, term)?;
+            this.term(style, term)?;
         }
     }
     Ok(this.bytes)
 }
 
 impl<'h> Measure<'h> {
-    fn term(&mut self, runtime: &Runtime, term: Term<'h>) -> Result {
+    fn term(&mut self, style: &Style<'_>, term: Term<'h>) -> Result {
         let part = Part::Whole(term.to_word());
         self.steps += 1;
         if self.recall(part)? {
             return Ok(());
         }
         let (bytes, steps) = (self.bytes, self.steps);
-        let inside = match head(self, runtime, term)? {
+        let inside = match head(self, style, term)? {
             Inside::Nothing if term.as_cons().is_none() => return Ok(()),
             Inside::Nothing => {
                 // A string took a step for each byte.

@@ -4,174 +4,203 @@ use std::mem;
 
 use runtime::{Entries, Heap, Term};
 
-use super::atoms::{AtomCache, Encoded};
-use super::head::{Inside, Sink, count_bytes, head, list_shape};
+use super::common::common_leaf;
+use super::head::{Inside, head, list, string_len, tuple};
 use super::output::Output;
+use super::sink::{Sink, Style, count_bytes};
 use super::{Encoder, Result, push};
-use crate::etf::{VERSION, tag};
+use crate::etf::stack::Slots;
+use crate::etf::{EncodeError, VERSION};
 
-/// What is left of a term that has been opened.
+/// What is left to write of one or more open terms: `siblings`, and then `rest`.
 #[derive(Clone, Copy)]
-enum Pending<'h> {
-    One(Term<'h>),
-    Terms(&'h [Term<'h>]),
-    /// The rest of a list's elements, and then its tail.
+struct Pending<'h> {
+    siblings: &'h [Term<'h>],
+    rest: Rest<'h>,
+}
+
+#[derive(Clone, Copy)]
+enum Rest<'h> {
+    Nothing,
+    /// More of a list's elements, and then its tail.
     Tail(Term<'h>),
-    /// The rest of the last of `maps`.
+    /// More entries of the innermost map.
     Entries,
+    /// A value of that map, and then its entries.
+    Value(Term<'h>),
     /// The end of the closure whose size field is at this position.
     Size(usize),
 }
 
-struct Writer<'a, 'h> {
-    out: Output<'a, 'h>,
-    atoms: &'a mut AtomCache,
-    pending: Vec<Pending<'h>>,
+impl Pending<'_> {
+    const NONE: Self = Pending { siblings: &[], rest: Rest::Nothing };
+}
+
+/// The open terms outside the innermost, which the loop holds itself.
+struct Outer<'h> {
+    pending: Slots<Pending<'h>, 6>,
+    height: usize,
+    /// The innermost open map is apart, so that one with no other inside allocates nothing.
+    map: Option<Entries<'h>>,
     maps: Vec<Entries<'h>>,
+}
+
+impl<'h> Outer<'h> {
+    #[inline(always)]
+    fn push(&mut self, pending: Pending<'h>) -> Result {
+        loop {
+            if let Some(slot) = self.pending.all().get_mut(self.height) {
+                *slot = pending;
+                self.height += 1;
+                return Ok(());
+            }
+            self.pending.grow(0, &mut Vec::<Pending<'h>>::new()).map_err(EncodeError::no_memory)?;
+        }
+    }
+
+    #[inline(always)]
+    fn pop(&mut self) -> Option<Pending<'h>> {
+        self.height = self.height.checked_sub(1)?;
+        self.pending.all().get(self.height).copied()
+    }
+
+    /// Puts off what is left of `inner`, and starts on `next`.
+    #[inline(always)]
+    fn open(&mut self, inner: &mut Pending<'h>, next: Pending<'h>) -> Result {
+        match mem::replace(inner, next) {
+            Pending { siblings: [], rest: Rest::Nothing } => Ok(()),
+            before => self.push(before),
+        }
+    }
+
+    /// The rest of `inner` comes after any siblings, so with none of its own it need not be put off.
+    #[inline(always)]
+    fn open_terms(&mut self, inner: &mut Pending<'h>, siblings: &'h [Term<'h>]) -> Result {
+        if !inner.siblings.is_empty() {
+            self.push(mem::replace(inner, Pending::NONE))?;
+        }
+        inner.siblings = siblings;
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn next_entry(&mut self) -> Option<(Term<'h>, Term<'h>)> {
+        let entry = self.map.as_mut()?.next();
+        if entry.is_none() {
+            self.map = self.maps.pop();
+        }
+        entry
+    }
 }
 
 /// Appends the version and `term`. After an error, `bytes` may have grown.
 pub(super) fn write<'h>(
-    encoder: &mut Encoder,
+    encoder: &Encoder,
     heap: &Heap<'h>,
-    term: Term<'h>,
+    mut term: Term<'h>,
     bytes: &mut Vec<u8>,
 ) -> Result {
-    encoder.atoms.serve(heap.runtime());
-    let out = Output::new(bytes, encoder.max_bytes, encoder.minor_version, heap.runtime(), term);
-    let mut writer =
-        Writer { out, atoms: &mut encoder.atoms, pending: Vec::new(), maps: Vec::new() };
-    writer.out.put(&[VERSION])?;
-    let mut next = Some(term);
-    while let Some(term) = next {
-        if let Some(rare) = writer.write_common(term)? {
-            writer.write_any(heap, rare)?;
-        }
-        next = writer.resume()?;
-    }
-    writer.out.finish()
-}
-
-impl<'h> Writer<'_, 'h> {
-    /// Writes small integers, known atoms, small tuples and lists, from `term` on, for as long as
-    /// there is room and nothing else comes. Returns the term that it stopped at, if any.
-    #[inline(never)]
-    fn write_common(&mut self, mut term: Term<'h>) -> Result<Option<Term<'h>>> {
-        let (atoms, pending, total) = (&*self.atoms, &mut self.pending, self.out.bytes.len());
-        let mut room = &mut self.out.bytes[self.out.end..];
-        let mut siblings: &[Term<'h>] = &[];
-        let stopped_at = loop {
-            let Some(next) = room.first_chunk_mut::<{ size_of::<Encoded>() }>() else {
-                break Some(term);
-            };
-            let mut put = |bytes: &[u8]| {
-                next[..bytes.len()].copy_from_slice(bytes);
-                bytes.len()
-            };
-            let len = if let Some(elements) = term.as_tuple() {
-                let Ok(arity) = u8::try_from(elements.len()) else { break Some(term) };
-                postpone(pending, mem::replace(&mut siblings, elements))?;
-                put(&[tag::SMALL_TUPLE, arity])
-            } else if let Some(value) = term.as_i64() {
-                match i32::try_from(value).map(i32::to_be_bytes) {
-                    Ok([0, 0, 0, byte]) => put(&[tag::SMALL_INTEGER, byte]),
-                    Ok([a, b, c, d]) => put(&[tag::INTEGER, a, b, c, d]),
-                    Err(_) => break Some(term),
+    let style = &Style::new(heap, encoder.minor_version)?;
+    let mut out = Output::new(bytes, encoder.max_bytes, style, term)?;
+    let mut outer =
+        Outer { pending: Slots::new(Pending::NONE), height: 0, map: None, maps: Vec::new() };
+    let (mut inner, mut room) = (Pending::NONE, out.room());
+    room.put(&[VERSION])?;
+    // The room that there was before `term`, of which a part may have been written in vain.
+    let mut left = room.0.len();
+    let mut is_whole = common_leaf(&mut room, style, term).ok();
+    loop {
+        match is_whole {
+            Some(true) => {}
+            Some(false)
+                if let Some(elements) = term.as_tuple()
+                    && tuple(&mut room, elements).is_ok() =>
+            {
+                outer.open_terms(&mut inner, elements)?;
+            }
+            Some(false)
+                if term.as_cons().is_some()
+                    && string_len(term).is_none()
+                    && list(&mut room, term).is_ok() =>
+            {
+                outer.open(&mut inner, Pending { rest: Rest::Tail(term), ..Pending::NONE })?;
+            }
+            _ => {
+                out.end = out.bytes.len() - left;
+                if let Some(next) = write_other(&mut out, style, &mut outer, term)? {
+                    outer.open(&mut inner, next)?;
                 }
-            } else if term.as_cons().is_some() {
-                let (len, false) = list_shape(term) else { break Some(term) };
-                postpone(pending, mem::take(&mut siblings))?;
-                push(pending, Pending::Tail(term))?;
-                let [a, b, c, d] = count_bytes(len)?;
-                put(&[tag::LIST, a, b, c, d])
-            } else if let Some(encoded) = atoms.get(term) {
-                put(encoded);
-                2 + usize::from(encoded[1])
-            } else if term.is_nil() {
-                put(&[tag::NIL])
-            } else {
-                break Some(term);
+                room = out.room();
+            }
+        }
+        // Leaves are written by the loops that find them.
+        'next: loop {
+            while let Some(&sibling) = inner.siblings.split_off_first() {
+                (left, is_whole) = (room.0.len(), common_leaf(&mut room, style, sibling).ok());
+                if is_whole != Some(true) {
+                    term = sibling;
+                    break 'next;
+                }
+            }
+            (term, inner.rest) = match inner.rest {
+                Rest::Tail(mut list) => {
+                    while let Some((head, tail)) = list.as_cons() {
+                        (left, is_whole) = (room.0.len(), common_leaf(&mut room, style, head).ok());
+                        if is_whole != Some(true) {
+                            (term, inner.rest) = (head, Rest::Tail(tail));
+                            break 'next;
+                        }
+                        list = tail;
+                    }
+                    (list, Rest::Nothing)
+                }
+                Rest::Value(value) => (value, Rest::Entries),
+                Rest::Entries if let Some((key, value)) = outer.next_entry() => {
+                    (key, Rest::Value(value))
+                }
+                rest => {
+                    let next = outer.pop();
+                    if next.is_none() || matches!(rest, Rest::Size(_)) {
+                        left = room.0.len();
+                        out.end = out.bytes.len() - left;
+                        if let Rest::Size(at) = rest {
+                            out.bytes[at..][..4].copy_from_slice(&count_bytes(out.end - at)?);
+                        }
+                        if next.is_none() {
+                            return out.finish();
+                        }
+                        room = out.room();
+                    }
+                    inner = next.unwrap_or(Pending::NONE);
+                    continue;
+                }
             };
-            room = &mut room[len..];
-            match next_common(pending, &mut siblings) {
-                Some(next) => term = next,
-                None => break None,
+            (left, is_whole) = (room.0.len(), common_leaf(&mut room, style, term).ok());
+            if is_whole != Some(true) {
+                break;
             }
-        };
-        self.out.end = total - room.len();
-        postpone(pending, siblings)?;
-        Ok(stopped_at)
-    }
-
-    fn write_any(&mut self, heap: &Heap<'h>, term: Term<'h>) -> Result {
-        if self.out.bytes.len() - self.out.end < size_of::<Encoded>() {
-            self.out.grow(0)?;
-        }
-        let start = self.out.end;
-        match head(&mut self.out, heap.runtime(), term)? {
-            Inside::Nothing if self.out.minor_version() < 2 => Ok(()),
-            Inside::Nothing => self.atoms.insert(term),
-            Inside::Terms(terms) => postpone(&mut self.pending, terms),
-            Inside::Captured(terms) => {
-                push(&mut self.pending, Pending::Size(start + 1))?;
-                postpone(&mut self.pending, terms)
-            }
-            Inside::List(list) => push(&mut self.pending, Pending::Tail(list)),
-            Inside::Entries(map) => {
-                push(&mut self.maps, map.iter())?;
-                push(&mut self.pending, Pending::Entries)
-            }
-        }
-    }
-
-    /// The next term to write.
-    fn resume(&mut self) -> Result<Option<Term<'h>>> {
-        loop {
-            let mut siblings: &[Term<'h>] = &[];
-            if let Some(term) = next_common(&mut self.pending, &mut siblings) {
-                return postpone(&mut self.pending, siblings).and(Ok(Some(term)));
-            }
-            if let Some(&Pending::Size(at)) = self.pending.last() {
-                self.out.bytes[at..][..4].copy_from_slice(&count_bytes(self.out.end - at)?);
-            } else if let Some((key, value)) = self.maps.last_mut().and_then(Iterator::next) {
-                return push(&mut self.pending, Pending::One(value)).and(Ok(Some(key)));
-            } else if self.maps.pop().is_none() {
-                return Ok(None);
-            }
-            self.pending.pop();
         }
     }
 }
 
-#[inline(always)]
-fn postpone<'h>(pending: &mut Vec<Pending<'h>>, terms: &'h [Term<'h>]) -> Result {
-    if terms.is_empty() { Ok(()) } else { push(pending, Pending::Terms(terms)) }
-}
-
-/// The next of `siblings`, or else of `pending`, unless a map or the end of a closure comes first.
-#[inline(always)]
-fn next_common<'h>(
-    pending: &mut Vec<Pending<'h>>,
-    siblings: &mut &'h [Term<'h>],
-) -> Option<Term<'h>> {
-    if let Some(sibling) = siblings.split_off_first() {
-        return Some(*sibling);
-    }
-    let term = match pending.last_mut()? {
-        Pending::Terms(terms) => {
-            *siblings = terms;
-            *siblings.split_off_first()?
+/// Writes the head of a map or a rare term, or of any for which the output must grow.
+#[inline(never)]
+fn write_other<'h>(
+    out: &mut Output<'_, 'h>,
+    style: &Style<'h>,
+    outer: &mut Outer<'h>,
+    term: Term<'h>,
+) -> Result<Option<Pending<'h>>> {
+    let start = out.end;
+    let (siblings, rest): (&[_], _) = match head(out, style, term)? {
+        Inside::Nothing => return Ok(None),
+        Inside::Terms(terms) => (terms, Rest::Nothing),
+        Inside::Captured(terms) => (terms, Rest::Size(start + 1)),
+        Inside::List(list) => (&[], Rest::Tail(list)),
+        Inside::Entries(map) => {
+            outer.map.replace(map.iter()).map_or(Ok(()), |map| push(&mut outer.maps, map))?;
+            (&[], Rest::Entries)
         }
-        Pending::Tail(list) => match list.as_cons() {
-            Some((head, tail)) => {
-                *list = tail;
-                return Some(head);
-            }
-            None => *list,
-        },
-        Pending::One(term) => *term,
-        Pending::Entries | Pending::Size(_) => return None,
     };
-    pending.pop();
-    Some(term)
+    Ok(Some(Pending { siblings, rest }))
 }
