@@ -157,3 +157,34 @@ fn one_of_two_senders_gets_the_last_place() {
         assert!(matches!(refusal, Err(SendError::Alloc(AllocError::LimitExceeded { .. }))));
     });
 }
+
+#[test]
+fn a_sender_that_waits_for_room_is_woken() {
+    bounded_model(3, || {
+        let mut receiver = Receiver::new(Some(1));
+        receiver.sender(&[1]).join().unwrap().unwrap();
+        let mut room = receiver.mailbox.address().room(0);
+        let waiting = thread::spawn(move || {
+            block_on(|context| Pin::new(&mut room).poll(context).map(Result::unwrap))
+        });
+        assert_eq!(receiver.take(), Some(1));
+        drop(receiver.mailbox.offer_room());
+        waiting.join().unwrap();
+    });
+}
+
+#[test]
+fn an_interruption_ends_the_present_or_the_next_wait() {
+    for blocks in [false, true] {
+        loom::model(move || {
+            let mut receiver = Receiver::new(None);
+            let address = receiver.mailbox.address().clone();
+            let interrupting = thread::spawn(move || drop(address.interrupt()));
+            match blocks {
+                true => assert!(!receiver.mailbox.wait(None)),
+                false => block_on(|context| receiver.mailbox.poll_ready(context)),
+            }
+            interrupting.join().unwrap();
+        });
+    }
+}

@@ -16,6 +16,7 @@ pages! {
     MapsAndBinaries "docs/maps-and-binaries.md"
     MessagesAndLimits "docs/messages-and-limits.md"
     MutableObjects "docs/mutable-objects.md"
+    Signals "docs/signals.md"
     Tables "docs/tables.md"
     WordsAndCells "docs/words-and-cells.md"
 }

@@ -10,7 +10,7 @@ use crate::workspace;
 const SOURCES: &str = "xtask/src/oracle";
 const VECTORS: &str = "crates/term-codec/tests/it/etf_vectors.txt";
 const OPERATIONS: &str = "crates/term-ops/tests/it/vectors.txt";
-const CHECKS: [&str; 10] = [
+const CHECKS: [&str; 11] = [
     "vectors",
     "terms",
     "printing",
@@ -20,7 +20,7 @@ const CHECKS: [&str; 10] = [
     "apps",
     "port",
     "tables",
-    "modules",
+    "modules", "signals",
 ];
 
 #[derive(clap::Args, Default)]
@@ -48,7 +48,7 @@ pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
         vec!["write_vectors"]
     } else {
         // With `--workspace` the features are those of the tests, so their build is reused.
-        cmd!(sh, "cargo build --workspace --bin termheap --example compare --example port --example ets-calls --example cases")
+        cmd!(sh, "cargo build --workspace --bin termheap --example compare --example port --example script --example ets-calls --example cases")
             .run()?;
         let wanted = |check: &&str| args.check.is_empty() || args.check.iter().any(|c| c == check);
         CHECKS.into_iter().filter(wanted).collect()
@@ -60,6 +60,7 @@ pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
         .env("ORACLE_OPERATIONS", OPERATIONS)
         .env("ORACLE_PORT", target.join("debug/examples/port"))
         .env("ORACLE_TABLE", target.join("debug/examples/ets-calls"))
+        .env("ORACLE_SCRIPT", target.join("debug/examples/script"))
         .env("ORACLE_SCRATCH", &scratch)
         .env("ORACLE_TEXTS", format!("{SOURCES}/texts.txt"))
         .env("ORACLE_VECTORS", VECTORS)

@@ -39,6 +39,7 @@ check("modules") -> oracle_etf:modules();
 check("operations") -> oracle_ops:check();
 check("port") -> oracle_port:check();
 check("tables") -> oracle_table:check();
+check("signals") -> oracle_signals:check();
 check("texts") -> oracle_text:texts();
 check("apps") -> oracle_text:apps().
 
