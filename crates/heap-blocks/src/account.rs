@@ -96,7 +96,7 @@ impl Ledger for Account {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn release(&self, bytes: usize) {
         match self.0.limit {
             Some(_) => _ = self.0.limited.fetch_sub(bytes, Relaxed),

@@ -48,8 +48,17 @@ impl Kept {
     #[inline(always)]
     fn pop(&self) -> Link {
         let block = self.first.get()?;
-        // SAFETY: a block on the list starts with its link.
-        self.first.set(unsafe { block.cast::<Link>().read() });
+        // SAFETY: a block on the list starts with its link, and a prefetch may name any address.
+        unsafe {
+            let next = block.cast::<Link>().read();
+            // Another thread may have freed the next block, which is then in that one's cache.
+            #[cfg(target_arch = "x86_64")]
+            for line in [0, 64] {
+                let next = next.map_or(null_mut(), NonNull::as_ptr).cast::<i8>().wrapping_add(line);
+                std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(next);
+            }
+            self.first.set(next);
+        }
         self.len.set(self.len.get() - 1);
         Some(block)
     }

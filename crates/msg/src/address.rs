@@ -1,10 +1,10 @@
 //! Sending to a mailbox.
 
-use heap_blocks::{Account, Shared};
+use heap_blocks::{Account, AllocError, Shared};
 use heap_gc::{Host, Plan, Source};
 use term_abi::Word;
 
-use crate::arrival::{Arrival, PARCEL_FROM_WORDS};
+use crate::arrival::{Arrival, PARCEL_FROM_WORDS, SMALL_WORDS};
 use crate::inbox::Inbox;
 use crate::{Backlog, Delivery, Ended, MessageBuffer, Room, SendError, Wakeup};
 
@@ -27,15 +27,38 @@ impl Address {
     /// # Safety
     /// The plan's term has not changed since it was sized, and its host is the receiver's too.
     #[inline(always)]
-    pub unsafe fn queue<H: Host>(
+    pub unsafe fn queue<'a, H: Host>(
         &self,
-        plan: Plan<'_, H>,
+        plan: Plan<'a, H>,
         account: &Account,
         delivery: Delivery,
     ) -> Result<Wakeup, SendError> {
+        let pack = std::convert::identity(
+            #[inline(always)]
+            // SAFETY: packing asks only that the term is as it was sized, which this function requires.
+            |plan: Plan<'a, H>| unsafe { Arrival::pack(plan, PARCEL_FROM_WORDS, account) },
+        );
+        // The first is compiled for what most messages are.
+        if plan.words() <= SMALL_WORDS && !self.0.is_limited() {
+            self.push(pack(plan)?, delivery)
+        } else {
+            self.queue_any(plan, pack, delivery)
+        }
+    }
+
+    #[inline(never)]
+    fn queue_any<'a, H: Host>(
+        &self,
+        plan: Plan<'a, H>,
+        pack: impl FnOnce(Plan<'a, H>) -> Result<Arrival, AllocError>,
+        delivery: Delivery,
+    ) -> Result<Wakeup, SendError> {
         self.0.expect_room(plan.words(), delivery)?;
-        // SAFETY: packing asks only that the term is as it was sized, which this function requires.
-        let arrival = unsafe { Arrival::pack(plan, PARCEL_FROM_WORDS, account) }?;
+        self.push(pack(plan)?, delivery)
+    }
+
+    #[inline(always)]
+    fn push(&self, arrival: Arrival, delivery: Delivery) -> Result<Wakeup, SendError> {
         self.0.push(arrival, delivery).map_err(|(error, arrival)| self.undo(error, arrival).0)
     }
 

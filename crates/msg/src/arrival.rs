@@ -44,7 +44,7 @@ pub(crate) struct Arrival(NonNull<Node>);
 unsafe impl Send for Arrival {}
 
 /// The most words that fit behind a node in a small block.
-const SMALL_WORDS: usize = small::WORDS - size_of::<Node>() / word::BYTES;
+pub(crate) const SMALL_WORDS: usize = small::WORDS - size_of::<Node>() / word::BYTES;
 
 /// What a node with `words` behind it takes.
 #[inline]
@@ -188,6 +188,24 @@ impl Arrival {
             tuple.add(word::count(*tuple)).write(term);
             Ok(word::boxed(tuple))
         }
+    }
+
+    /// [`free`](Self::free)s an arrival that has been unpacked. That runs no host code, as the heap now
+    /// holds all that it does.
+    #[inline(always)]
+    pub(crate) fn free_unpacked(mut self, account: &Account) {
+        let node = self.node();
+        if node.words as usize <= SMALL_WORDS && node.chain.is_empty() && node.parcel.is_none() {
+            self.free(account);
+        } else {
+            self.free_slowly(account);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn free_slowly(self, account: &Account) {
+        self.free(account);
     }
 
     /// Frees the node, and gives back the parcel that it held, if any. This can run host code.

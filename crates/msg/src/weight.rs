@@ -39,7 +39,12 @@ impl Weight {
 }
 
 /// The bytes of the buffers that the cells of `chain` name, each once.
+#[inline]
 pub(crate) fn buffer_bytes(chain: &Chain) -> Result<Bytes, AllocError> {
+    if chain.is_empty() { Ok(Bytes(0)) } else { add_distinct(chain) }
+}
+
+fn add_distinct(chain: &Chain) -> Result<Bytes, AllocError> {
     // Most messages name a few buffers, and need no table. No buffer has the address 0.
     let (mut few, mut others, mut total) = ([0; 8], HashSet::new(), 0usize);
     for (buffer, Bytes(bytes)) in chain.buffers() {

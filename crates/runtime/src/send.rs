@@ -1,7 +1,7 @@
 //! Sending. Each way checks that both ends are of one runtime, and goes on in `msg`.
 
 use heap_gc::Sharing;
-use msg::{Delivery, Wakeup};
+use msg::Delivery;
 
 use crate::address::Address;
 use crate::error::{Error, Rejected, Result};
@@ -51,15 +51,14 @@ impl<'h> Heap<'h> {
         options: SendOptions,
     ) -> Result<usize> {
         Error::check_owner(to.runtime == *self.runtime())?;
-        let (words, _wakeup) = self.queue(Receiver(&to.inbox), self.term(message)?, options)?;
-        Ok(words)
+        self.post(Receiver(&to.inbox), self.term(message)?, options)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn send_by_pid(&self, pid: Pid, message: Term<'h>) -> Result<()> {
-        let queue = |inbox: &msg::Address| self.queue(Receiver(inbox), message, Default::default());
-        match contacts::with(pid, self.core().id, queue) {
-            Some(queued) => queued.map(drop),
+        let post = |inbox: &msg::Address| self.post(Receiver(inbox), message, Default::default());
+        match contacts::with(pid, self.core().id, post) {
+            Some(posted) => posted.map(drop),
             None => self.send_to_stranger(pid, message),
         }
     }
@@ -69,27 +68,31 @@ impl<'h> Heap<'h> {
         let Some(inbox) = self.core().directory.get(pid) else {
             return self.term(pid).and(Err(Error::ProcessEnded));
         };
-        let queued = self.queue(Receiver(&inbox), message, Default::default());
-        contacts::remember(pid, self.core().id, inbox);
-        queued.map(drop)
+        self.post(Receiver(&inbox), message, Default::default())?;
+        contacts::meet(pid, self.core().id, inbox);
+        Ok(())
     }
 
-    /// The receiver is woken only when the result is dropped, by which time the heap is not borrowed.
-    #[inline(always)]
-    fn queue(
+    #[inline(never)]
+    fn post(
         &self,
         Receiver(inbox): Receiver<'_>,
         message: Term<'h>,
         options: SendOptions,
-    ) -> Result<(usize, Wakeup)> {
+    ) -> Result<usize> {
         // SAFETY: one runtime is one host. Queueing follows sizing at once, and neither runs code that
-        // could change the heap.
-        let queued = unsafe {
-            self.plan(message, options.sharing).and_then(|plan| {
-                Ok((plan.words(), inbox.queue(plan, self.runtime().account(), options.delivery)?))
-            })
+        // could change the heap. The receiver's waker runs only after this block.
+        let (words, queued) = unsafe {
+            let account = &self.core().account;
+            match self.source(options.sharing).plan(message.to_word(), account) {
+                Ok(plan) => (plan.words(), inbox.queue(plan, account, options.delivery)),
+                Err(error) => return Err(self.refused(error)),
+            }
         };
-        queued.map_err(|error| self.refused(error))
+        match queued {
+            Ok(_wakeup) => Ok(words),
+            Err(error) => Err(self.refused(error)),
+        }
     }
 }
 

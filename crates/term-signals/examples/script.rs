@@ -21,12 +21,16 @@ fn main() -> Result<(), Failure> {
         let mut packet = Vec::new();
         (&mut input).take(u32::from_be_bytes(length).into()).read_to_end(&mut packet)?;
         let reply = signals.runtime().spawn()?.enter(|scope| -> Result<_, Failure> {
-            let (actors, steps): (usize, Vec<(usize, Term<'_>)>) = etf::decode(scope, &packet)?.to()?;
+            let (actors, steps): (usize, Vec<(usize, Term<'_>)>) =
+                etf::decode(scope, &packet)?.to()?;
             let mut script = Script::new(&signals, actors)?;
             for (actor, operation) in steps {
                 script.step(actor, &scope.message(operation)?)?;
             }
-            Ok(etf::encode(scope, scope.term((script.pids, scope.list_from_iter(&script.results)))?)?)
+            Ok(etf::encode(
+                scope,
+                scope.term((script.pids, scope.list_from_iter(&script.results)))?,
+            )?)
         })?;
         output.write_all(&[&u32::try_from(reply.len())?.to_be_bytes(), &reply[..]].concat())?;
         output.flush()?;
@@ -43,7 +47,8 @@ struct Script<'a> {
 
 impl<'a> Script<'a> {
     fn new(signals: &'a Signals, actors: usize) -> Result<Script<'a>> {
-        let actors: Vec<_> = (0..actors).map(|_| signals.spawn().map(Some)).collect::<Result<_>>()?;
+        let actors: Vec<_> =
+            (0..actors).map(|_| signals.spawn().map(Some)).collect::<Result<_>>()?;
         let pids = actors.iter().flatten().map(Actor::pid).collect();
         Ok(Script { signals, pids, actors, results: Vec::new() })
     }
@@ -56,15 +61,22 @@ impl<'a> Script<'a> {
                 let operation: Vec<Term<'_>> = me.term(operation)?.to()?;
                 let outcome = match self.perform(me, &operation) {
                     Err(Error::NoProcess) => me.atom("noproc")?,
-                    Err(Error::NoSuchName | Error::NameRefused | Error::Exited) => me.atom("badarg")?,
+                    Err(Error::NoSuchName | Error::NameRefused | Error::Exited) => {
+                        me.atom("badarg")?
+                    }
                     outcome => outcome?,
                 };
                 Ok((me.message(outcome)?, operation[0].as_atom() == Some("exit")))
             })?;
-            if exits { actor.exit(&outcome) } else { self.actors[index] = Some(actor) }
+            if exits {
+                actor.exit(&outcome)
+            } else {
+                self.actors[index] = Some(actor)
+            }
             result = Some(outcome);
         }
-        let end_if_doomed = |own: &mut Option<Actor>| own.take_if(|own| own.safepoint().is_err()).is_some();
+        let end_if_doomed =
+            |own: &mut Option<Actor>| own.take_if(|own| own.safepoint().is_err()).is_some();
         while self.actors.iter_mut().any(end_if_doomed) {}
         let dead = || self.signals.runtime().message(|heap| heap.atom("dead"));
         self.results.push(result.filter(|_| self.actors[index].is_some()).map_or_else(dead, Ok)?);
@@ -93,11 +105,14 @@ impl<'a> Script<'a> {
             Some("reply" | "reply_demonitor") => Some(Unalias::OnReply),
             _ => None,
         };
-        let first = |asked: Term<'h>| asked.to().map(|asked| MessageOptions::default().priority(asked));
+        let first =
+            |asked: Term<'h>| asked.to().map(|asked| MessageOptions::default().priority(asked));
         match (operation[0].as_atom().unwrap_or_default(), &operation[1..]) {
             ("exit", &[reason]) => return Ok(reason),
             ("trap", &[trap]) => return Ok(me.trap_exits(trap.to()?)?.into()),
-            ("link", &[other, priority]) => me.link_with(pid(other)?, LinkOptions::default().priority(priority.to()?))?,
+            ("link", &[other, priority]) => {
+                me.link_with(pid(other)?, LinkOptions::default().priority(priority.to()?))?
+            }
             ("unlink", &[other]) => me.unlink(pid(other)?)?,
             ("monitor", &[target, tag, alias, priority]) => {
                 let options = MonitorOptions::default().tag(tag).priority(priority.to()?);
@@ -111,8 +126,12 @@ impl<'a> Script<'a> {
                 return Ok(me.term(me.alias_with(options.priority(priority.to()?))?)?);
             }
             ("unalias", &[step]) => return Ok(me.unalias(self.reference(me, step)?)?.into()),
-            ("send", &[to, message, priority]) => me.send_with(self.destination(me, to)?, message, first(priority)?)?,
-            ("exit_signal", &[to, reason, priority]) => me.exit_signal_with(self.destination(me, to)?, reason, first(priority)?)?,
+            ("send", &[to, message, priority]) => {
+                me.send_with(self.destination(me, to)?, message, first(priority)?)?
+            }
+            ("exit_signal", &[to, reason, priority]) => {
+                me.exit_signal_with(self.destination(me, to)?, reason, first(priority)?)?
+            }
             ("register", &[name]) => self.signals.register(me.atom_handle(name)?, me.pid())?,
             ("unregister", &[name]) => self.signals.unregister(me.atom_handle(name)?)?,
             ("whereis", &[name]) => {
@@ -120,9 +139,15 @@ impl<'a> Script<'a> {
                 return Ok(holder.map_or(Ok(Term::UNDEFINED), |pid| me.term(pid))?);
             }
             ("look", []) => {
-                let messages = std::iter::from_fn(|| me.receive().transpose()).collect::<Result<Vec<_>>>()?;
+                let messages =
+                    std::iter::from_fn(|| me.receive().transpose()).collect::<Result<Vec<_>>>()?;
                 let info = self.signals.info(me.pid())?;
-                return Ok(me.term((messages, info.links, info.monitors.len(), info.monitored_by))?);
+                return Ok(me.term((
+                    messages,
+                    info.links,
+                    info.monitors.len(),
+                    info.monitored_by,
+                ))?);
             }
             _ => return Err(runtime::Error::WrongType { expected: "an operation" }.into()),
         }

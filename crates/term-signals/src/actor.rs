@@ -156,7 +156,11 @@ impl Actor {
     /// Ends the actor with `reason`; with `badarg` if that is of another runtime.
     pub fn exit(self, reason: &MessageBuffer) {
         let hub = &self.identity().signals.0;
-        self.ending.begin(if *reason.runtime() == hub.runtime { reason } else { &hub.reasons.badarg });
+        self.ending.begin(if *reason.runtime() == hub.runtime {
+            reason
+        } else {
+            &hub.reasons.badarg
+        });
     }
 }
 

@@ -77,7 +77,12 @@ impl<'h> ActorScope<'_, 'h> {
         }
     }
 
-    fn send_through(&self, alias: Ref, message: Term<'h>, asked: MessageOptions) -> runtime::Result<()> {
+    fn send_through(
+        &self,
+        alias: Ref,
+        message: Term<'h>,
+        asked: MessageOptions,
+    ) -> runtime::Result<()> {
         let Some((owner, kind)) = self.hub().aliases.get(alias.0) else { return Ok(()) };
         let AliasKind::Mailbox(AliasOptions { unalias, priority }) = kind else {
             let reply = self.message(message)?;
@@ -92,13 +97,17 @@ impl<'h> ActorScope<'_, 'h> {
             if !state.aliases.contains_key(&alias) {
                 return Err(envelope);
             }
-            let ended = is_last.then(|| (take(&mut state.aliases, alias), take(&mut state.monitors, alias)));
+            let ended = is_last
+                .then(|| (take(&mut state.aliases, alias), take(&mut state.monitors, alias)));
             Ok((owner.post(state, envelope), ended))
         });
         let Ok((posted, ended)) = outcome else { return Ok(()) };
         if let Some((_, monitor)) = ended {
             self.hub().aliases.remove(alias.0);
-            monitor.iter().flat_map(|monitor| &monitor.watched).for_each(|peer| peer.remove_watcher(alias));
+            monitor
+                .iter()
+                .flat_map(|monitor| &monitor.watched)
+                .for_each(|peer| peer.remove_watcher(alias));
         }
         Ok(posted.map(drop)?)
     }

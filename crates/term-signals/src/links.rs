@@ -62,7 +62,8 @@ impl<'h> ActorScope<'_, 'h> {
     /// be in the mailbox already.
     pub fn unlink(&self, pid: Pid) -> Result<()> {
         let own = self.peer();
-        let linked = own.while_alive(|state| Ok(state.links.get(&pid).map(|link| link.other.clone())))?;
+        let linked =
+            own.while_alive(|state| Ok(state.links.get(&pid).map(|link| link.other.clone())))?;
         let Some(other) = linked else { return Ok(()) };
         let removed = own.while_alive_with(&other, |ours, theirs| {
             Ok([take(&mut ours.links, pid), take(&mut theirs.links, self.pid())])

@@ -52,7 +52,8 @@ impl<'h> ActorScope<'_, 'h> {
             state.monitors.insert(reference, Monitor { watched: watched.clone(), notice });
             Ok(())
         });
-        match held.and_then(|()| watched.map_or(Ok(false), |peer| peer.add_watcher(reference, own))) {
+        match held.and_then(|()| watched.map_or(Ok(false), |peer| peer.add_watcher(reference, own)))
+        {
             Ok(true) => {}
             Ok(false) => hub.fire(own, reference, &hub.reasons.noproc),
             Err(error) => {
@@ -82,7 +83,8 @@ impl<'h> ActorScope<'_, 'h> {
             return Ok(true);
         }
         self.mailbox().rewind();
-        let flushed = self.select(|message| message.as_array::<5>().filter(|all| all[1] == reference));
+        let flushed =
+            self.select(|message| message.as_array::<5>().filter(|all| all[1] == reference));
         self.mailbox().rewind();
         flushed.map(|_| false)
     }
@@ -95,7 +97,9 @@ impl Hub {
             Some((Monitor { notice, .. }, had_alias)) => {
                 (had_alias, Ok(watcher.notify(state, notice, reason)))
             }
-            None => (false, Err(watcher.answer(state, reference, Err(Error::Down(reason.clone()))))),
+            None => {
+                (false, Err(watcher.answer(state, reference, Err(Error::Down(reason.clone())))))
+            }
         });
         if had_alias {
             self.aliases.remove(reference.0);

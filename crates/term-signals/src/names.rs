@@ -31,7 +31,8 @@ impl Signals {
     /// Takes a name from the actor that has it.
     pub fn unregister(&self, name: Atom) -> Result<()> {
         let mut names = lock(&self.0.names);
-        let peer = take(&mut names, name).filter(|peer| !peer.has(GONE)).ok_or(Error::NoSuchName)?;
+        let peer =
+            take(&mut names, name).filter(|peer| !peer.has(GONE)).ok_or(Error::NoSuchName)?;
         peer.lock().name = None;
         Ok(())
     }
@@ -43,7 +44,9 @@ impl Signals {
 
     /// All the names, in no order.
     pub fn registered(&self) -> Result<Vec<Atom>> {
-        gather(lock(&self.0.names).iter().filter(|(_, peer)| !peer.has(GONE)).map(|(name, _)| *name))
+        gather(
+            lock(&self.0.names).iter().filter(|(_, peer)| !peer.has(GONE)).map(|(name, _)| *name),
+        )
     }
 }
 

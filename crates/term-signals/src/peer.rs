@@ -210,7 +210,12 @@ impl Peer {
         envelope.post()
     }
 
-    pub(crate) fn notify(&self, state: &mut State, mut notice: Notice, why: &MessageBuffer) -> Posted {
+    pub(crate) fn notify(
+        &self,
+        state: &mut State,
+        mut notice: Notice,
+        why: &MessageBuffer,
+    ) -> Posted {
         // Every notice ends in `[]`, and every reason has been checked to be the runtime's.
         _ = notice.set_last(why);
         self.post(state, notice)
@@ -239,7 +244,9 @@ impl Peer {
                 return Ok(false);
             }
             reserve(&mut state.watchers)?;
-            state.watchers.insert(reference, Watcher { peer: peer.clone(), late: self.has(DOOMED) });
+            state
+                .watchers
+                .insert(reference, Watcher { peer: peer.clone(), late: self.has(DOOMED) });
             Ok(true)
         })
     }

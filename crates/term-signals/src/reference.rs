@@ -74,7 +74,8 @@ impl Destination {
     /// The destination that a local pid, an atom or a local reference is.
     pub fn of<'h>(heap: &Heap<'h>, term: Term<'h>) -> runtime::Result<Destination> {
         let wrong = runtime::Error::WrongType { expected: "a local pid, a name or an alias" };
-        let named = || heap.atom_handle(term).map(Self::Name).or_else(|_| term.to().map(Self::Alias));
+        let named =
+            || heap.atom_handle(term).map(Self::Name).or_else(|_| term.to().map(Self::Alias));
         term.as_pid().map_or_else(named, |pid| Ok(pid.into())).or(Err(wrong))
     }
 }

@@ -39,12 +39,16 @@ impl ActorScope<'_, '_> {
         self.peer().check_alive()?;
         let (asked, reference) = (self.hub().find(pid)?, Ref::new(self)?);
         let mut work: Option<Box<Work>> = Some(try_box(work)?);
-        let mut envelope = Some(self.notice(&self.peer().address, (reference, Term::NIL), false)?);
-        let mut answer = || Answer { envelope: envelope.take(), value: self.hub().reasons.undefined.clone() };
+        let mut envelope =
+            Some(self.notice(&self.peer().address, (reference, Term::NIL), false)?);
+        let mut answer =
+            || Answer { envelope: envelope.take(), value: self.hub().reasons.undefined.clone() };
         let queue = |asked: Peer| {
             asked.with(|state| {
                 state.requests.try_reserve(1)?;
-                let Some(work) = work.take_if(|_| !asked.has(GONE)) else { return Result::Ok(None) };
+                let Some(work) = work.take_if(|_| !asked.has(GONE)) else {
+                    return Result::Ok(None);
+                };
                 state.requests.push_back(Request { work, answer: answer() });
                 Ok(Some(asked.alert(state, REQUESTED)))
             })
@@ -70,7 +74,9 @@ pub(crate) fn serve(peer: &Peer, process: &mut Process) {
             next
         });
         let Some(Request { work, mut answer }) = next else { return };
-        if let Some(value) = work(process).ok().filter(|own| own.runtime() == answer.value.runtime()) {
+        if let Some(value) =
+            work(process).ok().filter(|own| own.runtime() == answer.value.runtime())
+        {
             answer.value = value;
         }
     }

@@ -126,7 +126,8 @@ fn a_priority_message_is_not_overtaken() {
     model(4, |_, mut own, mut other| {
         let alias = own.enter(|me| me.alias_with(AliasOptions::default().priority(true))).unwrap();
         let first = MessageOptions::default().priority(true);
-        let sending = spawn(move || other.enter(|me| me.send_with(alias, 1, first).and(me.send(alias, 2))));
+        let sending =
+            spawn(move || other.enter(|me| me.send_with(alias, 1, first).and(me.send(alias, 2))));
         for expected in [1, 2] {
             own.wait(None).unwrap();
             assert_eq!(own.enter(|me| me.receive().unwrap().unwrap().as_i64()), Some(expected));

@@ -20,7 +20,8 @@ const CHECKS: [&str; 11] = [
     "apps",
     "port",
     "tables",
-    "modules", "signals",
+    "modules",
+    "signals",
 ];
 
 #[derive(clap::Args, Default)]

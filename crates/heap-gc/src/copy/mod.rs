@@ -11,7 +11,7 @@ use heap_blocks::units::Words;
 use heap_blocks::{AllocError, try_box};
 pub(crate) use measure::each_cell;
 use off_heap::Chain;
-use term_abi::{Word, word};
+use term_abi::{Kind, Word, word};
 
 use crate::host::Host;
 
@@ -122,14 +122,12 @@ impl Filled<'_> {
         Words(self.area.len())
     }
 
-    /// Whether it is one cell that points to nothing and owns nothing.
-    ///
-    /// # Safety
-    /// A plan did fill it, and the area is not empty.
+    /// Whether the area is one tuple or float. Whatever that points to is a literal, so it is copied as
+    /// it is.
     #[inline(always)]
-    pub(crate) unsafe fn is_one_leaf(self) -> bool {
-        // SAFETY: the root of an area with cells points to one of them.
-        unsafe { leaf::words(self.root) }.is_some()
+    pub(crate) fn is_one_leaf(self) -> bool {
+        let Some((&header, rest)) = self.area.split_first() else { return false };
+        [Kind::Tuple, Kind::Float].iter().any(|&kind| header == word::header(kind, rest.len()))
     }
 
     /// # Safety

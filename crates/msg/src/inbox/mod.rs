@@ -176,21 +176,35 @@ impl Inbox {
     }
 
     /// Refuses all later messages, frees `unread` and those that wait, and wakes all who wait.
+    #[inline]
     pub(crate) fn close(&self, mut unread: List) {
         struct End<'a>(&'a Inbox);
         impl Drop for End<'_> {
             fn drop(&mut self) {
-                let mut guard = self.0.lock();
-                self.0.newest.store(ENDED, Release);
-                let sleepers = mem::take(&mut *guard);
-                drop(guard);
-                sleepers.others.wake_all(sleepers.receiver);
+                self.0.end(self.0.lock());
             }
         }
         self.swap(CLOSED).pour_into(&mut unread);
-        self.take_priority(|_| Ok(())).unwrap_or_default().pour_into(&mut unread);
+        let mut sleepers = self.lock();
+        if let Some(priority) = sleepers.others.priority() {
+            mem::take(priority).pour_into(&mut unread);
+        }
+        if unread.is_empty() {
+            return self.end(sleepers);
+        }
+        drop(sleepers);
         // They hear of the end even if freeing a message panics.
         let _end = End(self);
         unread.clear(&self.account);
+    }
+
+    #[inline]
+    fn end(&self, mut guard: MutexGuard<'_, Sleepers>) {
+        self.newest.store(ENDED, Release);
+        let Sleepers { receiver, others } = mem::take(&mut *guard);
+        drop(guard);
+        if receiver.is_some() || others.is_allocated() {
+            others.wake_all(receiver);
+        }
     }
 }

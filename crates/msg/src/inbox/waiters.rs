@@ -38,6 +38,12 @@ impl Waiters {
         Ok(())
     }
 
+    #[inline]
+    pub(super) fn is_allocated(&self) -> bool {
+        self.0.is_some()
+    }
+
+    #[inline]
     pub(super) fn priority(&mut self) -> Option<&mut List> {
         self.0.as_mut().map(|table| &mut table.priority)
     }

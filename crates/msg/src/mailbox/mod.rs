@@ -34,6 +34,8 @@ pub struct Mailbox {
     limited: bool,
     /// Removed messages are kept, to be put back.
     attempting: bool,
+    /// About how many messages have come since the last wait.
+    burst: u16,
     /// The unremoved messages in `pending` and `received`.
     len: usize,
     pending: Pending,
@@ -59,6 +61,7 @@ impl Mailbox {
             limited: inbox.is_limited(),
             address: Address(inbox),
             attempting: false,
+            burst: 0,
             len: 0,
             pending: Pending::default(),
             received: Received::default(),
@@ -106,7 +109,11 @@ impl Mailbox {
 
     #[inline]
     fn fetch(&mut self) {
-        self.len += self.pending.append(self.address.0.take());
+        let arrivals = self.address.0.take();
+        if !arrivals.is_empty() {
+            let count = self.pending.append(arrivals);
+            (self.len, self.burst) = (self.len + count, self.burst.wrapping_add(count as u16));
+        }
     }
 
     #[inline(always)]
@@ -138,9 +145,7 @@ unsafe impl Roots for Mailbox {
 impl Drop for Mailbox {
     fn drop(&mut self) {
         let mut unread = self.received.free(self.address.account());
-        for list in self.pending.take() {
-            list.pour_into(&mut unread);
-        }
+        self.pending.pour_into(&mut unread);
         self.address.0.close(unread);
     }
 }

@@ -48,6 +48,13 @@ impl Pending {
         [older, mem::take(&mut self.older)]
     }
 
+    /// Moves all the arrivals to `other`, in no order.
+    #[inline]
+    pub(super) fn pour_into(&mut self, other: &mut List) {
+        mem::take(&mut self.older).pour_into(other);
+        mem::take(&mut self.newer).pour_into(other);
+    }
+
     pub(super) fn lists(&self) -> [&List; 2] {
         [&self.older, &self.newer]
     }

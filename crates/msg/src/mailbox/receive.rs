@@ -39,7 +39,7 @@ impl Mailbox {
                 && let Some(mut unpacked) = self.pending.older.pop()
             {
                 self.count_out(unpacked.weight());
-                unpacked.free(self.address.account());
+                unpacked.free_unpacked(self.address.account());
                 return Ok(Some(term));
             }
         }
@@ -81,7 +81,7 @@ impl Mailbox {
         let opened =
             self.open(heap, unpack).or_else(|error| self.open_on_credit(heap, unpack, error));
         Ok(opened?.map(|(term, arrival)| {
-            arrival.free(self.address.account());
+            arrival.free_unpacked(self.address.account());
             term
         }))
     }

@@ -2,17 +2,24 @@
 
 use std::task::{Context, Poll};
 use std::time::Duration;
-
-use crossbeam_utils::Backoff;
+use std::{hint, mem};
 
 use super::Mailbox;
 
-/// A reply often comes sooner than a thread can fall asleep and wake, so a wait first spins for
-/// about that long: this many steps of [`Backoff`], or some thousand pauses.
+/// A reply often comes sooner than a thread can fall asleep and wake, so a wait first looks this many
+/// times, two pauses apart.
 ///
 /// It never yields. Two threads that yield to each other can stay on one core for seconds, whereas
 /// one that sleeps is woken on an idle core.
-const SPINS: u32 = 20;
+const LOOKS: u32 = 500;
+
+/// Each look takes a cache line from the senders. So when messages come in a stream, a wait holds off
+/// for four pauses for each that came since the last wait, up to this many, and then finds a batch.
+const MAX_HOLD_OFF: u32 = 320;
+
+fn pause(times: u32) {
+    (0..times).for_each(|_| hint::spin_loop());
+}
 
 impl Mailbox {
     /// Whether there is a message at the cursor.
@@ -33,16 +40,20 @@ impl Mailbox {
     /// Blocks until there is a message at the cursor, `timeout` has passed, or the wait is
     /// [interrupted](crate::Address::interrupt). Says whether there is a message.
     pub fn wait(&mut self, timeout: Option<Duration>) -> bool {
-        let backoff = Backoff::new();
-        let mut spins = if cfg!(loom) || timeout == Some(Duration::ZERO) { 0 } else { SPINS };
-        while !self.is_ready() {
-            if spins == 0 {
-                self.address.0.wait_for_arrival(timeout);
-                return self.has_pending();
-            }
-            backoff.spin();
-            spins -= 1;
+        if self.is_ready() {
+            return true;
         }
-        true
+        if !cfg!(loom) && timeout != Some(Duration::ZERO) {
+            let followers = u32::from(mem::take(&mut self.burst).saturating_sub(1));
+            pause((4 * followers).min(MAX_HOLD_OFF));
+            for _ in 0..LOOKS {
+                if self.has_pending() {
+                    return true;
+                }
+                pause(2);
+            }
+        }
+        self.address.0.wait_for_arrival(timeout);
+        self.has_pending()
     }
 }

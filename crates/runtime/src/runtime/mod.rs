@@ -100,6 +100,7 @@ impl Runtime {
 
     /// The account behind [`memory_bytes`](Self::memory_bytes), to [`Charge`](crate::Charge) other
     /// memory to.
+    #[inline]
     pub fn account(&self) -> &Account {
         &self.0.account
     }

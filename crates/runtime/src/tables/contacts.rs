@@ -4,13 +4,17 @@
 //! see. A lookup here writes nothing that is shared. An entry never becomes wrong: no pid is used
 //! twice in a program, and the inbox of a process that has ended refuses messages.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use crate::tables::identifiers::Pid;
 
 /// A full table of this size starts again. With the inboxes of ended processes that it can hold on to,
 /// that is under 2 MB.
 const MAX_SLOTS: usize = 1 << 14;
+
+/// Only one lookup in the directory in so many is kept. A receiver that is sent to again and again is
+/// soon here all the same, and one that gets a single reply seldom takes any room.
+const KEPT_ONE_IN: u8 = 8;
 
 struct Contact {
     pid: Pid,
@@ -26,6 +30,7 @@ struct Contacts {
 }
 
 thread_local! {
+    static MEETINGS: Cell<u8> = const { Cell::new(0) };
     static CONTACTS: RefCell<Contacts> =
         const { RefCell::new(Contacts { slots: Vec::new(), len: 0 }) };
 }
@@ -97,7 +102,17 @@ pub(crate) fn with<R>(
     visited.ok().flatten()
 }
 
-pub(crate) fn remember(pid: Pid, runtime: usize, inbox: msg::Address) {
+/// Tells of an inbox that had to be looked up in the directory.
+#[inline]
+pub(crate) fn meet(pid: Pid, runtime: usize, inbox: msg::Address) {
+    MEETINGS.set((MEETINGS.get() + 1) % KEPT_ONE_IN);
+    if MEETINGS.get() == 0 {
+        remember(pid, runtime, inbox);
+    }
+}
+
+#[inline(never)]
+fn remember(pid: Pid, runtime: usize, inbox: msg::Address) {
     change(|contacts| {
         if 2 * contacts.len >= contacts.slots.len() {
             contacts.rebuild(16);

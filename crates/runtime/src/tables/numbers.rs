@@ -28,6 +28,8 @@ pub(crate) struct Numbers<const LANES: usize> {
     runs: AtomicUsize,
     /// The batches from this one on have never had a number.
     lanes_in_use: AtomicUsize,
+    /// The newest run, with those before it as far as they leave no gap.
+    unbroken: Range,
     /// The part of the newest run that is in no batch yet.
     rest: Range,
     batches: [Range; LANES],
@@ -80,6 +82,7 @@ impl<const LANES: usize> Numbers<LANES> {
             starts: [const { AtomicUsize::new(0) }; MAX_RUNS],
             runs: AtomicUsize::new(0),
             lanes_in_use: AtomicUsize::new(0),
+            unbroken: Range::default(),
             rest: Range::default(),
             batches: std::array::from_fn(|_| Range::default()),
             turn: Mutex::new(()),
@@ -108,6 +111,8 @@ impl<const LANES: usize> Numbers<LANES> {
             rest = start..start + len;
             self.starts[run].store(start, Relaxed);
             self.runs.store(run + 1, Release);
+            let before = self.unbroken.read();
+            self.unbroken.write(if before.end == start { before.start } else { start }, rest.end);
         }
         let end = (rest.start + 1).next_multiple_of(BATCH).min(rest.end);
         if lane >= self.lanes_in_use.load(Relaxed) {
@@ -121,6 +126,11 @@ impl<const LANES: usize> Numbers<LANES> {
     /// Whether `number` is this runtime's, given that some runtime has issued it.
     #[inline]
     pub(crate) fn owns(&self, number: usize) -> bool {
+        self.unbroken.read().contains(&number) || self.is_in_a_run(number)
+    }
+
+    #[inline(never)]
+    fn is_in_a_run(&self, number: usize) -> bool {
         let in_run = |(run, start): (usize, &AtomicUsize)| {
             number.wrapping_sub(start.load(Relaxed)) < FIRST_RUN << run
         };

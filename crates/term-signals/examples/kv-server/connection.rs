@@ -25,7 +25,8 @@ pub(crate) async fn run(mut socket: TcpStream, service: Service) {
 async fn converse(socket: &mut TcpStream, service: &Service) -> Result<(), Failure> {
     let mut own = service.signals.spawn()?;
     while let Some(packet) = read_packet(socket).await? {
-        let reply = answer(&mut own, service, &packet).await.or_else(|cause| refusal(service, &cause))?;
+        let reply =
+            answer(&mut own, service, &packet).await.or_else(|cause| refusal(service, &cause))?;
         write_packet(socket, &reply).await?;
     }
     Ok(())
@@ -33,7 +34,10 @@ async fn converse(socket: &mut TcpStream, service: &Service) -> Result<(), Failu
 
 async fn answer(own: &mut Actor, service: &Service, packet: &[u8]) -> Result<Vec<u8>, Failure> {
     let request = service.signals.runtime().message(|heap| -> Result<_, Failure> {
-        Ok(Decoder::new().max_bytes(MAX_PACKET_BYTES).existing_atoms_only(true).decode(heap, packet)?)
+        Ok(Decoder::new()
+            .max_bytes(MAX_PACKET_BYTES)
+            .existing_atoms_only(true)
+            .decode(heap, packet)?)
     })?;
     let reply = match look_up(own, service, &request)? {
         Some(reply) => reply,
@@ -48,11 +52,17 @@ async fn answer(own: &mut Actor, service: &Service, packet: &[u8]) -> Result<Vec
 }
 
 /// The reply to a `get`, which need not wait for the worker.
-fn look_up(own: &mut Actor, service: &Service, request: &MessageBuffer) -> Result<Option<MessageBuffer>, Error> {
+fn look_up(
+    own: &mut Actor,
+    service: &Service,
+    request: &MessageBuffer,
+) -> Result<Option<MessageBuffer>, Error> {
     own.enter_with_retry(|me| match me.term(request)?.as_array() {
         Some([verb, key]) if verb.as_atom() == Some("get") => {
             let value = service.table.lookup_element(&me, key, 1)?;
-            Ok(Some(me.message(value.map_or(Ok(Term::UNDEFINED), |value| me.term((Term::OK, value))))?))
+            Ok(Some(
+                me.message(value.map_or(Ok(Term::UNDEFINED), |value| me.term((Term::OK, value))))?,
+            ))
         }
         _ => Ok(None),
     })
@@ -61,7 +71,9 @@ fn look_up(own: &mut Actor, service: &Service, request: &MessageBuffer) -> Resul
 /// `{error, Text}`. A worker's reason for its end is a text too.
 fn refusal(service: &Service, cause: &Failure) -> Result<Vec<u8>, Failure> {
     let text = match cause.downcast_ref() {
-        Some(Error::Down(reason)) => reason.read(|why| why.to().unwrap_or_else(|_| why.to_string())),
+        Some(Error::Down(reason)) => {
+            reason.read(|why| why.to().unwrap_or_else(|_| why.to_string()))
+        }
         _ => cause.to_string(),
     };
     let mut process = service.signals.runtime().spawn()?;

@@ -15,7 +15,8 @@ fn an_alias_lets_messages_through_until_it_ends() {
     ];
     for (mode, messages, left) in cases {
         with_actors(|signals, [mut owner, mut sender]| {
-            let alias = owner.enter(|me| me.monitor_with(sender.pid(), MonitorOptions::default().alias(mode)))?;
+            let alias = owner
+                .enter(|me| me.monitor_with(sender.pid(), MonitorOptions::default().alias(mode)))?;
             sender.enter(|me| me.send(alias, 1).and(me.send(alias, 2)))?;
             assert!(!sender.enter(|me| me.unalias(alias))?);
             let had_monitor = owner.enter(|me| me.demonitor(alias))?;
@@ -23,7 +24,10 @@ fn an_alias_lets_messages_through_until_it_ends() {
             assert_eq!((had_monitor, owner.enter(|me| me.unalias(alias))?), left);
             sender.enter(|me| me.send(alias, 4))?;
             assert_eq!(drain(&mut owner), messages);
-            assert_eq!((signals.alias_count(), signals.info(sender.pid())?.monitored_by), (0, vec![]));
+            assert_eq!(
+                (signals.alias_count(), signals.info(sender.pid())?.monitored_by),
+                (0, vec![])
+            );
             Ok(())
         });
     }
@@ -55,7 +59,8 @@ fn priority_needs_both_sides_and_keeps_its_own_order() {
 fn a_receive_under_way_sees_a_priority_message_and_no_other_twice() {
     with_actors(|_, [mut own]| {
         own.enter(|me| {
-            let (alias, mut seen) = (me.alias_with(AliasOptions::default().priority(true))?, Vec::new());
+            let (alias, mut seen) =
+                (me.alias_with(AliasOptions::default().priority(true))?, Vec::new());
             (0..4).try_for_each(|number| me.send(me.pid(), number))?;
             me.select(|message| {
                 seen.extend(message.as_i64());
@@ -76,7 +81,11 @@ fn a_full_mailbox_refuses_what_comes_by_an_alias_but_for_a_reply() {
         signals.spawn_with(ProcessOptions::default().max_messages(0))?.enter(|me| {
             let options = AliasOptions::default().priority(true);
             for priority in [false, true] {
-                let sent = me.send_with(me.alias_with(options)?, 1, MessageOptions::default().priority(priority));
+                let sent = me.send_with(
+                    me.alias_with(options)?,
+                    1,
+                    MessageOptions::default().priority(priority),
+                );
                 let full = Limit::Mailbox.exceeded(1, 0).into();
                 assert!(matches!(sent, Err(Error::Runtime(error)) if error == full));
             }

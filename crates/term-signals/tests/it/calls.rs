@@ -64,7 +64,9 @@ fn a_call_fails_when_either_side_ends() {
         assert!(matches!(client.call(own, |_| Ok(Term::OK)), Err(Error::WrongDestination)));
         let call = client.call(server.pid(), |_| Ok(Term::OK))?;
         server.exit(&atom(signals, "why"));
-        assert!(matches!(call.wait(None), Err(Error::Down(why)) if why.read(|why| why.to_string()) == "why"));
+        assert!(
+            matches!(call.wait(None), Err(Error::Down(why)) if why.read(|why| why.to_string()) == "why")
+        );
 
         let call = client.call(other.pid(), |_| Ok(Term::OK))?;
         thread::scope(|threads| {
@@ -83,7 +85,9 @@ fn every_request_has_one_answer() {
             asker.enter(|me| {
                 me.request(pid, move |process| match fails {
                     true => Err(runtime::Error::NoSuchKey),
-                    false => process.collect().and_then(|_| process.runtime().message(|heap| heap.term([1]))),
+                    false => process
+                        .collect()
+                        .and_then(|_| process.runtime().message(|heap| heap.term([1]))),
                 })
             })
         };

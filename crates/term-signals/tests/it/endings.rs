@@ -40,7 +40,9 @@ fn a_waker_finds_the_process_gone_and_its_name_free_and_may_panic() {
     with_actors(|signals, [watched, first, second, third]| {
         signals.register(signals.runtime().atom("name")?, watched.pid())?;
         let mut watchers = [first, second, third];
-        watchers.iter_mut().try_for_each(|own| own.enter(|me| me.monitor(watched.pid()).map(drop)))?;
+        watchers
+            .iter_mut()
+            .try_for_each(|own| own.enter(|me| me.monitor(watched.pid()).map(drop)))?;
         let waker = Waker::from(Arc::new(Checks(signals.clone(), watched.address().clone())));
         assert!(watchers[1].poll_ready(&mut Context::from_waker(&waker)).is_pending());
         let panic = catch_unwind(AssertUnwindSafe(|| watched.finish())).unwrap_err();

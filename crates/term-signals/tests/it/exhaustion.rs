@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use runtime::Term;
 use term_signals::{
-    Actor, AliasOptions, Error, LinkOptions, MessageOptions, MonitorOptions, Ref, Result, Signals, Unalias,
+    Actor, AliasOptions, Error, LinkOptions, MessageOptions, MonitorOptions, Ref, Result, Signals,
+    Unalias,
 };
 use testkit::{count_allocations, fail_each_allocation};
 
@@ -27,15 +28,19 @@ fn is_whole_or_nothing(operation: fn(&mut World) -> Result<()>, effects: [&[&str
         let signals = new_signals();
         let (mut own, mut other) = (signals.spawn().unwrap(), signals.spawn().unwrap());
         for actor in [&mut own, &mut other] {
- actor.enter(|me| me.trap_exits(true)).unwrap();
-}
-        let alias = other.enter(|me| me.alias_with(AliasOptions::default().priority(true))).unwrap();
+            actor.enter(|me| me.trap_exits(true)).unwrap();
+        }
+        let alias =
+            other.enter(|me| me.alias_with(AliasOptions::default().priority(true))).unwrap();
         World { signals, own, other, alias }
     };
     let refusals = fail_each_allocation(setup, operation, |world, outcome, refused| {
         let World { signals, mut own, mut other, .. } = world;
         if let Err(error) = &outcome {
-            assert!(refused && matches!(error, Error::Runtime(runtime::Error::OutOfMemory)), "{error}");
+            assert!(
+                refused && matches!(error, Error::Runtime(runtime::Error::OutOfMemory)),
+                "{error}"
+            );
             let [ours, theirs] = [&own, &other].map(|actor| signals.info(actor.pid()).unwrap());
             assert!(ours.links.is_empty() && theirs.links.is_empty() && ours.name.is_none());
             assert!(ours.monitors.is_empty() && theirs.monitored_by.is_empty());
@@ -56,13 +61,21 @@ fn is_whole_or_nothing(operation: fn(&mut World) -> Result<()>, effects: [&[&str
 #[test]
 fn links_and_monitors_are_made_whole_or_not_at_all() {
     is_whole_or_nothing(
-        |world| world.own.enter(|me| me.link_with(world.other.pid(), LinkOptions::default().priority(true))),
+        |world| {
+            world
+                .own
+                .enter(|me| me.link_with(world.other.pid(), LinkOptions::default().priority(true)))
+        },
         [&[], &["'EXIT' normal"]],
     );
     is_whole_or_nothing(
         |world| {
             world.own.enter(|me| {
-                me.monitor_with(world.other.pid(), MonitorOptions::default().alias(Unalias::OnReply)).map(drop)
+                me.monitor_with(
+                    world.other.pid(),
+                    MonitorOptions::default().alias(Unalias::OnReply),
+                )
+                .map(drop)
             })
         },
         [&[], &["'DOWN' normal"]],
@@ -72,10 +85,17 @@ fn links_and_monitors_are_made_whole_or_not_at_all() {
 #[test]
 fn messages_and_exit_signals_are_sent_whole_or_not_at_all() {
     is_whole_or_nothing(
-        |world| world.own.enter(|me| me.send_with(world.alias, [1], MessageOptions::default().priority(true))),
+        |world| {
+            world.own.enter(|me| {
+                me.send_with(world.alias, [1], MessageOptions::default().priority(true))
+            })
+        },
         [&["[1]"], &[]],
     );
-    is_whole_or_nothing(|world| world.own.enter(|me| me.exit_signal(world.other.pid(), [1])), [&["'EXIT' [1]"], &[]]);
+    is_whole_or_nothing(
+        |world| world.own.enter(|me| me.exit_signal(world.other.pid(), [1])),
+        [&["'EXIT' [1]"], &[]],
+    );
 }
 
 #[test]
@@ -90,7 +110,8 @@ fn calls_and_requests_start_whole_or_not_at_all() {
     is_whole_or_nothing(
         |world| {
             let number = 7;
-            let work = move |own: &mut runtime::Process| own.runtime().message(|heap| heap.term(number));
+            let work =
+                move |own: &mut runtime::Process| own.runtime().message(|heap| heap.term(number));
             world.own.enter(|me| me.request(world.other.pid(), work).map(drop))
         },
         [&[], &["7}"]],
@@ -114,12 +135,21 @@ fn a_priority_message_that_could_not_be_admitted_comes_later() {
         let mut own = new_signals().spawn().unwrap();
         let sent = own.enter(|me| {
             let alias = me.alias_with(AliasOptions::default().priority(true))?;
-            me.send(alias, [1]).and(me.send_with(alias, [2], MessageOptions::default().priority(true)))
+            me.send(alias, [1]).and(me.send_with(
+                alias,
+                [2],
+                MessageOptions::default().priority(true),
+            ))
         });
         sent.map(|()| own).unwrap()
     };
     let peek = |own: &mut Actor| own.enter(|me| me.peek().map(drop));
-    assert!(fail_each_allocation(setup, peek, |mut own, _, _| assert_eq!(drain(&mut own), ["[2]", "[1]"])) > 0);
+    assert!(
+        fail_each_allocation(setup, peek, |mut own, _, _| assert_eq!(
+            drain(&mut own),
+            ["[2]", "[1]"]
+        )) > 0
+    );
 }
 
 #[test]
@@ -135,9 +165,16 @@ fn killing_and_ending_allocate_nothing() {
         let reason = ending.enter(|me| me.link(linked_pid).map(|()| me.message([1.5])))??;
         let kill = watcher.process().runtime().atom("kill")?;
         assert_eq!(count_allocations(|| ending.exit(&reason)), ((), 0));
-        assert_eq!(count_allocations(|| watcher.enter(|me| me.exit_signal(linked_pid, kill)).is_ok()), (true, 0));
+        assert_eq!(
+            count_allocations(|| watcher.enter(|me| me.exit_signal(linked_pid, kill)).is_ok()),
+            (true, 0)
+        );
         let told = drain(&mut watcher);
-        assert!(told[0] == "'DOWN' [1.5]" && told[1].ends_with("undefined}") && told[2] == "'EXIT' [1.5]");
+        assert!(
+            told[0] == "'DOWN' [1.5]"
+                && told[1].ends_with("undefined}")
+                && told[2] == "'EXIT' [1.5]"
+        );
         assert!(linked.safepoint().is_err());
         Ok(())
     });

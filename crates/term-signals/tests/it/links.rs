@@ -28,12 +28,17 @@ fn an_exit_signal_is_trapped_ignored_or_fatal() {
             let ended = reason_of(signals, |watcher| {
                 watcher.enter(|me| me.monitor(pid)).unwrap();
                 receiver.enter(|me| me.trap_exits(traps)).unwrap();
-                sender.enter(|me| if by_link { me.link(pid) } else { me.exit_signal(pid, &reason) }).unwrap();
+                sender
+                    .enter(|me| if by_link { me.link(pid) } else { me.exit_signal(pid, &reason) })
+                    .unwrap();
                 sender.exit(&reason);
                 assert_eq!(signals.is_alive(pid), end == "normal");
                 match end {
                     "normal" => assert_eq!(drain(&mut receiver), messages),
-                    _ => assert!(matches!(receiver.enter(|me| me.receive().map(drop)), Err(Error::Exited))),
+                    _ => assert!(matches!(
+                        receiver.enter(|me| me.receive().map(drop)),
+                        Err(Error::Exited)
+                    )),
                 }
                 receiver
             });
@@ -83,14 +88,18 @@ fn a_monitors_message_follows_the_others_of_its_sender_even_into_a_full_mailbox(
         let mut watcher = signals.spawn_with(ProcessOptions::default().max_messages(1))?;
         let (name, pid) = (signals.runtime().atom("name")?, watched.pid());
         signals.register(name, pid)?;
-        let reference = watcher.enter(|me| me.monitor_with(name, MonitorOptions::default().tag(me.term([1.5])?)))?;
+        let reference = watcher
+            .enter(|me| me.monitor_with(name, MonitorOptions::default().tag(me.term([1.5])?)))?;
         watched.enter(|me| me.send(watcher.pid(), 1))?;
         let reason = watched.enter(|me| me.message((Term::ERROR, me.binary(&[7; 100]))))?;
         watched.exit(&reason);
         watcher.enter(|me| {
             assert_eq!(me.receive()?, Some(me.term(1)?));
             let item = (name, me.runtime().node().0);
-            assert_eq!(me.receive()?, Some(me.term(([1.5], reference, me.atom("process"), item, &reason))?));
+            assert_eq!(
+                me.receive()?,
+                Some(me.term(([1.5], reference, me.atom("process"), item, &reason))?)
+            );
             Ok(())
         })
     });
@@ -102,13 +111,21 @@ fn a_removed_monitor_leaves_nothing_behind() {
         let pid = watched.pid();
         let [early, kept, flushed] = watcher.enter(|me| [(); 3].map(|()| me.monitor(pid).unwrap()));
         let charged = signals.runtime().memory_bytes();
-        assert_eq!(watcher.enter(|me| [me.demonitor(early).unwrap(), me.demonitor(early).unwrap()]), [true, false]);
+        assert_eq!(
+            watcher.enter(|me| [me.demonitor(early).unwrap(), me.demonitor(early).unwrap()]),
+            [true, false]
+        );
         assert!(signals.runtime().memory_bytes() < charged);
-        assert_eq!((signals.info(pid)?.monitored_by.len(), signals.info(watcher.pid())?.monitors), (2, vec![pid; 2]));
+        assert_eq!(
+            (signals.info(pid)?.monitored_by.len(), signals.info(watcher.pid())?.monitors),
+            (2, vec![pid; 2])
+        );
         drop(watched);
         watcher.enter(|me| {
             assert!(!me.demonitor_and_flush(flushed)? && !me.demonitor(kept)?);
-            assert!(me.receive()?.unwrap().as_tuple().unwrap()[1] == kept && me.mailbox().is_empty());
+            assert!(
+                me.receive()?.unwrap().as_tuple().unwrap()[1] == kept && me.mailbox().is_empty()
+            );
             Ok(())
         })
     });
@@ -117,7 +134,8 @@ fn a_removed_monitor_leaves_nothing_behind() {
 #[test]
 fn a_name_has_one_holder_until_that_is_doomed() {
     with_actors(|signals, [first, mut second]| {
-        let [name, other, undefined] = ["name", "other", "undefined"].map(|own| signals.runtime().atom(own).unwrap());
+        let [name, other, undefined] =
+            ["name", "other", "undefined"].map(|own| signals.runtime().atom(own).unwrap());
         signals.register(name, first.pid())?;
         for (name, pid) in [(name, second.pid()), (other, first.pid()), (undefined, second.pid())] {
             assert!(matches!(signals.register(name, pid), Err(Error::NameRefused)));

@@ -22,7 +22,9 @@ pub(crate) fn check_empty(signals: Signals) {
 }
 
 /// Runs `scenario` on `N` new actors, and checks that it leaves nothing behind.
-pub(crate) fn with_actors<const N: usize>(scenario: impl FnOnce(&Signals, [Actor; N]) -> Result<()>) {
+pub(crate) fn with_actors<const N: usize>(
+    scenario: impl FnOnce(&Signals, [Actor; N]) -> Result<()>,
+) {
     let signals = new_signals();
     scenario(&signals, [(); N].map(|()| signals.spawn().unwrap())).unwrap();
     check_empty(signals);

@@ -14,7 +14,9 @@ fn a_blocked_actor_does_requests_and_is_doomed_at_once() {
     with_actors(|_, [mut sleeper, mut other]| {
         let pid = sleeper.pid();
         let sleeping = thread::spawn(move || sleeper.wait(Duration::from_secs(600)));
-        other.enter(|me| me.request(pid, |process| process.runtime().message(|heap| heap.term(7))))?;
+        other.enter(|me| {
+            me.request(pid, |process| process.runtime().message(|heap| heap.term(7)))
+        })?;
         assert!(other.wait(None)? && drain(&mut other)[0].ends_with(",7}"));
         other.enter(|me| me.exit_signal(pid, 1))?;
         assert!(matches!(sleeping.join().unwrap(), Err(Error::Exited)));
@@ -33,7 +35,10 @@ fn a_task_is_woken_by_a_priority_message_and_by_its_doom() {
         assert_eq!(drain(&mut own), ["1"]);
         assert!(task.poll(&mut own.ready()).is_pending());
         signals.kill(pid);
-        assert!(task.wakes() == 2 && matches!(task.poll(&mut own.ready()), Poll::Ready(Err(Error::Exited))));
+        assert!(
+            task.wakes() == 2
+                && matches!(task.poll(&mut own.ready()), Poll::Ready(Err(Error::Exited)))
+        );
         Ok(())
     });
 }
