@@ -16,8 +16,8 @@ use crate::term::Term;
 /// collection or message ever copies it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Literal {
-    runtime: usize,
-    word: Word,
+    pub(crate) runtime: usize,
+    pub(crate) word: Word,
 }
 
 /// The constants of one module, by number.

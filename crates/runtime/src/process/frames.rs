@@ -105,6 +105,7 @@ impl<'h> Stack<'h> {
         // SAFETY: these words are the frames. Nothing writes or moves them until `lent` is dropped.
         let words = unsafe { slice::from_raw_parts(top, self.0.stack_words()) };
         let was_lent = self.0.stack.is_lent.replace(true);
+        let words = if was_lent { &[] } else { words };
         let mut lent = Lent { scope: self.0, limit_and_top: (base, base), was_lent };
         lent.exchange();
         walk(Frames { words, brand: PhantomData })

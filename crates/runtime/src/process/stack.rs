@@ -174,7 +174,7 @@ impl<'h> Stack<'h> {
     #[inline(always)]
     fn newest(self) -> Result<FrameDescriptor> {
         match self.top_word() {
-            0 if self.is_empty() => Err(Error::WrongFrame),
+            0 if self.is_empty() || self.0.stack.is_lent.get() => Err(Error::WrongFrame),
             descriptor => Ok(FrameDescriptor::from_word(descriptor)),
         }
     }

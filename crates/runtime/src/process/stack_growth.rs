@@ -47,6 +47,11 @@ impl Scope<'_> {
         }
     }
 
+    #[inline]
+    pub(crate) fn seal_stack(&self, is_sealed: bool) {
+        self.stack.is_lent.set(is_sealed);
+    }
+
     /// The words of all frames.
     #[inline]
     pub(super) fn stack_words(&self) -> usize {

@@ -22,7 +22,7 @@ pub(super) struct StackMemory {
     pub(super) max_words: Cell<usize>,
     /// What the process has allocated since a collection last found the stack well used.
     pub(super) idle: Cell<Words>,
-    /// A walk is reading the frames, so they must not move.
+    /// A walk is reading the frames, or generated code has sealed them, so they must stay as they are.
     pub(super) is_lent: Cell<bool>,
     inline: UnsafeCell<[MaybeUninit<Word>; INLINE_WORDS]>,
 }

@@ -13,6 +13,7 @@
 //! `checked-admission`, which catches most wrong ones. Otherwise they are trusted.
 
 mod calls;
+mod constants;
 mod definitions;
 mod entry;
 mod literal_cache;
@@ -21,11 +22,14 @@ mod room;
 mod words;
 
 pub use calls::{enter_function, leave_function, loop_head, tail_call, unwind};
+pub use constants::{atom_word, fun_values, literal_word, record_values};
 pub use definitions::{fun, fun_word, record, record_word};
 pub use entry::{Context, context, enter, safepoint};
 pub use heap_gc::Reservation;
 pub use literal_cache::LiteralCache;
 pub use owned::{insert_owned, remove_owned, update_owned};
-pub use room::{ScopedReservation, allocate, reserve, reserve_scoped, reserve_stack, rollback};
+pub use room::{
+    ScopedReservation, allocate, reserve, reserve_scoped, reserve_stack, rollback, seal_stack,
+};
 pub use term_abi::{FrameDescriptor, FrameState, Word};
 pub use words::{check, term, terms};

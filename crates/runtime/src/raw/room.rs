@@ -97,3 +97,15 @@ pub unsafe fn rollback(heap: &Heap<'_>, reservation: Reservation) {
 pub fn reserve_stack(scope: &Scope<'_>, words: usize) -> Result<()> {
     if words > scope.stack_room() { scope.grow_stack(words).map(drop) } else { Ok(()) }
 }
+
+/// Sets whether safe code is kept from the stack's frames, so that generated code can trust their raw
+/// slots. A sealed stack does not grow, shrink or move, a walk shows no frames, and a newest frame with
+/// no slots cannot be popped. Collections trace the frames as always.
+///
+/// # Safety
+/// No walk is open. A stack is sealed only with no room, and either empty or under a frame with no
+/// slots. Only who sealed it opens it.
+#[inline]
+pub unsafe fn seal_stack(scope: &Scope<'_>, is_sealed: bool) {
+    scope.seal_stack(is_sealed);
+}
