@@ -1,0 +1,62 @@
+//! Calls, returns and raising.
+
+use super::Builder;
+use crate::form::builtin::Builtin;
+use crate::form::op::Op;
+use crate::form::{Block, FunctionId, Inst, Type, Value};
+
+impl Builder<'_> {
+    /// Calls any function, which need not be defined yet. The task may collect and yield meanwhile.
+    pub fn call(&mut self, function: FunctionId, args: &[Value]) -> Value {
+        self.fallible(Op::Call(function), args, Type::Term, None)
+    }
+
+    /// Calls a host function that is defined already, and that only returns, raises or aborts. This
+    /// needs no frame and is no safepoint, so it is the cheapest call. It takes up to 255 arguments,
+    /// whatever the function's arity.
+    pub fn call_leaf(
+        &mut self,
+        function: FunctionId,
+        args: &[Value],
+        fail: Option<Block>,
+    ) -> Value {
+        self.fallible(Op::Leaf(function), args, Type::Term, fail)
+    }
+
+    /// Calls a fun, or raises `{badfun, Fun}` or `{badarity, {Fun, Args}}`.
+    pub fn call_fun(&mut self, fun: Value, args: &[Value]) -> Value {
+        self.fallible(Op::CallFun, &[args, &[fun]].concat(), Type::Term, None)
+    }
+
+    /// Calls a fun with the elements of a list.
+    pub fn apply(&mut self, fun: Value, list: Value) -> Value {
+        self.call(Builtin::Apply.id(), &[fun, list])
+    }
+
+    /// Ends the block with [`call`](Self::call), in the place of this function.
+    pub fn tail_call(&mut self, function: FunctionId, args: &[Value]) {
+        self.push(Inst::new(Op::TailCall(function), args, None));
+    }
+
+    /// Ends the block with [`call_fun`](Self::call_fun), in the place of this function.
+    pub fn tail_call_fun(&mut self, fun: Value, args: &[Value]) {
+        self.push(Inst::new(Op::TailCallFun, &[args, &[fun]].concat(), None));
+    }
+
+    /// Ends the block with [`apply`](Self::apply), in the place of this function.
+    pub fn tail_apply(&mut self, fun: Value, list: Value) {
+        self.tail_call(Builtin::Apply.id(), &[fun, list]);
+    }
+
+    /// Ends the block by returning a term.
+    pub fn ret(&mut self, term: Value) {
+        self.push(Inst::new(Op::Return, &[term], None));
+    }
+
+    /// Ends the block by raising. The class and reason are any terms. A handler gets `trace` as it
+    /// is, or if there is none, a new [`Trace`](crate::Trace).
+    pub fn raise(&mut self, class: Value, reason: Value, trace: Option<Value>) {
+        let args: Vec<_> = [class, reason].into_iter().chain(trace).collect();
+        self.push_fallible(Inst::new(Op::Raise, &args, None), None);
+    }
+}

@@ -1,0 +1,71 @@
+//! What an engine keeps of each function and each resume point. Generated code holds their addresses.
+
+use std::sync::atomic::{AtomicU32, AtomicUsize};
+use std::sync::{Mutex, OnceLock};
+
+use term_abi::Word;
+
+use crate::error::Result;
+use crate::form::{Body, FunctionId};
+use crate::run::service::Host;
+
+pub(crate) struct Entry {
+    /// What native code calls: the function, or else a stub that hands the call to the driver.
+    pub(crate) native: AtomicUsize,
+    /// Where the evaluator starts. It is 0 unless the function is encoded and has no native code.
+    pub(crate) start: AtomicUsize,
+    /// The room that it needs on the stack. It is set before either way to start is.
+    pub(crate) stack_bytes: AtomicUsize,
+    pub(crate) heat: AtomicU32,
+    pub(crate) arity: usize,
+    pub(crate) id: FunctionId,
+    pub(crate) name: Box<str>,
+    pub(crate) definition: OnceLock<Definition>,
+}
+
+pub(crate) enum Definition {
+    Host(Host),
+    Code {
+        /// The body as it was built, until its first call. Then the lowered one, until it is compiled.
+        body: Mutex<Option<Box<Body>>>,
+        code: OnceLock<Result<Code>>,
+    },
+}
+
+/// A function as the evaluator runs it.
+pub(crate) struct Code {
+    pub(crate) units: Box<[u16]>,
+    pub(crate) points: Box<[Point]>,
+}
+
+/// A resume point. Its address is the first raw word of a frame.
+pub(crate) struct Point {
+    /// The function's native code, or 0.
+    pub(crate) native: AtomicUsize,
+    /// Where the evaluator goes on with a result. It is 0 at the bottom, and once there is native code.
+    pub(crate) resume: AtomicUsize,
+    /// Where the evaluator goes on with an exception, or 0 if there is no handler.
+    pub(crate) handler: usize,
+    pub(crate) descriptor: Word,
+    pub(crate) frame_bytes: usize,
+    /// What native code tells the point by. That of its handler is one more.
+    pub(crate) number: usize,
+    /// The register for the result.
+    pub(crate) result: u16,
+    /// The place of a call, for traces.
+    pub(crate) call: Option<(FunctionId, u32)>,
+}
+
+impl Entry {
+    pub(crate) fn host(&self) -> Option<&Host> {
+        match self.definition.get()? {
+            Definition::Host(host) => Some(host),
+            Definition::Code { .. } => None,
+        }
+    }
+}
+
+/// The address of something that generated code reads.
+pub(crate) fn address<T>(item: &T) -> usize {
+    std::ptr::from_ref(item).expose_provenance()
+}

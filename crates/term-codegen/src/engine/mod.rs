@@ -1,0 +1,270 @@
+//! The engine: declaring and defining functions, and preparing each at its first call.
+
+pub(crate) mod entry;
+pub(crate) mod options;
+pub(crate) mod table;
+
+use std::fmt;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use runtime::{Runtime, Term};
+use term_abi::word;
+
+use self::entry::{Code, Definition, Entry};
+use self::options::EngineOptions;
+use self::table::Table;
+use crate::error::{Error, Result};
+use crate::form::builtin::{Builtin, Takes};
+use crate::form::{Body, FunctionId};
+use crate::function::Function;
+use crate::native::Compiler;
+use crate::run::call::{Call, Stop};
+use crate::run::service::Host;
+use crate::{builtins, eval, passes};
+
+/// The functions of a program, for the processes of one runtime. Clones share them, on any threads.
+///
+/// A function is declared first, so that others can call it, and defined at any time before or
+/// [during](Self::on_undefined) its first call. The passes run at that call. Its code lives until the
+/// last clone and [`Task`](crate::Task) is dropped.
+#[derive(Clone)]
+pub struct Engine(pub(crate) Arc<Shared>);
+
+type Receiver =
+    dyn for<'h> Fn(&mut Call<'_, 'h>) -> std::result::Result<(), Stop<'h>> + Send + Sync;
+
+pub(crate) struct Shared {
+    /// First, so that its thread has ended before anything else is dropped.
+    pub(crate) compiler: Option<Compiler>,
+    pub(crate) functions: Arc<Table<Entry>>,
+    runtime: Runtime,
+    pub(crate) options: EngineOptions,
+    /// The most that any function needs.
+    pub(crate) stack_bytes: AtomicUsize,
+    pub(crate) on_undefined: OnceLock<Host>,
+    pub(crate) on_unknown_fun: OnceLock<FunctionId>,
+    pub(crate) on_receive: OnceLock<Box<Receiver>>,
+    /// Damages each lowered body, to show that the tests notice.
+    #[cfg(test)]
+    pub(crate) fault: OnceLock<fn(&mut Body)>,
+}
+
+impl Engine {
+    /// An engine with no functions of yours.
+    pub fn new(runtime: &Runtime, options: EngineOptions) -> Result<Engine> {
+        let functions = Arc::new(Table::new(Builtin::ALL.len() + options.max_functions as usize)?);
+        let engine = Engine(Arc::new(Shared {
+            compiler: Compiler::start(&functions, options.compile)?,
+            functions,
+            runtime: runtime.clone(),
+            options,
+            stack_bytes: AtomicUsize::new(0),
+            on_undefined: OnceLock::new(),
+            on_unknown_fun: OnceLock::new(),
+            on_receive: OnceLock::new(),
+            #[cfg(test)]
+            fault: OnceLock::new(),
+        }));
+        for &builtin in Builtin::ALL {
+            let (Takes::Exactly(arity) | Takes::Groups(arity, _)) = builtin.takes();
+            engine.set(
+                engine.declare(builtin.name(), arity as u8)?,
+                Definition::Host(builtins::host(builtin)),
+            )?;
+        }
+        Ok(engine)
+    }
+
+    /// The runtime whose processes it runs on.
+    #[inline]
+    pub fn runtime(&self) -> &Runtime {
+        &self.0.runtime
+    }
+
+    /// A new function with no definition. The name is for text, errors and `perf`, and may repeat. A
+    /// closure's function takes the captured values after the arguments, and its arity counts both.
+    pub fn declare(&self, name: &str, arity: u8) -> Result<FunctionId> {
+        let number = self.0.functions.push(|number| Entry {
+            native: self.0.compiler.as_ref().map_or(0, Compiler::stub).into(),
+            start: 0.into(),
+            stack_bytes: 0.into(),
+            heat: 0.into(),
+            arity: arity.into(),
+            id: FunctionId(number as u32),
+            name: name.into(),
+            definition: OnceLock::new(),
+        })?;
+        Ok(FunctionId(number as u32))
+    }
+
+    /// Gives a function its code, for good.
+    pub fn define(&self, function: Function) -> Result<()> {
+        if !Arc::ptr_eq(&function.engine.0, &self.0) {
+            return Err(runtime::Error::WrongOwner.into());
+        }
+        let id = function.id();
+        self.set(
+            id,
+            Definition::Code {
+                body: Mutex::new(Some(Box::new(function.body))),
+                code: OnceLock::new(),
+            },
+        )
+    }
+
+    /// Defines a function as Rust code, for good. See [`Call`].
+    pub fn define_host<F>(&self, function: FunctionId, host: F) -> Result<()>
+    where
+        F: for<'h> Fn(&mut Call<'_, 'h>, &[Term<'h>]) -> std::result::Result<Term<'h>, Stop<'h>>
+            + Send
+            + Sync
+            + 'static,
+    {
+        self.set(function, Definition::Host(Host::new(function, host)))
+    }
+
+    /// [`declare`](Self::declare) and [`define_host`](Self::define_host).
+    pub fn host<F>(&self, name: &str, arity: u8, host: F) -> Result<FunctionId>
+    where
+        F: for<'h> Fn(&mut Call<'_, 'h>, &[Term<'h>]) -> std::result::Result<Term<'h>, Stop<'h>>
+            + Send
+            + Sync
+            + 'static,
+    {
+        let function = self.declare(name, arity)?;
+        self.define_host(function, host).map(|()| function)
+    }
+
+    /// Sets, once, the host function that runs in the place of [any](Call::function) that has no
+    /// definition. It may define that one and [call](Call::tail_call) it, which is how code loads
+    /// lazily. Without it such a call raises `undef`.
+    pub fn on_undefined<F>(&self, host: F) -> Result<()>
+    where
+        F: for<'h> Fn(&mut Call<'_, 'h>, &[Term<'h>]) -> std::result::Result<Term<'h>, Stop<'h>>
+            + Send
+            + Sync
+            + 'static,
+    {
+        self.0.on_undefined.set(Host::new(FunctionId(0), host)).map_err(|_| Error::AlreadyDefined)
+    }
+
+    /// Sets, once, the function of arity 2 that runs in the place of a fun whose host number is no
+    /// function's, as that of a decoded one may be. It gets the fun and the list of its arguments.
+    /// Without it such a call raises `undef`.
+    pub fn on_unknown_fun(&self, function: FunctionId) -> Result<()> {
+        if self.callable(function.host_word()).ok_or(Error::UnknownFunction)?.arity != 2 {
+            return Err(runtime::Error::WrongLength { expected: 2 }.into());
+        }
+        self.0.on_unknown_fun.set(function).map_err(|_| Error::AlreadyDefined)
+    }
+
+    /// Sets, once, what runs before a receive looks at the mailbox or waits, such as the handling of
+    /// signals. It may [abort](Stop::abort) the task or fail it.
+    pub fn on_receive<F>(&self, hook: F) -> Result<()>
+    where
+        F: for<'h> Fn(&mut Call<'_, 'h>) -> std::result::Result<(), Stop<'h>>
+            + Send
+            + Sync
+            + 'static,
+    {
+        self.0.on_receive.set(Box::new(hook)).map_err(|_| Error::AlreadyDefined)
+    }
+
+    /// The name that a function was declared with. Those behind the builder's operations, which traces
+    /// show, have the names of Erlang's, such as `+` and `element`.
+    pub fn name(&self, function: FunctionId) -> Option<&str> {
+        self.entry(function).ok().map(|entry| &*entry.name)
+    }
+
+    /// The arity that a function was declared with.
+    pub fn arity(&self, function: FunctionId) -> Option<u8> {
+        self.entry(function).ok().map(|entry| entry.arity as u8)
+    }
+
+    /// Whether a function has a definition.
+    pub fn is_defined(&self, function: FunctionId) -> bool {
+        self.entry(function).is_ok_and(|entry| entry.definition.get().is_some())
+    }
+
+    /// Whether a function runs as native code.
+    pub fn is_compiled(&self, function: FunctionId) -> bool {
+        self.entry(function).is_ok_and(|entry| self.native(entry).is_some())
+    }
+
+    /// The function with this [host number](FunctionId::host_word).
+    pub fn function(&self, host_word: u64) -> Option<FunctionId> {
+        self.callable(host_word).map(|entry| entry.id)
+    }
+
+    /// A function that a fun may name. The built-in ones trust their callers, so they are not.
+    #[inline(always)]
+    pub(crate) fn callable(&self, host_word: u64) -> Option<&Entry> {
+        self.0
+            .functions
+            .get(usize::try_from(host_word).ok().filter(|&number| number > Builtin::ALL.len())?)
+    }
+
+    pub(crate) fn entry(&self, function: FunctionId) -> Result<&Entry> {
+        self.0.functions.get(function.0 as usize).ok_or(Error::UnknownFunction)
+    }
+
+    /// A function that a verified body names.
+    pub(crate) fn verified(&self, function: FunctionId) -> &Entry {
+        self.entry(function).expect("the verifier has found the function")
+    }
+
+    /// A host function that a verified body calls as a leaf.
+    pub(crate) fn leaf(&self, function: FunctionId) -> &Host {
+        self.verified(function).host().expect("the verifier has found the host function")
+    }
+
+    #[inline]
+    pub(crate) fn native(&self, entry: &Entry) -> Option<usize> {
+        let stub = self.0.compiler.as_ref()?.stub();
+        Some(entry.native.load(std::sync::atomic::Ordering::Acquire)).filter(|&code| code != stub)
+    }
+
+    fn set(&self, function: FunctionId, definition: Definition) -> Result<()> {
+        self.entry(function)?.definition.set(definition).map_err(|_| Error::AlreadyDefined)
+    }
+
+    /// A function's code, which is lowered and encoded when it is first asked for.
+    pub(crate) fn prepare<'e>(
+        &self,
+        entry: &Entry,
+        body: &Mutex<Option<Box<Body>>>,
+        code: &'e OnceLock<Result<Code>>,
+    ) -> Result<&'e Code> {
+        let mut is_new = false;
+        let code = code.get_or_init(|| {
+            let mut kept = body.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut body = kept.take().ok_or(Error::UnknownFunction)?;
+            if self.0.options.passes {
+                drop(passes::lower(&mut body))
+            } else {
+                passes::lower_plainly(&mut body)
+            }
+            #[cfg(test)]
+            self.0.fault.get().inspect(|fault| fault(&mut body));
+            let code = eval::encode(self, &body).map_err(|flaw| flaw.within(&entry.name))?;
+            let stack_bytes = body.stack_words() * word::BYTES;
+            self.0.stack_bytes.fetch_max(stack_bytes, Relaxed);
+            entry.stack_bytes.store(stack_bytes, Relaxed);
+            entry.start.store(code.units.as_ptr().expose_provenance(), Release);
+            (*kept, is_new) = (self.0.compiler.is_some().then_some(body), true);
+            Ok(code)
+        });
+        if let Some(compiler) = self.0.compiler.as_ref().filter(|_| is_new) {
+            compiler.prepared(entry);
+        }
+        code.as_ref().map_err(Error::clone)
+    }
+}
+
+impl fmt::Debug for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Engine").field(&self.0.options).finish()
+    }
+}
