@@ -36,6 +36,7 @@
 //! ```
 
 // Each group of modules uses only those before it.
+mod bitmap;
 mod error;
 mod host;
 mod sizing;

@@ -33,6 +33,10 @@ pub struct HeapOptions {
     pub max_live_percent: Option<u8>,
     /// Collects fully after this many minor collections in a row. Never, by default.
     pub fullsweep_after: Option<u32>,
+    /// Keeps pauses from growing with the heap: the young block has a cap, and a large old generation
+    /// stays where it is and is collected in steps. An owned update must then ask
+    /// [`Heap::may_overwrite`](crate::Heap::may_overwrite). Off by default.
+    pub bounded_pauses: bool,
     /// Off by default.
     pub stress: Option<Stress>,
 }
@@ -45,6 +49,7 @@ impl Default for HeapOptions {
             max_heap_bytes: None,
             max_live_percent: None,
             fullsweep_after: None,
+            bounded_pauses: false,
             stress: None,
         }
     }

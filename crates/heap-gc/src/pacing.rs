@@ -9,7 +9,7 @@ use heap_blocks::units::{Bytes, Words};
 
 use crate::areas::Extent;
 use crate::options::{HeapOptions, Stress};
-use crate::sizing::{HeapSize, Minimum};
+use crate::sizing::{HeapSize, Minimum, Pauses};
 use crate::stats::{CollectionKind, Trigger};
 
 /// The first and the greatest number of words that a heap allocates, for each word that a full
@@ -40,6 +40,7 @@ pub(crate) struct Pacing {
     minors_in_a_row: u32,
     patience: u8,
     stress: Option<Stress>,
+    bounded_pauses: bool,
     request: Request,
 }
 
@@ -56,6 +57,7 @@ impl Pacing {
         minors_in_a_row: 0,
         patience: PATIENCE[0],
         stress: None,
+        bounded_pauses: false,
         request: Request::None,
     };
 
@@ -66,6 +68,7 @@ impl Pacing {
             first_block_words: Some(self.first_block.0).filter(|&words| words > 0),
             fullsweep_after: Some(self.fullsweep_after).filter(|&count| count != u32::MAX),
             stress: self.stress,
+            bounded_pauses: self.bounded_pauses,
             ..HeapOptions::default()
         }
     }
@@ -75,12 +78,21 @@ impl Pacing {
         self.min_heap = HeapSize::holding(Words(options.min_heap_words));
         self.first_block = Words(options.first_block_words.unwrap_or(0));
         self.fullsweep_after = options.fullsweep_after.unwrap_or(u32::MAX);
-        self.stress = options.stress;
+        (self.stress, self.bounded_pauses) = (options.stress, options.bounded_pauses);
     }
 
     #[inline]
     pub(crate) fn minimum(&self) -> Minimum {
         Minimum { heap: self.min_heap.words(), first: self.first_block }
+    }
+
+    #[inline]
+    pub(crate) fn pauses(&self) -> Option<Pauses> {
+        self.bounded_pauses.then_some(if self.is_stressed() {
+            Pauses::SMALLEST
+        } else {
+            Pauses::USUAL
+        })
     }
 
     #[inline]
@@ -129,7 +141,11 @@ impl Pacing {
         matches!(trigger, Trigger::Explicit | Trigger::Hibernate)
             || by_stress
             || self.request == Request::Full
-            || self.minors_in_a_row >= self.fullsweep_after
+    }
+
+    /// Whether as many minor collections have run in a row as the settings allow.
+    pub(crate) fn has_had_its_minors(&self) -> bool {
+        self.minors_in_a_row >= self.fullsweep_after
     }
 
     /// Whether enough has been allocated to pay for a look at what only a full collection can free:
@@ -155,16 +171,21 @@ impl Pacing {
         }
     }
 
-    /// Ends a collection, which has met any request.
-    pub(crate) fn record(&mut self, kind: CollectionKind, allocated: Bytes, time: Duration) {
+    /// Ends a collection, which has met any request. It `covered_all` if it was full or ended a cycle.
+    pub(crate) fn record(
+        &mut self,
+        kind: CollectionKind,
+        covered_all: bool,
+        allocated: Bytes,
+        time: Duration,
+    ) {
         (self.clock, self.request) = (self.clock(allocated), Request::None);
         self.collection_nanos += time.as_nanos() as u64;
-        if kind == CollectionKind::Full {
-            self.full_collections += 1;
+        self.full_collections += u64::from(kind == CollectionKind::Full);
+        self.minor_collections += u64::from(kind != CollectionKind::Full);
+        self.minors_in_a_row = self.minors_in_a_row.saturating_add(1).min(u32::MAX - 1);
+        if covered_all {
             (self.minors_in_a_row, self.clock_at_full) = (0, self.clock);
-        } else {
-            self.minor_collections += 1;
-            self.minors_in_a_row = self.minors_in_a_row.saturating_add(1).min(u32::MAX - 1);
         }
     }
 }

@@ -16,6 +16,18 @@ impl Span {
         Span { start: words.as_ptr().addr(), bytes: size_of_val(words) }
     }
 
+    /// The least span that holds all of these.
+    pub(crate) fn around(spans: impl Iterator<Item = Span>) -> Span {
+        let ends = spans.map(|span| (span.start, span.start + span.bytes));
+        let (start, end) = ends.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or((0, 1));
+        Span { start, bytes: (end - start).max(1) }
+    }
+
+    /// All other addresses, which wrap round. The span is not empty.
+    pub(crate) fn complement(self) -> Span {
+        Span { start: self.start.wrapping_add(self.bytes), bytes: self.bytes.wrapping_neg() }
+    }
+
     #[inline(always)]
     pub(crate) fn contains(self, address: usize) -> bool {
         address.wrapping_sub(self.start) < self.bytes

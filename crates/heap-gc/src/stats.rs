@@ -30,6 +30,8 @@ pub enum Trigger {
     OffHeap,
     /// Stress mode.
     Stress,
+    /// The host gave an idle heap time for a step.
+    Step,
 }
 
 /// What one collection did.
@@ -51,6 +53,10 @@ pub struct CollectionStats {
     /// The root slots, pins and fragments that it looked at. It also looks at the owning cells among
     /// the words that it was run on.
     pub visited: usize,
+    /// With bounded pauses, the work of the step that it took, in words.
+    pub step_words: usize,
+    /// Whether that step ended a cycle, and so freed the dead old cells.
+    pub ended_cycle: bool,
     /// The capacity of the new young block.
     pub block_words: usize,
     /// The capacity of the old area after it.

@@ -1,10 +1,10 @@
 //! The owning cells of one heap, by generation, and the buffers that they hold between them.
 //!
-//! Invariant: `counts` has exactly the cells on the two chains.
+//! Invariant: `counts` has exactly the cells on the three chains.
 
 use std::mem::{self, ManuallyDrop};
 
-use heap_blocks::units::Bytes;
+use heap_blocks::units::{Bytes, Words};
 use heap_blocks::{AllocError, try_box};
 use term_abi::Word;
 
@@ -15,6 +15,11 @@ use crate::chain::Chain;
 use crate::counts::{Counts, Totals};
 use crate::holdings::{Holding, Holdings};
 use crate::owning::Owning;
+
+/// Sweeping a cell takes about as long as marking this many words, and so does freeing a buffer for
+/// each [`FREED_PER_WORK`] of its words.
+const WORK_PER_CELL: Words = Words(16);
+const FREED_PER_WORK: usize = 64;
 
 /// Where a collection put a cell that survived.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +40,8 @@ pub struct OffHeapList(Option<Box<Lists>>);
 struct Lists {
     young: Chain,
     old: Chain,
+    /// Old cells that a sweep in steps has still to visit.
+    unswept: Chain,
     counts: Counts,
 }
 
@@ -50,6 +57,37 @@ impl Drop for Trial<'_> {
     #[inline]
     fn drop(&mut self) {
         self.chain.owning().take(self.counted).for_each(|cell| self.counts.remove(cell));
+    }
+}
+
+impl Lists {
+    /// Lists a cell at the place that it has survived in, or else releases it.
+    ///
+    /// # Safety
+    /// The cell is counted and on no chain. A place holds a whole copy of it, which stays there.
+    /// Unless `trim` is `Nothing`, no view of its bytes is in use.
+    #[inline]
+    unsafe fn settle(
+        &mut self,
+        cell: Owning<'_>,
+        place: Option<(*mut Word, Generation)>,
+        trim: Trim,
+        released: &mut Released,
+    ) {
+        let Some((copy, generation)) = place else {
+            self.counts.remove(cell);
+            return ManuallyDrop::into_inner(cell.buffer()).release_into(released);
+        };
+        // SAFETY: the copy takes over the cell's count, and its bytes may move.
+        let (copy, before) = unsafe {
+            let copy = Owning::at(copy);
+            (copy, append::trim(copy, trim))
+        };
+        self.counts.review(copy, before);
+        match generation {
+            Generation::Young => self.young.push(copy),
+            Generation::Old => self.old.push(copy),
+        }
     }
 }
 
@@ -85,15 +123,13 @@ impl OffHeapList {
 
     /// The chains of both generations.
     pub fn chains(&self) -> impl Iterator<Item = &Chain> {
-        self.0.iter().flat_map(|lists| [&lists.young, &lists.old])
+        self.0.iter().flat_map(|lists| [&lists.young, &lists.old, &lists.unswept])
     }
 
     /// The cells of one generation.
     pub fn cells(&self, generation: Generation) -> impl Iterator<Item = *const Word> + use<'_> {
-        self.0.iter().flat_map(move |lists| match generation {
-            Generation::Young => lists.young.cells(),
-            Generation::Old => lists.old.cells(),
-        })
+        let (skipped, taken) = if generation == Generation::Young { (0, 1) } else { (1, 2) };
+        self.chains().skip(skipped).take(taken).flat_map(Chain::cells)
     }
 
     /// Moves the cells of `chain` to the young generation. If that adds [budgeted](Self::budgeted)
@@ -178,30 +214,51 @@ impl OffHeapList {
     ) -> Released {
         let mut released = Released::new();
         let Some(lists) = &mut self.0 else { return released };
-        let old = if full { mem::take(&mut lists.old) } else { Chain::new() };
-        for mut chain in [mem::take(&mut lists.young), old] {
+        let old = [&mut lists.old, &mut lists.unswept]
+            .map(|chain| if full { mem::take(chain) } else { Chain::new() });
+        for mut chain in [mem::take(&mut lists.young)].into_iter().chain(old) {
             while let Some(cell) = chain.pop() {
-                let Some((copy, generation)) = moved(cell.as_ptr()) else {
-                    lists.counts.remove(cell);
-                    ManuallyDrop::into_inner(cell.buffer()).release_into(&mut released);
-                    continue;
-                };
-                // SAFETY: the copy takes over the count of a cell that is on no chain now. No view
-                // of its bytes is in use if they are trimmed.
-                let (copy, before) = unsafe {
-                    let copy = Owning::at(copy);
-                    (copy, append::trim(copy, trim))
-                };
-                lists.counts.review(copy, before);
-                match generation {
-                    Generation::Young => lists.young.push(copy),
-                    Generation::Old => lists.old.push(copy),
-                }
+                // SAFETY: the cell has just left its chain, and `moved` gives its whole copy.
+                unsafe { lists.settle(cell, moved(cell.as_ptr()), trim, &mut released) };
             }
         }
         lists.counts.shrink();
         self.0.take_if(|lists| full && lists.counts.is_empty());
         released
+    }
+
+    /// Sets aside the cells that are old now, for [`sweep_step`](Self::sweep_step). None is set aside yet.
+    pub fn begin_sweep_in_steps(&mut self) {
+        if let Some(lists) = self.0.as_mut().filter(|lists| lists.unswept.is_empty()) {
+            lists.unswept = mem::take(&mut lists.old);
+        }
+    }
+
+    /// Sweeps cells that were set aside, and do not move, until `work` is used up, and says whether
+    /// that was all. Freeing a large buffer counts as more work.
+    ///
+    /// # Safety
+    /// A cell that is not live is never used again. `is_live` does not panic, and `trim` is as for
+    /// [`sweep_and_trim`](Self::sweep_and_trim).
+    pub unsafe fn sweep_step(
+        &mut self,
+        work: &mut Words,
+        trim: Trim,
+        mut is_live: impl FnMut(*const Word) -> bool,
+    ) -> (Released, bool) {
+        let mut released = Released::new();
+        let Some(lists) = &mut self.0 else { return (released, true) };
+        while *work > Words(0)
+            && let Some(cell) = lists.unswept.pop()
+        {
+            let (before, stays) = (lists.counts.totals().held, is_live(cell.as_ptr()));
+            let place = stays.then_some((cell.as_ptr(), Generation::Old));
+            // SAFETY: the cell has just left its chain, and is its own copy.
+            unsafe { lists.settle(cell, place, trim, &mut released) };
+            *work -= WORK_PER_CELL
+                + (before - lists.counts.totals().held).whole_words() / FREED_PER_WORK;
+        }
+        (released, lists.unswept.is_empty())
     }
 
     /// The buffers held, largest first. All that a listed cell can reach counts as in view, since

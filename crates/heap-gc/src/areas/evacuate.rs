@@ -9,6 +9,7 @@ use std::hint::cold_path;
 use term_abi::{Kind, Word, word};
 
 use super::area::Area;
+use super::chunk::Chunk;
 use crate::copy::copy_cell;
 use crate::span::{Span, Spanned, position_in_sorted};
 
@@ -20,6 +21,8 @@ pub(super) struct Elsewhere<'a> {
     pub(super) own: &'a [Area],
     /// Sorted by address.
     pub(super) adopted: &'a [Area],
+    /// Sorted by address.
+    pub(super) chunks: &'a [Chunk],
     /// Hears of each pointer to a literal or a pinned parcel.
     pub(super) outside: &'a mut dyn FnMut(Word),
 }
@@ -30,15 +33,56 @@ impl Elsewhere<'_> {
     fn fragment_of(&mut self, term: Word) -> Span {
         let own = self.own.iter().rev().map(Area::span).find(|span| span.contains(term));
         let adopted = || position_in_sorted(self.adopted, term).map(|at| self.adopted[at].span());
-        own.or_else(adopted).unwrap_or_else(|| {
+        let chunk = || position_in_sorted(self.chunks, term).map(|at| self.chunks[at].span());
+        own.or_else(adopted).or_else(chunk).unwrap_or_else(|| {
             (self.outside)(term);
             Span::default()
         })
     }
 }
 
+/// Where a minor collection puts the mature cells.
+pub(super) trait Promotion {
+    /// The copy of a cell, which is made unless there is one.
+    ///
+    /// # Safety
+    /// `term` points to a mature cell of from-space.
+    unsafe fn promote(&mut self, term: Word) -> Word;
+
+    /// If the copies lie in a row, the first and their end.
+    #[inline(always)]
+    fn row(&self) -> (*mut Word, *mut Word) {
+        Default::default()
+    }
+
+    /// If they do not, one that has slots and has not been given yet.
+    #[inline(always)]
+    fn next_unscanned(&mut self) -> Option<Word> {
+        None
+    }
+}
+
+/// At the top of an old area, which has room for all mature words.
+pub(super) struct AtTop {
+    pub(super) first: *mut Word,
+    pub(super) top: *mut Word,
+}
+
+impl Promotion for AtTop {
+    #[inline(always)]
+    unsafe fn promote(&mut self, term: Word) -> Word {
+        // SAFETY: the cell is in from-space, and is among the words that the area has room for.
+        unsafe { forward(term, &mut self.top) }
+    }
+
+    #[inline(always)]
+    fn row(&self) -> (*mut Word, *mut Word) {
+        (self.first, self.top)
+    }
+}
+
 /// One copying pass. `MINOR` promotes the mature words and leaves the old area where it is.
-pub(super) struct Evacuator<'a, 'b, const MINOR: bool> {
+pub(super) struct Evacuator<'a, 'b, const MINOR: bool, P> {
     pub(super) block: Span,
     /// How many of the block's first bytes are promoted.
     pub(super) mature_bytes: usize,
@@ -47,10 +91,10 @@ pub(super) struct Evacuator<'a, 'b, const MINOR: bool> {
     pub(super) fragment: Span,
     pub(super) elsewhere: &'a mut Elsewhere<'b>,
     pub(super) young_top: *mut Word,
-    pub(super) old_top: *mut Word,
+    pub(super) promotion: P,
 }
 
-impl<const MINOR: bool> Evacuator<'_, '_, MINOR> {
+impl<const MINOR: bool, P: Promotion> Evacuator<'_, '_, MINOR, P> {
     /// Rewrites a root, or a slot of a copy.
     ///
     /// # Safety
@@ -70,8 +114,8 @@ impl<const MINOR: bool> Evacuator<'_, '_, MINOR> {
         let offset = term.wrapping_sub(self.block.start);
         if offset < self.block.bytes {
             if MINOR && offset < self.mature_bytes {
-                // SAFETY: the cell is in from-space, and the old area has room for all mature words.
-                return unsafe { forward(term, &mut self.old_top) };
+                // SAFETY: the cell is in the block, below the mark.
+                return unsafe { self.promotion.promote(term) };
             }
         } else {
             if !MINOR {
@@ -95,27 +139,31 @@ impl<const MINOR: bool> Evacuator<'_, '_, MINOR> {
         unsafe { forward(term, &mut self.young_top) }
     }
 
-    /// Rewrites the copies from `young` and `old` on, and all that they reach. Returns the tops.
+    /// Rewrites all the copies, and all that they reach. Returns the young top and that of a row of
+    /// promoted cells.
     ///
     /// # Safety
-    /// The two are the first words that this pass wrote in each destination.
+    /// `young` is the first word that this pass wrote in the new block.
     #[inline(never)]
-    pub(super) unsafe fn finish(self, young: *mut Word, old: *mut Word) -> (*mut Word, *mut Word) {
+    pub(super) unsafe fn finish(self, young: *mut Word) -> (*mut Word, *mut Word) {
         // Moving the state into a local lets the compiler keep all of it in registers.
-        let mut this = Evacuator::<MINOR> { ..self };
-        // SAFETY: each scan covers whole copied cells. Mature cells point to no younger ones, so
-        // the second adds nothing to the first's area.
+        let mut this = Evacuator::<MINOR, P> { ..self };
+        // SAFETY: each scan covers whole copied cells, each once. Mature cells point to no younger
+        // ones, so scanning them adds nothing to the new block.
         unsafe {
             this.scan(young, |this| this.young_top);
             if MINOR {
-                this.scan(old, |this| this.old_top);
+                this.scan(this.promotion.row().0, |this| this.promotion.row().1);
+                while let Some(copy) = this.promotion.next_unscanned() {
+                    this.scan(word::cell(copy), |_| word::cell(copy).add(1));
+                }
             }
         }
-        (this.young_top, this.old_top)
+        (this.young_top, this.promotion.row().1)
     }
 
     /// # Safety
-    /// The words from `next` to `top` are copied cells whose slots have not been rewritten.
+    /// The cells that start from `next` up to `top` are copies whose slots have not been rewritten.
     #[inline(always)]
     unsafe fn scan(&mut self, mut next: *mut Word, top: impl Fn(&Self) -> *mut Word) {
         while next < top(self) {
@@ -171,7 +219,7 @@ impl<const MINOR: bool> Evacuator<'_, '_, MINOR> {
 /// # Safety
 /// `term` points to a cell in from-space, and there is room for it at `top`.
 #[inline(always)]
-unsafe fn forward(term: Word, top: &mut *mut Word) -> Word {
+pub(super) unsafe fn forward(term: Word, top: &mut *mut Word) -> Word {
     let to = *top;
     // SAFETY: the first word says whether the cell has moved, and otherwise how large it is. From-space
     // is dead but for its forwarding words, so it can be written.

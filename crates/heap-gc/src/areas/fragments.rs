@@ -6,7 +6,7 @@ use heap_blocks::AllocError;
 use heap_blocks::units::Words;
 
 use super::area::{Area, Memory};
-use crate::span::{ByAddress, Spanned};
+use crate::span::ByAddress;
 
 #[derive(Debug, Default)]
 pub(super) struct Fragments {
@@ -53,8 +53,10 @@ impl Fragments {
         self.adopted_words
     }
 
+    /// The fragment whose capacity holds `address`.
     pub(super) fn find(&self, address: usize) -> Option<&Area> {
-        let own = self.own.iter().rev().find(|area| area.span().contains(address));
+        let holds = |area: &&Area| (area.start().addr()..area.limit().addr()).contains(&address);
+        let own = self.own.iter().rev().find(holds);
         own.or_else(|| self.adopted.find(address))
     }
 

@@ -40,9 +40,9 @@ impl Areas {
         minimum: Minimum,
         room: Room,
     ) -> Result<&mut Area, AllocError> {
-        let Areas { young, fragments, charge, memory, .. } = self;
+        let (memory, Areas { young, fragments, charge, .. }) = (self.memory(), self);
         if young.capacity() == Words(0) {
-            *young = charged(minimum.first_block(words, room.free_words()), room, charge, *memory)?;
+            *young = charged(minimum.first_block(words, room.free_words()), room, charge, memory)?;
         }
         if young.free() >= words {
             return Ok(young);
@@ -53,7 +53,7 @@ impl Areas {
             let mut size = minimum.fragment(words, so_far, room.free_words());
             fragments.push_own(|| {
                 loop {
-                    match charged(size, room, charge, *memory) {
+                    match charged(size, room, charge, memory) {
                         Ok(area) => return Ok(area),
                         Err(error) => {
                             size = sizing::smaller_fragment(size, words, so_far, error)
@@ -83,7 +83,7 @@ impl Areas {
         };
         if let Some(area) = emptied {
             self.charge.force_resize((self.charged() - area.capacity().bytes()).0);
-            area.discard(self.memory);
+            area.discard(self.memory());
         }
         self.expose();
         true

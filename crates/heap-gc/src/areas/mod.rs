@@ -8,20 +8,25 @@
 //! - `charge` is the capacity of all areas.
 
 mod area;
+mod chunk;
+mod chunks;
 mod evacuate;
 mod fragments;
 mod grow;
 mod pass;
+mod tenure;
 mod window;
 
 use std::{mem, ptr, slice};
 
 pub use area::AreaKind;
 pub(crate) use area::{Area, Memory};
+pub(crate) use chunks::{Chunks, Phase};
 use fragments::Fragments;
 use heap_blocks::units::{Bytes, Words};
 use heap_blocks::{Account, Charge};
 pub(crate) use pass::{Forwarding, ToSpace};
+pub(crate) use tenure::Tenure;
 use term_abi::{Kind, Word, walk, word};
 pub(crate) use window::Window;
 
@@ -41,8 +46,8 @@ pub(crate) struct Areas {
     old: Area,
     fragments: Option<Box<Fragments>>,
     charge: Charge,
-    is_window_in_fragment: bool,
-    memory: Memory,
+    /// With bounded pauses these take the place of `old`, which is then empty.
+    chunks: Option<Box<Chunks>>,
 }
 
 /// The sizes of a heap's areas at one moment.
@@ -81,8 +86,7 @@ impl Areas {
             old: Area::default(),
             fragments: None,
             charge: Charge::empty(account),
-            is_window_in_fragment: false,
-            memory: Memory::Cached,
+            chunks: None,
         }
     }
 
@@ -114,12 +118,12 @@ impl Areas {
 
     #[inline]
     pub(crate) fn memory(&self) -> Memory {
-        self.memory
+        self.window.memory()
     }
 
     #[inline]
     pub(crate) fn set_memory(&mut self, memory: Memory) {
-        self.memory = memory;
+        self.window.set_memory(memory);
     }
 
     /// Why the areas call for a collection, if they do.
@@ -139,15 +143,23 @@ impl Areas {
     #[inline]
     pub(crate) fn extent(&self) -> Extent {
         let used = |area| Words(self.words_of(area).len());
+        let (old, old_capacity) = self.old_sizes();
         Extent {
             block: self.young.capacity(),
             young: used(&self.young),
             mature: self.mark,
-            old_capacity: self.old.capacity(),
-            old: self.old.used(),
+            old_capacity,
+            old,
             overflow: self.own_fragments().iter().map(used).sum(),
             adopted: self.fragments.as_ref().map_or(Words(0), |all| all.adopted_words()),
         }
+    }
+
+    /// The used words and the capacity of the old generation.
+    #[inline]
+    fn old_sizes(&self) -> (Words, Words) {
+        self.chunks()
+            .map_or((self.old.used(), self.old.capacity()), |all| (all.used(), all.capacity()))
     }
 
     /// The number of fragments, and their capacity.
@@ -163,30 +175,46 @@ impl Areas {
         gaps.max().unwrap_or_default()
     }
 
-    /// The used words of each area that has any.
+    /// The used words of each area that has any. Each run of cells in a chunk counts as an area.
     pub(crate) fn iter(&self) -> impl Iterator<Item = (AreaKind, &[Word])> {
         let own = self.own_fragments().iter().map(|area| (AreaKind::Fragment, area));
         let adopted = self.fragments.iter().flat_map(|all| all.adopted());
-        [(AreaKind::Old, &self.old), (AreaKind::Young, &self.young)]
+        let areas = [(AreaKind::Old, &self.old), (AreaKind::Young, &self.young)]
             .into_iter()
             .chain(own)
             .chain(adopted.map(|area| (AreaKind::Adopted, area)))
             .map(|(kind, area)| (kind, self.words_of(area)))
-            .filter(|(_, words)| !words.is_empty())
+            .filter(|(_, words)| !words.is_empty());
+        self.chunks.iter().flat_map(|all| all.runs()).map(|run| (AreaKind::Old, run)).chain(areas)
     }
 
     /// The used words of the area that holds `address`.
-    #[inline]
     pub(crate) fn around(&self, address: usize) -> Option<&[Word]> {
-        let holds = |words: &&[Word]| Span::of(words).contains(address);
-        let near = [&self.young, self.exposed(), &self.old].map(|area| self.words_of(area));
-        let far = || self.fragments.as_ref()?.find(address).map(Area::words);
-        near.into_iter().find(holds).or_else(far)
+        self.movable_around(address).or_else(|| self.chunks()?.around(address))
     }
 
-    /// The old cells, and the young ones below the mark.
-    pub(crate) fn survivors(&self) -> (&[Word], &[Word]) {
-        (self.old.words(), &self.young.words()[..self.mark.0])
+    /// The same, but for the chunks.
+    #[inline]
+    pub(crate) fn movable_around(&self, address: usize) -> Option<&[Word]> {
+        let holds = |words: &&[Word]| Span::of(words).contains(address);
+        let near = |area| Some(self.words_of(area)).filter(holds);
+        let far = || self.fragments.as_ref()?.find(address).map(|area| self.words_of(area));
+        near(&self.young).or_else(|| near(&self.old)).or_else(|| far().filter(holds))
+    }
+
+    /// Whether `address` is in a cell of the old generation.
+    pub(crate) fn is_old(&self, address: usize) -> bool {
+        Span::of(self.old.words()).contains(address) || self.is_in_chunk(address)
+    }
+
+    #[inline]
+    pub(crate) fn is_in_chunk(&self, address: usize) -> bool {
+        self.chunks().is_some_and(|all| all.is_visible(address) == Some(true))
+    }
+
+    /// The young cells below the mark.
+    pub(crate) fn mature(&self) -> &[Word] {
+        &self.young.words()[..self.mark.0]
     }
 
     /// Whether generated code has kept the top within the window.
@@ -198,9 +226,7 @@ impl Areas {
     /// Clears in every cell the bits that a copy would, but for a match cell, which is still in use.
     pub(crate) fn clear_local_bits(&mut self) {
         self.absorb();
-        let fragments = self.fragments.iter_mut().flat_map(|all| all.iter_mut());
-        for area in fragments.chain([&mut self.young, &mut self.old]) {
-            let mut rest = area.words_mut();
+        let clear = |mut rest: &mut [Word]| {
             while let Some(Ok(cell)) = walk(rest).next() {
                 let cell = rest.split_off_mut(..cell.words).unwrap_or_default();
                 if word::is_header(cell[0])
@@ -210,7 +236,10 @@ impl Areas {
                     cell[slot] &= !bits;
                 }
             }
-        }
+        };
+        let fragments = self.fragments.iter_mut().flat_map(|all| all.iter_mut());
+        fragments.chain([&mut self.young, &mut self.old]).map(Area::words_mut).for_each(clear);
+        self.chunks.iter_mut().for_each(|all| all.for_each_run_mut(clear));
     }
 
     #[inline]
@@ -221,7 +250,7 @@ impl Areas {
     /// The area that the window is in.
     #[inline]
     fn exposed(&self) -> &Area {
-        self.own_fragments().last().filter(|_| self.is_window_in_fragment).unwrap_or(&self.young)
+        self.own_fragments().last().filter(|_| self.window.is_in_fragment()).unwrap_or(&self.young)
     }
 
     /// The used words of an area, with those that the window has advanced over.
@@ -238,7 +267,7 @@ impl Areas {
     #[inline]
     fn absorb(&mut self) {
         let newest = self.fragments.as_mut().and_then(|all| all.newest());
-        let area = newest.filter(|_| self.is_window_in_fragment).unwrap_or(&mut self.young);
+        let area = newest.filter(|_| self.window.is_in_fragment()).unwrap_or(&mut self.young);
         if area.capacity() > Words(0) {
             // SAFETY: the window is this area's free end, and the words that it has passed are written.
             unsafe { area.set_top(self.window.frame().heap_top) };
@@ -250,22 +279,23 @@ impl Areas {
     fn expose(&mut self) {
         let newest = self.fragments.as_ref().and_then(|all| all.own().last());
         let fragment = newest.filter(|_| self.young.free() < MIN_WINDOW);
-        self.is_window_in_fragment = fragment.is_some();
-        self.window.open_on(fragment.unwrap_or(&self.young));
+        self.window.open_on(fragment.unwrap_or(&self.young), fragment.is_some());
     }
 }
 
 impl Drop for Areas {
     #[inline]
     fn drop(&mut self) {
-        if self.memory == Memory::Poisoned {
+        let memory = self.memory();
+        if memory == Memory::Poisoned {
             // A top that generated code has damaged must not guide the poison.
             if self.is_top_in_window() {
                 self.absorb();
             }
-            mem::take(&mut self.young).discard(self.memory);
-            mem::take(&mut self.old).discard(self.memory);
-            self.fragments.iter_mut().for_each(|all| all.discard(self.memory));
+            mem::take(&mut self.young).discard(memory);
+            mem::take(&mut self.old).discard(memory);
+            self.fragments.iter_mut().for_each(|all| all.discard(memory));
+            self.chunks.take().into_iter().for_each(|all| all.discard(memory));
         }
     }
 }

@@ -7,7 +7,8 @@ use heap_blocks::units::Words;
 use off_heap::Generation;
 use term_abi::{Word, word};
 
-use super::evacuate::{Elsewhere, Evacuator};
+use super::chunks::Chunks;
+use super::evacuate::{AtTop, Elsewhere, Evacuator};
 use super::{Area, Areas, Memory};
 use crate::host::Roots;
 use crate::sizing;
@@ -25,20 +26,29 @@ pub(crate) struct ToSpace<const MINOR: bool> {
 
 /// Tells where cells went, between a pass and the freeing of from-space.
 pub(crate) struct Forwarding {
-    promoted_to: Span,
+    young: Span,
+    /// Cells that became old where they are.
+    kept: Span,
 }
 
 impl Forwarding {
-    /// The copy of a cell, if it survived.
+    pub(super) fn new(young: Span, kept: Span) -> Forwarding {
+        Forwarding { young, kept }
+    }
+
+    /// Where a cell is now, if it survived.
     ///
     /// # Safety
-    /// `cell` is a boxed cell of from-space.
+    /// `cell` is a boxed cell that the pass could have moved.
     #[inline]
     pub(crate) unsafe fn of(&self, cell: *mut Word) -> Option<(*mut Word, Generation)> {
+        if self.kept.contains(cell.addr()) {
+            return Some((cell, Generation::Old));
+        }
         // SAFETY: from-space is freed only after the borrow of `self` has ended.
         let copy = Some(unsafe { *cell }).filter(|&header| !word::is_header(header))?;
-        let is_old = self.promoted_to.contains(copy);
-        Some((word::boxed_cell(copy), if is_old { Generation::Old } else { Generation::Young }))
+        let is_young = self.young.contains(copy);
+        Some((word::boxed_cell(copy), if is_young { Generation::Young } else { Generation::Old }))
     }
 }
 
@@ -47,22 +57,22 @@ impl Areas {
     /// mature words, unless there is none.
     pub(crate) fn minor_space(&mut self, wanted: Words) -> Result<ToSpace<true>, AllocError> {
         let (fresh, promoted) = (self.extent().fresh(), self.mark);
-        let block = Area::new(wanted.max(fresh), self.memory)?;
+        let block = Area::new(wanted.max(fresh), self.memory())?;
         let lacks_room = self.old.free() < promoted;
         assert!(
             !lacks_room || self.old.used() == Words(0),
             "a full old area needs a full collection"
         );
-        let new_old = lacks_room.then(|| Area::new(sizing::old_area(promoted), self.memory));
+        let new_old = lacks_room.then(|| Area::new(sizing::old_area(promoted), self.memory()));
         Ok(ToSpace { block, new_old: new_old.transpose()?, promoted })
     }
 
     /// For a full collection, with a block of `wanted` if that can be had.
     pub(crate) fn full_space(&mut self, wanted: Words) -> Result<ToSpace<false>, AllocError> {
         let used = self.extent().used();
-        let block = Area::new(wanted.max(used), self.memory).or_else(|error| {
+        let block = Area::new(wanted.max(used), self.memory()).or_else(|error| {
             let is_worth_it = sizing::may_fit_without(wanted - used, error);
-            if is_worth_it { Area::new(used, self.memory) } else { Err(error) }
+            if is_worth_it { Area::new(used, self.memory()) } else { Err(error) }
         })?;
         Ok(ToSpace { block, new_old: None, promoted: Words(0) })
     }
@@ -76,7 +86,7 @@ impl Areas {
         let (allocation, capacity) = (self.young.allocation(), self.young.capacity());
         let should_move =
             sizing::worth_recopying(allocation, capacity) || exact && allocation > capacity;
-        let memory = if exact { Memory::Exact } else { self.memory };
+        let memory = if exact { Memory::Exact } else { self.memory() };
         let block = should_move.then(|| Area::new(capacity, memory).ok())??;
         Some(ToSpace { block, new_old: None, promoted: Words(0) })
     }
@@ -97,32 +107,34 @@ impl Areas {
         self.absorb();
         new_old.into_iter().for_each(|old| self.old = old);
         let (own, adopted) = self.fragments.as_mut().map(|all| all.sorted()).unwrap_or_default();
-        let mut evacuator = Evacuator::<MINOR> {
+        let chunks = self.chunks.as_deref().filter(|_| !MINOR).map_or(&[][..], Chunks::all);
+        let mut evacuator = Evacuator::<MINOR, _> {
             block: self.young.span(),
             mature_bytes: promoted.bytes().0,
             old: self.old.span(),
             fragment: own.last().map(Area::span).unwrap_or_default(),
-            elsewhere: &mut Elsewhere { own, adopted, outside },
+            elsewhere: &mut Elsewhere { own, adopted, chunks, outside },
             young_top: block.start(),
-            old_top: self.old.top(),
+            promotion: AtTop { first: self.old.top(), top: self.old.top() },
         };
         // SAFETY: each root is a term of the heap and is visited once. The scans start where the
         // copies do, and end at the tops of what they have written.
         unsafe {
             self.window.roots_to_rewrite().for_each(|slot| evacuator.slot(slot));
             roots.visit(|slot| evacuator.slot(slot));
-            let (young_top, old_top) = evacuator.finish(block.start(), self.old.top());
+            let (young_top, old_top) = evacuator.finish(block.start());
             block.set_top(young_top);
             self.old.set_top(old_top);
         }
-        let promoted_to = if MINOR { self.old.span() } else { Span::default() };
-        let swept = sweep(&Forwarding { promoted_to });
+        let (swept, memory) =
+            (sweep(&Forwarding::new(block.span(), Span::default())), self.memory());
 
-        self.fragments.iter_mut().for_each(|fragments| fragments.discard(self.memory));
+        self.fragments.iter_mut().for_each(|fragments| fragments.discard(memory));
         if !MINOR {
-            mem::take(&mut self.old).discard(self.memory);
+            mem::take(&mut self.old).discard(memory);
+            self.chunks.take().into_iter().for_each(|chunks| chunks.discard(memory));
         }
-        mem::replace(&mut self.young, block).discard(self.memory);
+        mem::replace(&mut self.young, block).discard(memory);
         self.mark = self.young.used();
         self.expose();
         swept
@@ -130,7 +142,7 @@ impl Areas {
 
     /// Charges the areas as the passes of a collection have left them.
     pub(crate) fn settle(&mut self, will_idle: bool) {
-        let capacity = |this: &Areas| (this.young.capacity() + this.old.capacity()).bytes().0;
+        let capacity = |this: &Areas| (this.young.capacity() + this.old_sizes().1).bytes().0;
         if self.charge.resize(capacity(self)).is_err() {
             // Another heap took the room meanwhile. The live words were charged all along.
             self.young.resize_in_place(Words(0));

@@ -5,7 +5,7 @@ use std::ptr::NonNull;
 use heap_blocks::units::Words;
 use term_abi::{FrameState, REGISTERS, Word};
 
-use super::area::Area;
+use super::area::{Area, Memory};
 
 /// All that changes on the fast paths. Nothing here bears on whether a collection is wanted.
 ///
@@ -13,13 +13,21 @@ use super::area::Area;
 #[repr(C)]
 pub(crate) struct Window {
     frame: FrameState,
-    /// The words copied in from other heaps since the last collection.
-    received: Words,
+    /// The words copied in from other heaps since the last collection. Only sizing reads it, so it
+    /// may wrap. With the next two it fills one word, which keeps an idle process small.
+    received: u32,
+    is_in_fragment: bool,
+    memory: Memory,
 }
 
 impl Window {
     pub(super) const fn new() -> Window {
-        Window { frame: FrameState::new(), received: Words(0) }
+        Window {
+            frame: FrameState::new(),
+            received: 0,
+            is_in_fragment: false,
+            memory: Memory::Cached,
+        }
     }
 
     /// Takes `words`, which is not 0, if they fit.
@@ -56,11 +64,26 @@ impl Window {
 
     #[inline(always)]
     pub(crate) fn count_received(&mut self, words: Words) {
-        self.received.0 += words.0;
+        self.received = self.received.wrapping_add(words.0 as u32);
     }
 
     pub(crate) fn received(&self) -> Words {
-        self.received
+        Words(self.received as usize)
+    }
+
+    #[inline]
+    pub(super) fn is_in_fragment(&self) -> bool {
+        self.is_in_fragment
+    }
+
+    #[inline]
+    pub(super) fn memory(&self) -> Memory {
+        self.memory
+    }
+
+    #[inline]
+    pub(super) fn set_memory(&mut self, memory: Memory) {
+        self.memory = memory;
     }
 
     /// The live registers and the failure word.
@@ -71,13 +94,14 @@ impl Window {
 
     /// The same, for a collection, after which nothing counts as received.
     pub(super) fn roots_to_rewrite(&mut self) -> impl Iterator<Item = &mut Word> {
-        self.received = Words(0);
+        self.received = 0;
         let failure = Some(&mut self.frame.failure).filter(|failure| **failure != 0);
         self.frame.x[..self.frame.live.min(REGISTERS)].iter_mut().chain(failure)
     }
 
     #[inline]
-    pub(super) fn open_on(&mut self, area: &Area) {
+    pub(super) fn open_on(&mut self, area: &Area, is_fragment: bool) {
+        self.is_in_fragment = is_fragment;
         (self.frame.heap_top, self.frame.heap_limit) = (area.top(), area.limit());
     }
 }

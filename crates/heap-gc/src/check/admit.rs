@@ -51,6 +51,8 @@ pub(crate) fn admit_exactly(parts: &Parts, term: Word, host: &impl Host) -> Resu
     let (area, index) = locate(parts, term, host)?;
     let cell = walk(area).map_while(Result::ok).find(|cell| cell.index >= index);
     Corruption::unless(cell.is_some_and(|cell| cell.index == index), INTERIOR, term)?;
+    // No root need lead to the cell, so a cycle that is marking could miss it.
+    parts.areas.chunks().inspect(|chunks| chunks.spoil());
     let mut consumed = None;
     let mut look = |inner: Word, cell: &[Word]| {
         let is_consumed = word::is_boxed(inner) && word::traits(cell[0]).is_consumed(cell);

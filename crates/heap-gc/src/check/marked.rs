@@ -3,6 +3,7 @@
 use heap_blocks::AllocError;
 use term_abi::{Word, word};
 
+use crate::bitmap::Bitmap;
 use crate::error::Corruption;
 use crate::span::{Span, Spanned};
 
@@ -22,24 +23,21 @@ pub(super) fn index_in(area: &[Word], term: Word) -> Result<usize, Corruption> {
 
 pub(super) struct Marked<'a> {
     pub(super) words: &'a [Word],
-    bits: Vec<u64>,
+    bits: Bitmap,
 }
 
 impl<'a> Marked<'a> {
     /// With no bit set.
     pub(super) fn new(words: &'a [Word]) -> Result<Marked<'a>, AllocError> {
-        let mut bits = Vec::new();
-        bits.try_reserve_exact(words.len().div_ceil(64))?;
-        bits.resize(words.len().div_ceil(64), 0);
-        Ok(Marked { words, bits })
+        Ok(Marked { words, bits: Bitmap::new(words.len())? })
     }
 
     pub(super) fn is_marked(&self, index: usize) -> bool {
-        self.bits[index / 64] >> (index % 64) & 1 == 1
+        self.bits.get(index)
     }
 
     pub(super) fn mark(&mut self, index: usize) {
-        self.bits[index / 64] |= 1 << (index % 64);
+        self.bits.fill(index..index + 1, true);
     }
 }
 

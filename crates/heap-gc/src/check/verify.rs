@@ -8,7 +8,7 @@ use term_abi::{BufferUse, Cell, Class, HostSlot, Kind, REGISTERS, Role, Shape, W
 
 use super::admit::check_immediate;
 use super::marked::{INTERIOR, Marked, OUTSIDE, index_in, is_pointer};
-use crate::areas::Areas;
+use crate::areas::{AreaKind, Areas, Phase};
 use crate::error::{Corruption, HeapError};
 use crate::host::{Host, Roots};
 use crate::span::{ByAddress, Span};
@@ -148,15 +148,26 @@ impl<'a, H: Host> Verifier<'a, H> {
     /// The areas have `owning` cells that own buffers.
     fn charges(&mut self, owning: usize) -> Result<(), HeapError> {
         let Parts { areas, external, .. } = self.parts;
-        let (old, mut listed) = (Span::of(areas.survivors().0), 0);
+        let (mut listed, mut doomed) = (0, areas.extent().old);
         for generation in [Generation::Young, Generation::Old] {
             for cell in external.list().into_iter().flat_map(|list| list.cells(generation)) {
                 Corruption::unless(cell.is_aligned(), "a misaligned off-heap link", cell.addr())?;
                 let term = word::boxed(cell);
+                // A cycle has found it dead, and has yet to release its buffer.
+                let is_swept = areas.chunks().is_some_and(|all| all.phase() == Phase::Sweeping);
+                if is_swept && areas.chunks().and_then(|all| all.is_visible(term)) == Some(false) {
+                    doomed -= Words(1);
+                    Corruption::unless(
+                        doomed > Words(0),
+                        "a wrong cell on the off-heap list",
+                        term,
+                    )?;
+                    continue;
+                }
                 listed += 1;
                 let fits = listed <= owning
                     && cell::is_owning(self.target(term)?[0])
-                    && old.contains(term) == (generation == Generation::Old);
+                    && areas.is_old(term) == (generation == Generation::Old);
                 Corruption::unless(fits, "a wrong cell on the off-heap list", term)?;
             }
         }
@@ -205,7 +216,7 @@ pub(crate) fn verify<R: Roots + ?Sized>(
     if let Some(term) = old_pointer_to_young(areas) {
         return Err(Corruption::new("an old cell that points to a young one", term).into());
     }
-    if let Some(term) = pointer_to_younger(areas, areas.survivors().1) {
+    if let Some(term) = pointer_to_younger(areas, areas.mature()) {
         return Err(Corruption::new("a mature cell that points to a newer one", term).into());
     }
     verifier.charges(owning)
@@ -213,14 +224,17 @@ pub(crate) fn verify<R: Roots + ?Sized>(
 
 /// A pointer in an old cell to another area of the heap, if there is one.
 pub(crate) fn old_pointer_to_young(areas: &Areas) -> Option<Word> {
-    pointer_to_younger(areas, areas.survivors().0)
+    let mut old = areas.iter().take_while(|&(kind, _)| kind == AreaKind::Old);
+    old.find_map(|(_, cells)| pointer_to_younger(areas, cells))
 }
 
 /// A pointer in `cells` to a cell of the heap that is neither among them nor old.
 fn pointer_to_younger(areas: &Areas, cells: &[Word]) -> Option<Word> {
-    let as_old = [Span::of(cells), Span::of(areas.survivors().0)];
-    let is_younger =
-        |term| !as_old.iter().any(|span| span.contains(term)) && areas.around(term).is_some();
+    let is_younger = |term| {
+        !Span::of(cells).contains(term)
+            && !areas.is_old(term)
+            && areas.movable_around(term).is_some()
+    };
     let slots = walk(cells).map_while(Result::ok).flat_map(|cell| &cells[cell.traced()]);
     slots.copied().find(|&term| is_pointer(term) && is_younger(term))
 }

@@ -4,6 +4,7 @@
 //! Invariant: the heap's owning cells are exactly those on `list`. `is_pressed` says that the words
 //! held have reached `limit` since the last collection.
 
+mod cycle;
 mod pins;
 
 use heap_blocks::units::{Bytes, Words};
@@ -17,7 +18,6 @@ use crate::budget::Room;
 use crate::host::Roots;
 use crate::parcel::Parcel;
 use crate::sizing::{self, Survivors};
-use crate::stats::CollectionKind;
 
 /// It is two words until the heap holds something, since many never do.
 #[derive(Debug)]
@@ -193,15 +193,15 @@ impl External {
 
     /// Sets what will cause pressure next, after a collection that began with `before` words held.
     #[inline]
-    pub(crate) fn settle(&mut self, kind: CollectionKind, before: Words, work: Words, room: Room) {
+    pub(crate) fn settle(&mut self, covered_all: bool, before: Words, work: Words, room: Room) {
         let own = |held: &Held| held.list.own_share().words() + held.retired();
         let survivors =
             Survivors { all: self.words(), own: self.held.as_deref().map_or(Words(0), own) };
         self.limit = survivors.limit(work, room.free_words());
         let Some(held) = &mut self.held else { return };
         held.survivors = survivors.all;
-        if kind == CollectionKind::Full || held.is_pressed {
-            held.needs_full = kind != CollectionKind::Full && survivors.all > before / 2;
+        if covered_all || held.is_pressed {
+            held.needs_full = !covered_all && survivors.all > before / 2;
             held.creep_limit = survivors.creep_limit(self.limit);
         }
         held.is_pressed = survivors.all > held.creep_limit;

@@ -19,6 +19,8 @@ struct Pin {
     /// The parcel's words and those of its buffers.
     weight: Words,
     is_reached: bool,
+    /// The same for a cycle of steps, which must not change that until it ends.
+    is_marked: bool,
 }
 
 impl Spanned for Pin {
@@ -104,7 +106,13 @@ impl Pins {
         self.charge.resize(self.pins.capacity() * BYTES_EACH)?;
         let (span, weight) = (Span::of(parcel.as_words()), parcel.weight());
         self.starts.insert(span.start);
-        self.pins.insert(Pin { span, parcel: parcel.clone(), weight, is_reached: true });
+        self.pins.insert(Pin {
+            span,
+            parcel: parcel.clone(),
+            weight,
+            is_reached: true,
+            is_marked: true,
+        });
         self.words += Words(parcel.as_words().len());
         self.weight += weight;
         self.uncounted += weight;
@@ -122,6 +130,21 @@ impl Pins {
         |address| {
             position_in_sorted(pins, address).into_iter().for_each(|at| pins[at].is_reached = true)
         }
+    }
+
+    /// Starts a cycle of steps.
+    pub(super) fn unmark(&mut self) {
+        self.pins.sorted().iter_mut().for_each(|pin| pin.is_marked = false);
+    }
+
+    /// Keeps the parcel that `address` is in, if any, through this cycle.
+    pub(super) fn mark(&mut self, address: usize) {
+        self.pins.find_mut(address).into_iter().for_each(|pin| pin.is_marked = true);
+    }
+
+    /// Ends a cycle, as if a full collection had found what it did.
+    pub(super) fn keep_marked(&mut self) {
+        self.pins.sorted().iter_mut().for_each(|pin| pin.is_reached = pin.is_marked);
     }
 
     /// Ends a full collection. Dropping a parcel can run host code, which can panic.

@@ -86,8 +86,8 @@ impl Heap {
     ) -> Result<Word, AllocError> {
         let made_block = !self.parts().areas.has_block();
         // SAFETY: the words are filled or rolled back below.
-        let reservation =
-            Reservation { start: unsafe { self.allocate(words) }?, words, made_block };
+        let start = unsafe { self.allocate(words) }?;
+        let reservation = Reservation { start, words, made_block };
         let mut chain = Chain::new();
         let placed = fill(reservation.as_ptr(), &mut chain, self.parts()).and_then(|term| {
             if chain.is_empty() { Ok(term) } else { self.attach(&mut chain).map(|()| term) }

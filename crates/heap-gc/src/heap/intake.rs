@@ -188,6 +188,10 @@ impl Heap {
     /// # Safety
     /// The parcel's literals are this heap's too.
     pub unsafe fn pin(&mut self, parcel: &Shared<Parcel>) -> Result<Word, AllocError> {
+        if self.is_in_cycle() {
+            // The cycle may have found no pointer into the parcel, and there is about to be one.
+            self.change().external.mark_pin(parcel.as_words().as_ptr().addr());
+        }
         if !parcel.as_words().is_empty() && !self.parts().external.has_pinned(parcel) {
             let parts = &mut *self.change();
             parts

@@ -3,8 +3,10 @@
 mod allocate;
 mod binaries;
 mod collect;
+mod collection;
 mod intake;
 mod source;
+mod steps;
 
 use std::fmt;
 
@@ -17,7 +19,7 @@ use off_heap::{Chain, Holding};
 pub use source::{DEFAULT_MAX_COPY_WORDS, Source};
 use term_abi::{FrameState, Word};
 
-use crate::areas::{AreaKind, Memory};
+use crate::areas::{AreaKind, Memory, Phase};
 use crate::check;
 use crate::error::{Corruption, HeapError};
 use crate::external::Pins;
@@ -111,7 +113,19 @@ impl Heap {
     /// Whether `term` points into the heap's own areas, as opposed to a literal or a pinned parcel.
     #[inline]
     pub fn owns(&self, term: Word) -> bool {
-        self.parts().areas.around(term).is_some()
+        self.may_overwrite(term) || self.parts().areas.is_in_chunk(term)
+    }
+
+    /// Whether an owned update may consume the cell of `term`: it is the heap's own, and not among
+    /// old cells that are [collected in steps](HeapOptions::bounded_pauses), whose slots must stay.
+    #[inline]
+    pub fn may_overwrite(&self, term: Word) -> bool {
+        self.parts().areas.movable_around(term).is_some()
+    }
+
+    /// Whether a cycle of steps has begun and not yet given all its memory back.
+    pub fn is_in_cycle(&self) -> bool {
+        self.parts().areas.chunks().is_some_and(|chunks| chunks.phase() != Phase::Resting)
     }
 
     /// The words in use in all areas, dead or alive.

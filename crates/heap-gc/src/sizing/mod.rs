@@ -204,5 +204,8 @@ impl Survivors {
     }
 }
 
+mod pauses;
 #[cfg(test)]
 mod tests;
+
+pub(crate) use pauses::Pauses;

@@ -11,6 +11,7 @@ mod graph;
 mod holdings;
 mod model;
 mod parcels;
+mod pauses;
 mod pressure;
 mod returning;
 mod rig;

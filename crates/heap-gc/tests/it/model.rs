@@ -72,6 +72,11 @@ impl Side {
         rig.change(|options| {
             options.min_heap_words = [12, 233, 5000][settings % 3];
             options.stress = stress.get(settings / 3 % 9).copied();
+            // Only under stress does a heap of this size have chunks.
+            options.bounded_pauses = (settings / 81).is_multiple_of(2);
+            if options.bounded_pauses {
+                options.stress = Some(stress[settings / 3 % 8 / 7 * 2]);
+            }
             options.max_heap_bytes =
                 (settings / 27).is_multiple_of(3).then_some(60_000 * word::BYTES);
         });
@@ -189,6 +194,9 @@ fn random_graphs_survive_copies_and_both_kinds_of_collection() {
                 4..8 => drop(this.rig.reserve(then % 300).unwrap()),
                 8..12 => std::mem::swap(&mut this, &mut other),
                 12..24 => this.collect(Sweep::Wanted),
+                24..27 if this.rig.options().bounded_pauses => {
+                    (0..then % 20).for_each(|_| this.collect(Sweep::Step));
+                }
                 _ => {}
             }
         }

@@ -1,0 +1,59 @@
+//! Takes the cycle of a heap with bounded pauses a step further, at the end of a minor collection.
+
+use heap_blocks::units::Words;
+use off_heap::{Released, Trim};
+
+use crate::areas::{Areas, Chunks, Phase};
+use crate::host::Roots;
+use crate::state::Parts;
+
+/// What a step did.
+#[derive(Default)]
+pub(super) struct Stepped {
+    pub(super) work: Words,
+    /// Whether dead old cells were freed.
+    pub(super) ended_cycle: bool,
+    /// Whether the cycle was given up, so that only a full collection can be trusted to do its job.
+    pub(super) gave_up: bool,
+    pub(super) released: Option<Released>,
+}
+
+/// Does up to `allowed` words of work. If no cycle runs, it begins one if `may_begin`.
+///
+/// # Safety
+/// A pass has just finished, with these roots.
+pub(super) unsafe fn step<R: Roots + ?Sized>(
+    Parts { areas, external, .. }: &mut Parts,
+    roots: &mut R,
+    allowed: Words,
+    may_begin: bool,
+    trim: Trim,
+) -> Stepped {
+    let (mut left, mut stepped) = (allowed, Stepped::default());
+    let phase = |areas: &Areas| areas.chunks().map(Chunks::phase);
+    if may_begin && phase(areas) == Some(Phase::Resting) {
+        areas.begin_cycle(roots);
+        external.begin_cycle();
+    }
+    if let Some(chunks) = areas.chunks_mut().filter(|chunks| chunks.phase() == Phase::Marking) {
+        // SAFETY: the cycle began after a pass, from roots and cells that held terms of the heap.
+        unsafe { chunks.mark(&mut left, |address| external.mark_pin(address)) };
+        match chunks.phase() {
+            Phase::Sweeping => external.begin_sweep(),
+            phase => stepped.gave_up = phase != Phase::Marking,
+        }
+    }
+    if let Some(chunks) = areas.chunks().filter(|chunks| chunks.phase() == Phase::Sweeping) {
+        // SAFETY: the marks are complete, unmarked cells stay until the sweep is, and no view of a
+        // bitstring outlives a collection.
+        (stepped.released, stepped.ended_cycle) =
+            unsafe { external.sweep_step(chunks, &mut left, trim) };
+    }
+    if stepped.ended_cycle {
+        areas.end_cycle();
+    } else {
+        // Not in the same step, so that a step which ends a cycle never begins the next.
+        areas.clear_marks(&mut left);
+    }
+    Stepped { work: allowed - left, ..stepped }
+}
