@@ -88,6 +88,22 @@ impl ProcessOptions {
         self
     }
 
+    /// Keeps pauses from growing with the heap. A large old generation is then collected in steps,
+    /// which allocation pays for, or [the host](crate::Process::collect_step). Off by default.
+    ///
+    /// ```
+    /// let options = runtime::ProcessOptions::default().bounded_pauses(true);
+    /// let mut process = runtime::Runtime::new(Default::default())?.spawn_with(options)?;
+    /// process.enter(|scope| scope.list_from_iter(0..500_000).map(drop))?;
+    /// while !process.has_message() && process.collect_step()? {}
+    /// assert_eq!(process.stats().heap.used_words, 0);
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    pub fn bounded_pauses(mut self, bounded: bool) -> Self {
+        self.heap.bounded_pauses = bounded;
+        self
+    }
+
     /// Collects and verifies at every safepoint, to find rooting bugs in `unsafe` code.
     pub fn stress(mut self, stress: impl Into<Option<Stress>>) -> Self {
         self.heap.stress = stress.into();

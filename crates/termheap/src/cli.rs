@@ -139,6 +139,9 @@ pub(crate) struct MemoryArgs {
     /// Limit all heaps, stacks, binaries, messages and objects together, in bytes [default: no limit]
     #[arg(long, value_name = "BYTES", value_parser = parse_size)]
     max_memory: Option<usize>,
+    /// Collect a large heap in short steps, so that pauses do not grow with it
+    #[arg(long)]
+    bounded_pauses: bool,
     /// Collect and verify the heap at every safepoint; very slow
     #[arg(long)]
     pub(crate) stress_gc: bool,
@@ -149,6 +152,7 @@ impl MemoryArgs {
         let process = ProcessOptions::default()
             .max_heap_bytes(self.max_heap)
             .max_stack_bytes(self.max_stack)
+            .bounded_pauses(self.bounded_pauses)
             .stress(self.stress_gc.then_some(Stress::Alternating));
         let process = self.min_heap_size.into_iter().fold(process, ProcessOptions::min_heap_words);
         RuntimeOptions::default().process(process).max_memory_bytes(self.max_memory)

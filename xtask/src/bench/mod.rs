@@ -3,6 +3,7 @@
 mod matrix;
 mod measure;
 mod page;
+mod pauses;
 mod plan;
 mod program;
 mod report;
@@ -51,6 +52,8 @@ pub(crate) struct Args {
 enum Set {
     /// Measure each operation on each kind and size of term, beside BEAM
     Matrix(matrix::Args),
+    /// Measure the longest pause of a process with a large state, beside BEAM and OCaml
+    Pauses(pauses::Args),
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -62,8 +65,10 @@ enum Peers {
 }
 
 pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
-    if let Some(Set::Matrix(args)) = &args.set {
-        return matrix::run(sh, args);
+    match &args.set {
+        Some(Set::Matrix(args)) => return matrix::run(sh, args),
+        Some(Set::Pauses(args)) => return pauses::run(sh, args),
+        None => {}
     }
     // All building ends before any timing starts.
     let sides = Sides::new(sh)?;

@@ -50,19 +50,24 @@ impl<'a> Sides<'a> {
     }
 
     pub(super) fn beam(&self, workload: &str, flags: &[&str]) -> Available {
+        self.erlang("workloads", workload, flags)
+    }
+
+    /// `module:main([argument])`.
+    pub(super) fn erlang(&self, module: &str, argument: &str, flags: &[&str]) -> Available {
         let start = [flags, &["-noshell", "-boot", "no_dot_erlang"]].concat();
         let stop = ["-s", "erlang", "halt"];
         let erl = Program::new(self.erl.clone()?, [&start, &stop[..]].concat()).with(start);
         Ok(erl
             .with([Path::new("-pa"), &self.directory])
-            .with(["-run", "workloads", "main", workload])
+            .with(["-run", module, "main", argument])
             .with(stop))
     }
 
     /// A peer other than BEAM.
     pub(super) fn peer(&self, peer: &str, workload: &str) -> Result<Available> {
         let program = match peer {
-            "ocaml" => self.once(peer, || self.ocaml())?,
+            "ocaml" => self.once(peer, || self.ocaml("workloads"))?,
             "boehm" => self.once(peer, || self.boehm())?,
             _ => self.bench_binary("peers")?.map(|peers| peers.with([peer])),
         };
@@ -99,14 +104,15 @@ impl<'a> Sides<'a> {
         Ok(program)
     }
 
-    fn ocaml(&self) -> Result<Available> {
+    pub(super) fn ocaml(&self, name: &str) -> Result<Available> {
         let sh = self.sh;
         if cmd!(sh, "ocamlopt -version").read().is_err() {
             return Ok(Err("`ocamlopt` is not installed".into()));
         }
         // The compiler writes its by-products beside the source.
-        let (source, program) = (self.directory.join("workloads.ml"), self.directory.join("ocaml"));
-        sh.copy_file(format!("{SOURCES}/ocaml/workloads.ml"), &source)?;
+        let source = self.directory.join(format!("{name}.ml"));
+        let program = source.with_extension("ocaml");
+        sh.copy_file(format!("{SOURCES}/ocaml/{name}.ml"), &source)?;
         cmd!(sh, "ocamlopt -O3 -I +unix unix.cmxa {source} -o {program}").quiet().run()?;
         Ok(Ok(listing(program)))
     }
@@ -134,7 +140,9 @@ fn etf_file(directory: &Path) -> PathBuf {
 /// Compiles the Erlang workloads and writes the ETF file. Returns the path of `erl`.
 fn prepare_beam(sh: &Shell, otp: &Otp, directory: &Path) -> Result<PathBuf> {
     let (erl, erlc, file) = (otp.program("erl"), otp.program("erlc"), etf_file(directory));
-    cmd!(sh, "{erlc} -o {directory} {SOURCES}/beam/workloads.erl").quiet().run()?;
+    cmd!(sh, "{erlc} -o {directory} {SOURCES}/beam/workloads.erl {SOURCES}/beam/latency.erl")
+        .quiet()
+        .run()?;
     cmd!(sh, "{erl} -noshell -boot no_dot_erlang -pa {directory} -run workloads write_etf {file} -s erlang halt")
         .quiet()
         .run()?;

@@ -37,7 +37,7 @@ pub(super) unsafe fn step<R: Roots + ?Sized>(
     }
     if let Some(chunks) = areas.chunks_mut().filter(|chunks| chunks.phase() == Phase::Marking) {
         // SAFETY: the cycle began after a pass, from roots and cells that held terms of the heap.
-        unsafe { chunks.mark(&mut left, |address| external.mark_pin(address)) };
+        unsafe { chunks.mark(&mut left, &mut |address| external.mark_pin(address)) };
         match chunks.phase() {
             Phase::Sweeping => external.begin_sweep(),
             phase => stepped.gave_up = phase != Phase::Marking,

@@ -20,7 +20,7 @@ pub(crate) struct Pauses {
 }
 
 impl Pauses {
-    pub(crate) const USUAL: Pauses = Pauses { young: Words(46_422), is_smallest: false };
+    pub(crate) const USUAL: Pauses = Pauses { young: Words(17_731), is_smallest: false };
     /// For stress mode: every heap has chunks, a cycle always runs, and a step does the least it can.
     pub(crate) const SMALLEST: Pauses = Pauses { young: Words(100), is_smallest: true };
 
@@ -47,7 +47,7 @@ impl Pauses {
 
     /// Whether the words in use have grown enough, since a cycle found `live` of them, for the next.
     pub(crate) fn is_cycle_due(self, used: Words, live: Words) -> bool {
-        self.is_smallest || used >= live + live / 2 + self.young
+        self.is_smallest || used >= live + live / 3 * 2 + self.young
     }
 
     /// Whether so little is left in so few chunks that a full collection is short, and gives memory back.

@@ -12,7 +12,7 @@ use crate::graph::digest;
 use crate::parcels::{mixed, parcel};
 use crate::rig::{Rig, TestHost, bits, load};
 
-const YOUNG: usize = 46_422;
+const YOUNG: usize = 17_731;
 const SCALE: usize = if cfg!(termheap_slow) { 1 } else { 4 };
 
 fn bounded() -> Rig {
@@ -57,7 +57,7 @@ fn replace_rows(mut rig: Rig, rows: usize, rounds: usize) -> (usize, f64) {
 #[test]
 fn the_work_of_a_pause_does_not_grow_with_the_heap_and_memory_stays_near_the_live_data() {
     let [(small, _), (large, memory)] =
-        [4096, 10_240 * SCALE].map(|rows| replace_rows(bounded(), rows, 4));
+        [2048, 5120 * SCALE].map(|rows| replace_rows(bounded(), rows, 4));
     assert!(large < 12 * YOUNG && large < 2 * small, "{small} {large}");
     assert!(memory < if SCALE > 1 { 2.2 } else { 3.0 }, "{memory}");
 }

@@ -70,6 +70,15 @@ impl Process {
         Ok(stats)
     }
 
+    /// Gives an idle process one short pause of collecting, and says whether there is more to do.
+    /// Calling it until it says no finishes the cycle that is under way, or else runs a whole one.
+    /// Without [bounded pauses](crate::ProcessOptions::bounded_pauses), and in a small heap, the first
+    /// call is a full collection.
+    pub fn collect_step(&mut self) -> Result<bool> {
+        self.collect_and_trim(Sweep::Step)?;
+        Ok(self.scope().gc.with(|gc| gc.is_in_cycle()))
+    }
+
     fn collect_and_trim(&mut self, sweep: Sweep) -> Result<Option<CollectionStats>> {
         if !self.scope().stack_is_slack() {
             self.scope().stack.idle.set(Words(0));

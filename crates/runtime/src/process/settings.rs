@@ -46,6 +46,12 @@ impl Process {
         self.change(|options| options.fullsweep_after = collections);
     }
 
+    /// Changes [`bounded_pauses`](crate::ProcessOptions::bounded_pauses). After switching it off, the
+    /// next collection may be a full one.
+    pub fn set_bounded_pauses(&mut self, bounded: bool) {
+        self.change(|options| options.bounded_pauses = bounded);
+    }
+
     /// Changes [`stress`](crate::ProcessOptions::stress).
     pub fn set_stress(&mut self, stress: impl Into<Option<Stress>>) {
         let stress = stress.into();

@@ -6,11 +6,12 @@ use crate::map::keys::{Keys, Nodes};
 use crate::term::Term;
 use crate::term::map::Map;
 
-/// Only a stub in the process's own heap can be consumed: other processes read the rest.
+/// Only a stub in the process's own heap can be consumed: other processes read the rest, and a
+/// cycle of steps reads the old ones.
 #[inline]
 fn is_own(heap: &Heap<'_>, map: Map<'_>) -> bool {
     let word = Term::from(map).to_word();
-    heap.gc.with(|gc| gc.owns(word))
+    heap.gc.with(|gc| gc.may_overwrite(word))
 }
 
 /// [`Map::insert`] that consumes `map`, unless it fails. A run of owned updates between two

@@ -62,6 +62,7 @@ fn every_workload_gives_its_checksum() {
 #[test]
 fn the_checksums_hold_with_a_collection_at_every_step() {
     check("", if cfg!(termheap_slow) { 0.0001 } else { 0.0005 }, "--stress-gc");
+    check("", 0.0001, "--stress-gc --bounded-pauses");
 }
 
 #[test]

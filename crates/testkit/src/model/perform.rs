@@ -311,6 +311,12 @@ pub(super) fn perform(
         Action::Hibernate => drop(actor.process.hibernate()?),
         Action::Budget(bytes) => actor.process.set_max_heap_bytes(bytes),
         Action::Stress(stress) => actor.process.set_stress(stress),
+        Action::Steps(steps) => {
+            actor.process.set_bounded_pauses(true);
+            actor.process.set_stress(runtime::Stress::Minor);
+            (0..steps).try_for_each(|_| actor.process.collect_step().map(drop))?;
+        }
+        Action::UnboundedPauses => actor.process.set_bounded_pauses(false),
         Action::Exit => *actor = Actor::spawn(actor.process.runtime())?,
         Action::Copy(..) | Action::Send(..) => unreachable!("these were done above"),
     }

@@ -63,6 +63,9 @@ pub(super) enum Action {
     Hibernate,
     Budget(Option<usize>),
     Stress(Option<Stress>),
+    /// Switches to bounded pauses with steps of the smallest size, and takes this many.
+    Steps(usize),
+    UnboundedPauses,
     /// Ends the process, and starts another in its place.
     Exit,
 }
@@ -109,7 +112,7 @@ impl Model {
             11 | 12 => Action::Safepoint,
             13..=16 => Action::Minor,
             17 => choices.pick(&[Action::Full, Action::Hibernate]),
-            18 => match choices.below(6) {
+            18 => match choices.below(10) {
                 0 => Action::Exit,
                 1 => Action::Budget(Some(choices.below(60_000))),
                 2 => Action::Stress(Some(choices.pick(&[
@@ -118,6 +121,8 @@ impl Model {
                     Stress::Alternating,
                 ]))),
                 3 => Action::Stress(None),
+                6..9 => Action::Steps(choices.below(30)),
+                9 => Action::UnboundedPauses,
                 _ => Action::Budget(None),
             },
             _ => match Expression::draw(choices, self, process) {

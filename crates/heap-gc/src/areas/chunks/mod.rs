@@ -13,6 +13,7 @@
 
 mod cycle;
 mod holes;
+mod mark;
 
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
@@ -40,7 +41,7 @@ pub(crate) struct Chunks {
     unscanned: Vec<usize>,
     phase: Phase,
     /// What marking has still to look at.
-    grey: Vec<cycle::Grey>,
+    grey: mark::Grey,
     /// The words that marking has found in this cycle, and those that it found in the last.
     traced: Words,
     live: Words,

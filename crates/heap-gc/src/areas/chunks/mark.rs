@@ -1,0 +1,156 @@
+//! Marks the cells that grey pointers lead to. Its time is that of its cache misses, so it asks for
+//! a cell well before it reads it, unless the cell is next to the last.
+
+use std::slice;
+
+use heap_blocks::units::Words;
+use term_abi::{Word, word};
+
+use crate::areas::chunk::Chunk;
+use crate::span::Spanned;
+
+/// The most slots of one cell that are looked at in one go.
+const SLICE: usize = 64;
+/// How many cells are asked of memory before the first of them is read.
+const AHEAD: usize = 16;
+/// A cell this near to the last is in the cache, or on its way there.
+const NEAR_BYTES: usize = 128;
+
+/// What marking has reached and not looked at.
+#[derive(Debug, Default)]
+pub(super) struct Grey {
+    terms: Vec<Word>,
+    /// The address and number of the slots that are left of wide cells.
+    slots: Vec<(usize, usize)>,
+    /// There was no memory to remember something in.
+    has_lost: bool,
+}
+
+impl Grey {
+    #[inline(always)]
+    pub(super) fn push(&mut self, term: Word) {
+        if self.terms.try_reserve(1).is_ok() { self.terms.push(term) } else { self.has_lost = true }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.terms.is_empty() && self.slots.is_empty()
+    }
+
+    pub(super) fn has_lost(&self) -> bool {
+        self.has_lost
+    }
+
+    /// Takes up the pointers among the first of `slots`, puts the rest off, and says how many it saw.
+    #[inline(always)]
+    fn scan(&mut self, slots: &[Word]) -> usize {
+        let (now, later) = slots.split_at(slots.len().min(SLICE));
+        if !later.is_empty() {
+            match self.slots.try_reserve(1) {
+                Ok(()) => self.slots.push((later.as_ptr().expose_provenance(), later.len())),
+                Err(_) => self.has_lost = true,
+            }
+        }
+        now.iter().filter(|&&slot| !word::is_immediate(slot)).for_each(|&slot| self.push(slot));
+        now.len()
+    }
+}
+
+pub(super) struct Marker<'a> {
+    pub(super) chunks: &'a mut [Chunk],
+    pub(super) starts: &'a [usize],
+    pub(super) grey: &'a mut Grey,
+    pub(super) outside: &'a mut dyn FnMut(Word),
+}
+
+impl Marker<'_> {
+    /// Marks until `work` is used up or nothing is grey, and returns the words that it marked.
+    ///
+    /// # Safety
+    /// Each grey term that is in a chunk points to the start of a cell there, as do the pointers in
+    /// those cells, and the grey slots are traced slots of such cells.
+    pub(super) unsafe fn run(mut self, work: &mut Words) -> Words {
+        let (mut ahead, mut oldest, mut waiting) = ([word::NIL; AHEAD], 0, 0);
+        let (mut left, mut traced) = (work.0.min(isize::MAX as usize) as isize, 0);
+        loop {
+            let next = if left > 0 { self.grey.terms.pop() } else { None };
+            if next.is_none() && waiting == 0 {
+                let Some((first, len)) = (left > 0).then(|| self.grey.slots.pop()).flatten() else {
+                    break;
+                };
+                // SAFETY: these are the last slots of a marked cell, which `scan` put off.
+                left -= self.grey.scan(unsafe { slice::from_raw_parts(word::cell(first), len) })
+                    as isize;
+                continue;
+            }
+            next.inspect(|&term| prefetch(term));
+            oldest = (oldest + 1) % AHEAD;
+            let term = std::mem::replace(&mut ahead[oldest], next.unwrap_or(word::NIL));
+            waiting = waiting + usize::from(next.is_some()) - usize::from(term != word::NIL);
+            if term != word::NIL {
+                // SAFETY: the term was grey.
+                traced += unsafe { self.visit(term, &mut left) };
+            }
+        }
+        *work = Words(left.max(0) as usize);
+        Words(traced)
+    }
+
+    /// Marks a cell, and the conses that follow it closely. Returns their words.
+    ///
+    /// # Safety
+    /// If `term` is in a chunk, it points to the start of a cell.
+    #[inline(always)]
+    unsafe fn visit(&mut self, mut term: Word, left: &mut isize) -> usize {
+        *left -= 1;
+        let found = self.starts.partition_point(|&start| start <= term).checked_sub(1);
+        let Some(chunk) =
+            found.map(|at| &mut self.chunks[at]).filter(|it| it.span().contains(term))
+        else {
+            (self.outside)(term);
+            return 0;
+        };
+        let mut traced = 0;
+        loop {
+            let index = chunk.index_of(term);
+            if chunk.bits(true).get(index) {
+                return traced;
+            }
+            let cell = chunk.at(index);
+            if word::is_boxed(term) {
+                // SAFETY: a boxed term points to a header, which counts the words after it.
+                let words = unsafe { slice::from_raw_parts(cell, 1 + word::count(*cell)) };
+                chunk.mark(index..index + words.len());
+                *left -= self.grey.scan(&words[1 + word::untraced(words[0])..]) as isize;
+                return traced + words.len();
+            }
+            // SAFETY: a list points to a head and a tail.
+            let [head, tail] = unsafe { cell.cast::<[Word; 2]>().read() };
+            chunk.mark(index..index + 2);
+            (traced, *left) = (traced + 2, *left - 2);
+            let follows =
+                tail.abs_diff(term) <= NEAR_BYTES && chunk.span().contains(tail) && *left > 0;
+            let goes_on = follows && word::is_immediate(head);
+            if !word::is_immediate(tail) && !goes_on {
+                self.grey.push(tail);
+            }
+            // The head is looked at first, or else a long list would make all its heads grey at once.
+            if !word::is_immediate(head) {
+                self.grey.push(head);
+            }
+            if word::is_immediate(tail) || !goes_on {
+                return traced;
+            }
+            term = tail;
+        }
+    }
+}
+
+#[inline(always)]
+fn prefetch(_address: usize) {
+    // SAFETY: every x86_64 has SSE, and a prefetch never faults.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(std::ptr::without_provenance(_address));
+    }
+}
