@@ -23,6 +23,12 @@ impl Bitmap {
         self.0[index / BITS] >> (index % BITS) & 1 == 1
     }
 
+    /// Where a bit is, to prefetch it.
+    #[inline]
+    pub(crate) fn address_of(&self, index: usize) -> usize {
+        self.0.as_ptr().wrapping_add(index / BITS).addr()
+    }
+
     #[inline]
     pub(crate) fn fill(&mut self, Range { start, end }: Range<usize>, value: bool) {
         if start >= end {

@@ -47,7 +47,7 @@ impl Pauses {
 
     /// Whether the words in use have grown enough, since a cycle found `live` of them, for the next.
     pub(crate) fn is_cycle_due(self, used: Words, live: Words) -> bool {
-        self.is_smallest || used >= live + live / 3 * 2 + self.young
+        self.is_smallest || used >= live + live / 6 * 5 + self.young
     }
 
     /// Whether so little is left in so few chunks that a full collection is short, and gives memory back.

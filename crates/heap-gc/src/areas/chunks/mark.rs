@@ -69,46 +69,50 @@ impl Marker<'_> {
     /// Each grey term that is in a chunk points to the start of a cell there, as do the pointers in
     /// those cells, and the grey slots are traced slots of such cells.
     pub(super) unsafe fn run(mut self, work: &mut Words) -> Words {
-        let (mut ahead, mut oldest, mut waiting) = ([word::NIL; AHEAD], 0, 0);
+        let (mut ahead, mut oldest, mut waiting) = ([None; AHEAD], 0, 0);
         let (mut left, mut traced) = (work.0.min(isize::MAX as usize) as isize, 0);
         loop {
             let next = if left > 0 { self.grey.terms.pop() } else { None };
             if next.is_none() && waiting == 0 {
-                let Some((first, len)) = (left > 0).then(|| self.grey.slots.pop()).flatten() else {
-                    break;
-                };
+                let Some((first, len)) = (left > 0).then(|| self.grey.slots.pop()).flatten() else { break };
                 // SAFETY: these are the last slots of a marked cell, which `scan` put off.
-                left -= self.grey.scan(unsafe { slice::from_raw_parts(word::cell(first), len) })
-                    as isize;
+                left -= self.grey.scan(unsafe { slice::from_raw_parts(word::cell(first), len) }) as isize;
                 continue;
             }
-            next.inspect(|&term| prefetch(term));
+            left -= isize::from(next.is_some());
+            let next = next.and_then(|term| Some((term, self.ask_for(term)?)));
             oldest = (oldest + 1) % AHEAD;
-            let term = std::mem::replace(&mut ahead[oldest], next.unwrap_or(word::NIL));
-            waiting = waiting + usize::from(next.is_some()) - usize::from(term != word::NIL);
-            if term != word::NIL {
-                // SAFETY: the term was grey.
-                traced += unsafe { self.visit(term, &mut left) };
+            waiting += usize::from(next.is_some());
+            if let Some((term, chunk)) = std::mem::replace(&mut ahead[oldest], next) {
+                waiting -= 1;
+                // SAFETY: the term was grey, and is in that chunk.
+                traced += unsafe { self.visit(term, chunk, &mut left) };
             }
         }
         *work = Words(left.max(0) as usize);
         Words(traced)
     }
 
+    /// The index of the chunk that `term` is in, if any. Its cell and its mark are then on their way.
+    #[inline(always)]
+    fn ask_for(&mut self, term: Word) -> Option<usize> {
+        let found = self.starts.partition_point(|&start| start <= term).checked_sub(1);
+        let Some(at) = found.filter(|&at| self.chunks[at].span().contains(term)) else {
+            (self.outside)(term);
+            return None;
+        };
+        let chunk = &self.chunks[at];
+        [term, term + 64, chunk.bits(true).address_of(chunk.index_of(term))].into_iter().for_each(prefetch);
+        Some(at)
+    }
+
     /// Marks a cell, and the conses that follow it closely. Returns their words.
     ///
     /// # Safety
-    /// If `term` is in a chunk, it points to the start of a cell.
+    /// `term` points to the start of a cell in the chunk with this index.
     #[inline(always)]
-    unsafe fn visit(&mut self, mut term: Word, left: &mut isize) -> usize {
-        *left -= 1;
-        let found = self.starts.partition_point(|&start| start <= term).checked_sub(1);
-        let Some(chunk) =
-            found.map(|at| &mut self.chunks[at]).filter(|it| it.span().contains(term))
-        else {
-            (self.outside)(term);
-            return 0;
-        };
+    unsafe fn visit(&mut self, mut term: Word, chunk: usize, left: &mut isize) -> usize {
+        let chunk = &mut self.chunks[chunk];
         let mut traced = 0;
         loop {
             let index = chunk.index_of(term);
@@ -141,6 +145,7 @@ impl Marker<'_> {
                 return traced;
             }
             term = tail;
+            prefetch(term + 256);
         }
     }
 }
