@@ -17,6 +17,7 @@ pages! {
     MessagesAndLimits "docs/messages-and-limits.md"
     MutableObjects "docs/mutable-objects.md"
     Signals "docs/signals.md"
+    Pauses "docs/pauses.md"
     Tables "docs/tables.md"
     WordsAndCells "docs/words-and-cells.md"
 }

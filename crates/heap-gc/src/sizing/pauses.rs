@@ -42,12 +42,12 @@ impl Pauses {
 
     /// The size of a new chunk, beside those of `capacity`.
     pub(crate) fn chunk(self, mature: Words, capacity: Words) -> Words {
-        (capacity / 4).clamp(self.young, MAX_CHUNK).max(mature * 2)
+        (capacity / 8).clamp(self.young, MAX_CHUNK).max(mature * 2)
     }
 
     /// Whether the words in use have grown enough, since a cycle found `live` of them, for the next.
     pub(crate) fn is_cycle_due(self, used: Words, live: Words) -> bool {
-        self.is_smallest || used >= live + live / 6 * 5 + self.young
+        self.is_smallest || used >= live + live / 4 * 3 + self.young
     }
 
     /// Whether so little is left in so few chunks that a full collection is short, and gives memory back.
