@@ -27,7 +27,7 @@ use heap_blocks::units::{Bytes, Words};
 use heap_blocks::{Account, Charge};
 pub(crate) use pass::{Forwarding, ToSpace};
 pub(crate) use tenure::Tenure;
-use term_abi::{Kind, Word, walk, word};
+use term_abi::{Word, walk, word};
 pub(crate) use window::Window;
 
 use crate::span::Span;
@@ -223,14 +223,14 @@ impl Areas {
         top.is_aligned() && (!self.has_block() || (area.top()..=area.limit()).contains(&top))
     }
 
-    /// Clears in every cell the bits that a copy would, but for a match cell, which is still in use.
-    pub(crate) fn clear_local_bits(&mut self) {
+    /// Takes the token out of every cell that has one.
+    pub(crate) fn clear_edit_tokens(&mut self) {
         self.absorb();
         let clear = |mut rest: &mut [Word]| {
             while let Some(Ok(cell)) = walk(rest).next() {
                 let cell = rest.split_off_mut(..cell.words).unwrap_or_default();
                 if word::is_header(cell[0])
-                    && !word::has_kind(cell[0], Kind::MatchCell)
+                    && word::traits(cell[0]).has_edit_token
                     && let Some((slot, bits)) = word::traits(cell[0]).local_bits
                 {
                     cell[slot] &= !bits;

@@ -74,7 +74,7 @@ impl Heap {
 
     /// Takes the token out of every edit word, so that tokens can be numbered afresh.
     pub fn clear_edit_tokens(&mut self) {
-        self.change().areas.clear_local_bits();
+        self.change().areas.clear_edit_tokens();
     }
 }
 

@@ -67,6 +67,7 @@ kinds! {
     Tuple = 0 if within(count, 1, tuple::MAX_ARITY) => {
         name: "tuple", role: Term(Class::Tuple), first_traced: Some(tuple::ELEMENTS),
         local_bits: None, buffer: None, shared_slot: None, host_slot: None,
+        has_edit_token: false,
         inner_slots: |_| 0, is_canonical: |_| true, is_consumed: |_| false,
     }
 
@@ -74,6 +75,7 @@ kinds! {
     Map = 1 if count.is_multiple_of(2) && count <= 2 * map::MAX_ENTRIES => {
         name: "map", role: Term(Class::Map), first_traced: Some(map::ENTRIES),
         local_bits: None, buffer: None, shared_slot: None, host_slot: None,
+        has_edit_token: false,
         inner_slots: |_| 0, is_canonical: |_| true, is_consumed: |_| false,
     }
 
@@ -82,6 +84,7 @@ kinds! {
         name: "tree_map", role: Term(Class::Map), first_traced: Some(tree_map::ROOT),
         local_bits: Some((tree_map::EDIT, !map_node::LEAF_BIT)), buffer: None,
         shared_slot: None, host_slot: None,
+        has_edit_token: true,
         inner_slots: |cell| usize::from(!forms::has_no_root(cell)),
         is_canonical: |_| true,
         is_consumed: forms::has_no_root,
@@ -92,6 +95,7 @@ kinds! {
         name: "map_node", role: Inner, first_traced: Some(map_node::KEYS),
         local_bits: Some((map_node::EDIT, !map_node::LEAF_BIT)), buffer: None,
         shared_slot: None, host_slot: None,
+        has_edit_token: true,
         inner_slots: forms::children, is_canonical: |_| true, is_consumed: |_| false,
     }
 
@@ -100,6 +104,7 @@ kinds! {
         name: "native_record", role: Term(Class::Record), first_traced: Some(native_record::FIELDS),
         local_bits: None, buffer: None, shared_slot: None,
         host_slot: Some(Definition(native_record::DEFINITION)),
+        has_edit_token: false,
         inner_slots: |_| 0, is_canonical: |_| true, is_consumed: |_| false,
     }
 
@@ -108,6 +113,7 @@ kinds! {
         name: "fun_closure", role: Term(Class::Fun), first_traced: Some(fun_closure::CAPTURED),
         local_bits: None, buffer: None, shared_slot: None,
         host_slot: Some(Definition(fun_closure::DEFINITION)),
+        has_edit_token: false,
         inner_slots: |_| 0, is_canonical: |_| true, is_consumed: |_| false,
     }
 
@@ -115,6 +121,7 @@ kinds! {
     Bignum = 6 if within(count, 2, 1 + width.words_for(bignum::MAX_BITS / 8)) => {
         name: "bignum", role: Term(Class::Integer), first_traced: None,
         local_bits: None, buffer: None, shared_slot: None, host_slot: None,
+        has_edit_token: false,
         inner_slots: |_| 0, is_canonical: forms::is_not_small, is_consumed: |_| false,
     }
 
@@ -122,6 +129,7 @@ kinds! {
     Float = 7 if count == width.words_for(8) => {
         name: "float", role: Term(Class::Float), first_traced: None,
         local_bits: None, buffer: None, shared_slot: None, host_slot: None,
+        has_edit_token: false,
         inner_slots: |_| 0, is_canonical: forms::is_finite, is_consumed: |_| false,
     }
 
@@ -129,6 +137,7 @@ kinds! {
     Reference = 8 if count == width.words_for(8) || count == refc_binary::WORDS - 1 => {
         name: "reference", role: Term(Class::Reference), first_traced: None,
         local_bits: None, buffer: Some(Owns), shared_slot: None, host_slot: None,
+        has_edit_token: false,
         inner_slots: |_| 0, is_canonical: |_| true, is_consumed: |_| false,
     }
 
@@ -136,6 +145,7 @@ kinds! {
     HeapBinary = 9 if within(count, 1, 1 + width.words_for(heap_binary::MAX_BYTES)) => {
         name: "heap_binary", role: Term(Class::Bitstring), first_traced: None,
         local_bits: None, buffer: None, shared_slot: None, host_slot: None,
+        has_edit_token: false,
         inner_slots: |_| 0, is_canonical: forms::is_padded_with_zeros, is_consumed: |_| false,
     }
 
@@ -143,6 +153,7 @@ kinds! {
     RefcBinary = 10 if count == refc_binary::WORDS - 1 => {
         name: "refc_binary", role: Term(Class::Bitstring), first_traced: None,
         local_bits: None, buffer: Some(Owns), shared_slot: None, host_slot: None,
+        has_edit_token: false,
         inner_slots: |_| 0, is_canonical: forms::needs_a_buffer, is_consumed: |_| false,
     }
 
@@ -150,6 +161,7 @@ kinds! {
     SubBinary = 11 if count == sub_binary::WORDS - 1 => {
         name: "sub_binary", role: Term(Class::Bitstring), first_traced: Some(sub_binary::ORIGINAL),
         local_bits: None, buffer: Some(Views), shared_slot: None, host_slot: None,
+        has_edit_token: false,
         inner_slots: |_| 0, is_canonical: forms::needs_a_buffer, is_consumed: |_| false,
     }
 
@@ -157,6 +169,7 @@ kinds! {
     External = 12 if within(count, 3, 3 + external::MAX_NUMBERS) => {
         name: "external", role: Term(Class::External), first_traced: None,
         local_bits: None, buffer: None, shared_slot: None, host_slot: Some(Atom(external::NODE)),
+        has_edit_token: false,
         inner_slots: |_| 0, is_canonical: forms::has_its_numbers, is_consumed: |_| false,
     }
 
@@ -164,6 +177,7 @@ kinds! {
     Filler = 13 if true => {
         name: "filler", role: Filler, first_traced: None,
         local_bits: None, buffer: None, shared_slot: None, host_slot: None,
+        has_edit_token: false,
         inner_slots: |_| 0, is_canonical: |_| true, is_consumed: |_| false,
     }
 
@@ -172,6 +186,7 @@ kinds! {
         name: "indexed_node", role: Inner, first_traced: Some(indexed_node::KEYS),
         local_bits: Some((map_node::EDIT, !map_node::LEAF_BIT)), buffer: None,
         shared_slot: None, host_slot: None,
+        has_edit_token: true,
         inner_slots: forms::children_and_directory, is_canonical: |_| true, is_consumed: |_| false,
     }
 
@@ -179,6 +194,7 @@ kinds! {
     MapDirectory = 15 if count >= 1 => {
         name: "map_directory", role: Inner, first_traced: None,
         local_bits: None, buffer: None, shared_slot: None, host_slot: None,
+        has_edit_token: false,
         inner_slots: |_| 0, is_canonical: |_| true, is_consumed: |_| false,
     }
 
@@ -186,6 +202,7 @@ kinds! {
     ShapedMap = 16 if within(count, 2, 1 + map::MAX_ENTRIES) => {
         name: "shaped_map", role: Term(Class::Map), first_traced: Some(shaped_map::KEYS),
         local_bits: None, buffer: None, shared_slot: Some(shaped_map::KEYS), host_slot: None,
+        has_edit_token: false,
         inner_slots: |_| 0, is_canonical: |_| true, is_consumed: |_| false,
     }
 
@@ -194,6 +211,7 @@ kinds! {
         name: "match_cell", role: Term(Class::Reference), first_traced: Some(match_cell::SOURCE),
         local_bits: Some((match_cell::LIMIT, Word::MAX)), buffer: None,
         shared_slot: None, host_slot: None,
+        has_edit_token: false,
         inner_slots: |_| 0, is_canonical: forms::is_within_its_limit, is_consumed: |_| false,
     }
 }

@@ -22,6 +22,8 @@ pub struct Traits {
     pub first_traced: Option<usize>,
     /// A slot, and the bits of it that mean something only in the cell's own heap. A copy clears them.
     pub local_bits: Option<(usize, Word)>,
+    /// Whether those bits are the token of an update, which its own heap clears to number tokens afresh.
+    pub has_edit_token: bool,
     /// How it depends on a buffer outside the heap.
     pub buffer: Option<BufferUse>,
     /// A traced slot whose cell is there to be shared, so that even a flat copy keeps it shared.

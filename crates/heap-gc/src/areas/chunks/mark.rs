@@ -74,9 +74,12 @@ impl Marker<'_> {
         loop {
             let next = if left > 0 { self.grey.terms.pop() } else { None };
             if next.is_none() && waiting == 0 {
-                let Some((first, len)) = (left > 0).then(|| self.grey.slots.pop()).flatten() else { break };
+                let Some((first, len)) = (left > 0).then(|| self.grey.slots.pop()).flatten() else {
+                    break;
+                };
                 // SAFETY: these are the last slots of a marked cell, which `scan` put off.
-                left -= self.grey.scan(unsafe { slice::from_raw_parts(word::cell(first), len) }) as isize;
+                left -= self.grey.scan(unsafe { slice::from_raw_parts(word::cell(first), len) })
+                    as isize;
                 continue;
             }
             left -= isize::from(next.is_some());
@@ -102,7 +105,9 @@ impl Marker<'_> {
             return None;
         };
         let chunk = &self.chunks[at];
-        [term, term + 64, chunk.bits(true).address_of(chunk.index_of(term))].into_iter().for_each(prefetch);
+        [term, term + 64, chunk.bits(true).address_of(chunk.index_of(term))]
+            .into_iter()
+            .for_each(prefetch);
         Some(at)
     }
 
