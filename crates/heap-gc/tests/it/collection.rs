@@ -218,3 +218,12 @@ fn a_debug_build_finds_an_old_cell_that_points_to_a_young_one() {
     rig.request_collection();
     rig.safepoint();
 }
+
+#[test]
+fn a_later_request_for_any_collection_does_not_weaken_one_for_a_full_one() {
+    let mut rig = Rig::new();
+    rig.keep(2);
+    rig.request_full_sweep();
+    rig.request_collection();
+    assert_eq!(rig.sweep(Sweep::Wanted).kind, Full);
+}

@@ -179,3 +179,17 @@ fn each_pin_counts_as_a_root_in_sizing() {
     rig.keep(2);
     assert_eq!(rig.minor().block_words, 610);
 }
+
+#[test]
+fn a_parcel_is_not_adopted_if_its_words_and_its_buffer_fit_the_budget_only_one_at_a_time() {
+    for (budget, is_adopted) in [(2000, false), (3000, true)] {
+        let mut rig = Rig::budgeted(budget);
+        rig.blob(2);
+        let mut parcel = parcel(rig.account(), |rig| {
+            let elements = [rig.binary(1200 * BYTES), rig.blob(1200)];
+            rig.tuple(&elements)
+        });
+        assert_eq!(rig.adopt(&mut parcel).is_some(), is_adopted);
+        assert!(rig.stats().charged_bytes <= budget * BYTES);
+    }
+}

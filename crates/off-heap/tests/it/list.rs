@@ -2,9 +2,10 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use heap_blocks::{Account, AllocError};
+use heap_blocks::units::Bytes;
+use heap_blocks::{Account, AllocError, ByteBuffer};
 use off_heap::Generation::{Old, Young};
-use off_heap::{Buffer, Generation, MAX_BYTES, OffHeapList, Registry};
+use off_heap::{Bits, Buffer, Generation, MAX_BYTES, OffHeapList, Registry, Trim, cell};
 use term_abi::{Word, word};
 use testkit::fail_each_allocation;
 
@@ -47,6 +48,13 @@ impl Listed {
         unsafe { self.list.sweep(full, moved) };
         assert_eq!(self.list.charges_match(), Ok(true));
         visited
+    }
+
+    /// A sweep that every cell survives, and that gives back all the spare room that it may.
+    fn trim(&mut self) {
+        // SAFETY: a surviving cell is its own copy, and no test holds its bits across this.
+        unsafe { self.list.sweep_and_trim(true, Trim::All, |cell| Some((cell, Young))) };
+        assert_eq!(self.list.charges_match(), Ok(true));
     }
 
     /// The bytes held and the cells that wait to be attached.
@@ -140,4 +148,50 @@ fn holdings_give_each_buffer_with_the_bytes_in_view() {
     let holdings = listed.list.holdings().unwrap().into_iter();
     let figures = holdings.map(|held| (held.capacity_bytes, held.viewed_bytes, held.cells));
     assert_eq!(figures.collect::<Vec<_>>(), [(5000, 201, 2), (999, 0, 1), (256, 74, 1)]);
+}
+
+#[test]
+fn spare_room_and_its_charge_are_given_back_only_while_nobody_else_has_the_buffer() {
+    let (mut listed, mut other_heap) = (Listed::new(), Cells::default());
+    let binary = listed.cells.joined(&[(&[7; 100]).into()], 4096, &listed.account);
+    assert_eq!(listed.attach(), Ok(4096));
+    let charged = listed.account.used_bytes();
+    other_heap.copy(binary);
+    listed.trim();
+    assert_eq!((listed.list.held_bytes(), listed.account.used_bytes()), (4096, charged));
+    drop(other_heap);
+    listed.trim();
+    assert_eq!((listed.list.held_bytes(), listed.account.used_bytes()), (100, charged - 3996));
+    assert_eq!(listed.cells.bits(binary), (&[7; 100]).into());
+}
+
+#[test]
+fn a_buffer_grows_by_just_what_is_needed_when_spare_room_is_refused() {
+    const SIZE: usize = 4 << 20;
+    let mut listed = Listed::new();
+    let bytes = vec![7; SIZE - 10];
+    let (parts, room) = ([Bits::new(&bytes).unwrap()], listed.cells.room());
+    let Listed { cells, account, .. } = &mut listed;
+    // SAFETY: the room is new.
+    let binary =
+        unsafe { cell::write_appended(room, &parts, SIZE, true, account, &mut cells.chain) };
+    let binary = binary.unwrap();
+    assert_eq!(listed.attach(), Ok(SIZE));
+    let admit = |Bytes(added)| if added > 90 { Err(AllocError::OutOfMemory) } else { Ok(()) };
+    // SAFETY: the cell is on this list.
+    let grown = unsafe { listed.list.grow(binary, (&[1; 100]).into(), admit) };
+    // Elsewhere a buffer reserves no addresses to grow into.
+    let in_place = ByteBuffer::is_backed_on_demand(2 * SIZE);
+    assert_eq!((grown, listed.state().0), (Ok(in_place), SIZE + if in_place { 90 } else { 0 }));
+}
+
+#[test]
+fn a_buffer_that_is_charged_to_the_account_alone_leaves_the_budget_as_it_found_it() {
+    let mut listed = Listed::new();
+    let (own, exempt) = (listed.binary(1000), buffer(500, &listed.account));
+    exempt.charge_account_alone();
+    listed.cells.view(&exempt, 0, 800);
+    assert_eq!((listed.attach(), listed.list.held_bytes()), (Ok(1000), 1500));
+    listed.sweep(true, &[(own, Young)]);
+    assert_eq!((listed.list.budgeted(), listed.list.held_bytes()), (Bytes(1000), 1000));
 }
