@@ -133,12 +133,18 @@ impl Mailbox {
     /// Takes out the next message that is not in the heap yet, if [`peek`](Self::peek) has failed on
     /// it. The caller drops it once it has let go of the mailbox, because that can run host code.
     pub fn discard(&mut self) -> Option<Discarded> {
-        let if_refused = |list: &mut List| {
-            let refused = *list.first()?.refused();
-            if refused { list.pop() } else { None }
-        };
-        let in_table = self.received.shorten_next_run(if_refused, self.address.account());
-        let mut arrival = in_table.unwrap_or_else(|| if_refused(&mut self.pending.older))?;
+        self.discard_by(|list| if *list.first()?.refused() { list.pop() } else { None })
+    }
+
+    /// [`discard`](Self::discard), whether or not a peek has failed on the message.
+    pub fn discard_unread(&mut self) -> Option<Discarded> {
+        self.has_pending();
+        self.discard_by(List::pop)
+    }
+
+    fn discard_by(&mut self, take: fn(&mut List) -> Option<Arrival>) -> Option<Discarded> {
+        let in_table = self.received.shorten_next_run(take, self.address.account());
+        let mut arrival = in_table.unwrap_or_else(|| take(&mut self.pending.older))?;
         self.count_out(arrival.weight());
         Some(Discarded(Some(arrival), self.address.account().clone()))
     }

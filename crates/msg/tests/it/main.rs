@@ -2,6 +2,7 @@
 
 #![cfg(not(loom))]
 
+mod backlog;
 mod buffers;
 mod exhaustion;
 mod limits;

@@ -105,6 +105,12 @@ impl<'h> Mailbox<'h> {
         self.0.mailbox.with(msg::Mailbox::discard).inspect(|_| self.offer_room()).is_some()
     }
 
+    /// Throws away the next message that has not come into the heap yet, even one that would fit, as a
+    /// process does that sheds load. Says whether there was one.
+    pub fn discard_unread(self) -> bool {
+        self.0.mailbox.with(msg::Mailbox::discard_unread).inspect(|_| self.offer_room()).is_some()
+    }
+
     /// Moves the cursor to the oldest message, as after a timeout.
     #[inline]
     pub fn rewind(self) {
