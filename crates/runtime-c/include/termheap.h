@@ -112,6 +112,36 @@ typedef uintptr_t th_term;
 // As `fullsweep_after`: every collection is a full collection.
 #define TH_NO_MINOR_COLLECTIONS 4294967295
 
+// Where in a process's `reserved` settings is the limit of its tables, such as that of its roots, in bytes.
+#define TH_MAX_TABLE_BYTES 0
+
+// Where in them is the limit of its unremoved messages, with their binaries, in bytes.
+#define TH_MAX_MAILBOX_BYTES 1
+
+// Where in them is the share of its budget, up to 100, that may stay alive through three collections in a row.
+#define TH_MAX_LIVE_PERCENT 2
+
+// A segment: an unsigned integer of `size` bits, which may be any number.
+#define TH_SEGMENT_UNSIGNED 1
+
+// A segment: an integer of `size` bits in two's complement.
+#define TH_SEGMENT_SIGNED 2
+
+// A segment: a finite float of 16, 32 or 64 bits.
+#define TH_SEGMENT_FLOAT 3
+
+// A segment: the next `size` bits, as a bitstring.
+#define TH_SEGMENT_BITS 4
+
+// A segment: all that is left, if its bits are a multiple of `size`: 8 for `/binary`, and 1 for `/bits`.
+#define TH_SEGMENT_REST 5
+
+// A segment: a character, in UTF-8, UTF-16 or UTF-32 for a `size` of 8, 16 or 32.
+#define TH_SEGMENT_UTF 6
+
+// Add it to a segment whose least significant byte comes first.
+#define TH_SEGMENT_LITTLE 256
+
 // What a call came to. `th_error_message` has the details of an error.
 enum th_status
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -322,7 +352,7 @@ typedef struct th_process_options {
   uint32_t fullsweep_after;
   // One of `TH_STRESS_*`: collects and verifies at every safepoint.
   uint32_t stress;
-  // For later settings. It must be 0.
+  // More settings, at the indices `TH_MAX_*`. The rest must be 0.
   size_t reserved[8];
 } th_process_options;
 
@@ -774,6 +804,10 @@ th_status th_send(struct th_process *process, th_term pid, th_term message);
 th_status th_send_with(struct th_process *process, th_term pid, th_term message, uint32_t flags);
 
 // Throws away, unread, the message that `th_peek` or `th_receive` failed on, and says whether there was one.
+th_status th_discard_refused(struct th_process *process, bool *discarded);
+
+// Throws away the next message that has not been read, even one that nothing has failed on, and says whether
+// there was one.
 th_status th_discard(struct th_process *process, bool *discarded);
 
 // Takes out the message at the mailbox's cursor, and rewinds. With no message there it gives `TH_NONE`.
@@ -845,6 +879,17 @@ th_status th_make_atom(struct th_process *process, const char *name, size_t len,
 
 // The name of an atom, in UTF-8 with no terminator. It stays while the runtime lives.
 th_status th_get_atom(struct th_process *process, th_term term, const char **name, size_t *len);
+
+// Matches one `TH_SEGMENT_*` at bit `offset` of a bitstring, as Erlang does, and gives its value and the
+// offset after it. If it does not match, these are `TH_NONE` and the same offset. Each call leaves a few
+// words of garbage, so a long loop needs a safepoint.
+th_status th_match_bits(struct th_process *process,
+                        th_term bitstring,
+                        size_t offset,
+                        uint32_t segment,
+                        size_t size,
+                        th_term *value,
+                        size_t *next);
 
 // The type of a term.
 th_status th_type_of(struct th_process *process, th_term term, th_type *out);

@@ -44,8 +44,14 @@ exports!(
     }
 
     /// Throws away, unread, the message that `th_peek` or `th_receive` failed on, and says whether there was one.
-    fn th_discard(process: *mut th_process, discarded: Out<bool>) -> th_status {
+    fn th_discard_refused(process: *mut th_process, discarded: Out<bool>) -> th_status {
         answer(process, discarded, |scope| Ok(scope.mailbox().discard()))
+    }
+
+    /// Throws away the next message that has not been read, even one that nothing has failed on, and says whether
+    /// there was one.
+    fn th_discard(process: *mut th_process, discarded: Out<bool>) -> th_status {
+        answer(process, discarded, |scope| Ok(scope.mailbox().discard_unread()))
     }
 
     /// Takes out the message at the mailbox's cursor, and rewinds. With no message there it gives `TH_NONE`.

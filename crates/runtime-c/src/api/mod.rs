@@ -17,6 +17,7 @@ mod options;
 mod results;
 mod roots;
 mod scalars;
+mod segments;
 mod terms;
 
 pub use binaries::*;
@@ -35,4 +36,5 @@ pub use messages::*;
 pub use options::*;
 pub use roots::*;
 pub use scalars::*;
+pub use segments::*;
 pub use terms::*;

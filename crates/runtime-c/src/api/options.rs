@@ -18,6 +18,13 @@ pub const TH_STRESS_ALTERNATING: u32 = 3;
 /// As `fullsweep_after`: every collection is a full collection.
 pub const TH_NO_MINOR_COLLECTIONS: u32 = 0xffff_ffff;
 
+/// Where in a process's `reserved` settings is the limit of its tables, such as that of its roots, in bytes.
+pub const TH_MAX_TABLE_BYTES: usize = 0;
+/// Where in them is the limit of its unremoved messages, with their binaries, in bytes.
+pub const TH_MAX_MAILBOX_BYTES: usize = 1;
+/// Where in them is the share of its budget, up to 100, that may stay alive through three collections in a row.
+pub const TH_MAX_LIVE_PERCENT: usize = 2;
+
 /// The settings of a process. A field that is 0 has its default, which for a limit is none.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
@@ -34,7 +41,7 @@ pub struct th_process_options {
     pub fullsweep_after: u32,
     /// One of `TH_STRESS_*`: collects and verifies at every safepoint.
     pub stress: u32,
-    /// For later settings. It must be 0.
+    /// More settings, at the indices `TH_MAX_*`. The rest must be 0.
     pub reserved: [usize; 8],
 }
 
@@ -64,12 +71,18 @@ fn given<T: Default + PartialEq>(value: T) -> Option<T> {
     (value != T::default()).then_some(value)
 }
 
-fn unused(reserved: [usize; 8]) -> Result<()> {
-    ensure(reserved == [0; _], TH_BAD_ARGUMENT, "a setting is not one that this library has")
+fn unused(reserved: &[usize]) -> Result<()> {
+    ensure(
+        reserved.iter().all(|&word| word == 0),
+        TH_BAD_ARGUMENT,
+        "a setting is not one that this library has",
+    )
 }
 
 pub(super) fn process_options(options: th_process_options) -> Result<ProcessOptions> {
-    unused(options.reserved)?;
+    let more = options.reserved;
+    unused(&more[TH_MAX_LIVE_PERCENT + 1..])?;
+    ensure(more[TH_MAX_LIVE_PERCENT] <= 100, TH_BAD_ARGUMENT, "a share is over 100%")?;
     let stress = match options.stress {
         0 => None,
         TH_STRESS_MINOR => Some(Stress::Minor),
@@ -81,6 +94,9 @@ pub(super) fn process_options(options: th_process_options) -> Result<ProcessOpti
         .max_heap_bytes(given(options.max_heap_bytes))
         .max_stack_bytes(given(options.max_stack_bytes))
         .max_messages(given(options.max_messages))
+        .max_table_bytes(given(more[TH_MAX_TABLE_BYTES]))
+        .max_mailbox_bytes(given(more[TH_MAX_MAILBOX_BYTES]))
+        .max_live_percent(given(more[TH_MAX_LIVE_PERCENT] as u8))
         .fullsweep_after(match options.fullsweep_after {
             TH_NO_MINOR_COLLECTIONS => Some(0),
             collections => given(collections),
@@ -91,7 +107,7 @@ pub(super) fn process_options(options: th_process_options) -> Result<ProcessOpti
 
 pub(super) fn runtime_options(options: In<th_runtime_options>) -> Result<RuntimeOptions> {
     let options = options.get()?;
-    unused(options.reserved)?;
+    unused(&options.reserved)?;
     let mut all = RuntimeOptions::default()
         .process(process_options(options.process)?)
         // ABI version 1 has no kind of cell after filler.

@@ -29,6 +29,8 @@ void test_generated(th_runtime *runtime);
 void test_terms(th_runtime *runtime);
 void test_processes(th_runtime *runtime);
 void test_events(th_runtime *runtime);
+void test_segments(th_runtime *runtime);
+void test_kinds(th_runtime *runtime);
 void test_misuse(th_runtime *runtime);
 th_status forget_a_reload(th_runtime *runtime);
 

@@ -68,6 +68,8 @@ int main(int argc, char **argv) {
         test_terms(runtime);
         test_processes(runtime);
         test_events(runtime);
+        test_segments(runtime);
+        test_kinds(runtime);
         test_misuse(runtime);
         printf("passed with words of %zu bytes\n", sizeof(th_term));
     }

@@ -114,6 +114,46 @@ static void wrong_words(th_process *p, th_process *other) {
     CHECK(th_admit(p, TH_LIST(TH_CELL(own) + 1)) == TH_CORRUPT_HEAP);
 }
 
+static th_status spawn_with(th_runtime *runtime, size_t index, size_t value, th_process **p) {
+    th_process_options options = {.max_heap_bytes = 1 << 16};
+    options.reserved[index] = value;
+    return th_process_spawn_with(runtime, &options, p);
+}
+
+static void further_limits(th_runtime *runtime) {
+    static const uint8_t bytes[5000];
+    th_process *p;
+    th_term term, pid;
+    th_root root;
+    th_status status;
+    CHECK(spawn_with(runtime, TH_MAX_LIVE_PERCENT + 1, 1, &p) == TH_BAD_ARGUMENT);
+    CHECK(spawn_with(runtime, TH_MAX_LIVE_PERCENT, 101, &p) == TH_BAD_ARGUMENT);
+
+    OK(spawn_with(runtime, TH_MAX_TABLE_BYTES, 4096, &p));
+    for (int count = 0; (status = th_root_create(p, TH_NIL, &root)) == TH_OK; count++) CHECK(count < 1024);
+    CHECK(status == TH_LIMIT_EXCEEDED);
+    OK(th_process_destroy(p));
+
+    OK(spawn_with(runtime, TH_MAX_MAILBOX_BYTES, 8000, &p));
+    OK(th_process_pid(p, &pid));
+    OK(th_make_binary(p, bytes, sizeof bytes, &term));
+    OK(th_send(p, pid, term));
+    CHECK(th_send(p, pid, term) == TH_LIMIT_EXCEEDED);
+    OK(th_process_destroy(p));
+
+    // The list would fit the budget, but not a tenth of it.
+    OK(spawn_with(runtime, TH_MAX_LIVE_PERCENT, 10, &p));
+    th_term *list = &frame_of(p)->x[0];
+    *list = TH_NIL;
+    for (size_t count = 0; (status = th_make_cons(p, TH_NIL, *list, list)) == TH_OK; count++) {
+        CHECK(count * 2 * sizeof term < 3 << 14);
+        if (count % 50 == 0) OK(th_request_collection(p, true));
+        OK(th_loop_head(p, 1));
+    }
+    CHECK(status == TH_LIMIT_EXCEEDED);
+    OK(th_process_destroy(p));
+}
+
 void test_misuse(th_runtime *runtime) {
     th_process *p = spawn(runtime), *other = spawn(runtime);
     another_abi();
@@ -121,6 +161,7 @@ void test_misuse(th_runtime *runtime) {
     stale_handles(p);
     unsafe_points(p);
     wrong_words(p, other);
+    further_limits(runtime);
     OK(th_process_destroy(p));
     OK(th_process_destroy(other));
 }

@@ -67,6 +67,8 @@ static void flags(th_process *p, th_process *other) {
     CHECK(th_send_with(p, self, message, 4) == TH_BAD_ARGUMENT);
     OK(th_send_with(p, self, message, TH_SEND_SIGNAL));
     OK(th_send_with(p, self, message, TH_SEND_KEEP_SHARING));
+    OK(th_discard_refused(p, &discarded));
+    CHECK(!discarded);
     OK(th_discard(p, &discarded));
     OK(th_receive(p, &message));
     OK(th_get_tuple(p, message, &elements, &count));
@@ -210,6 +212,24 @@ static void refused_memory_stays_the_callers(th_runtime *runtime) {
     CHECK(owned.released == 0);
 }
 
+static void a_refused_message_can_be_thrown_away(th_runtime *runtime) {
+    static const uint8_t large[1 << 16];
+    th_process *p, *sender = spawn(runtime);
+    th_term pid, term;
+    bool discarded;
+    OK(th_process_spawn_with(runtime, &(th_process_options){.max_heap_bytes = 8192}, &p));
+    OK(th_process_pid(p, &pid));
+    OK(th_make_binary(sender, large, sizeof large, &term));
+    OK(th_send(sender, pid, term));
+    OK(th_send(sender, pid, TH_ATOM_OK));
+    CHECK(th_receive(p, &term) == TH_LIMIT_EXCEEDED);
+    OK(th_discard_refused(p, &discarded));
+    OK(th_receive(p, &term));
+    CHECK(discarded && term == TH_ATOM_OK);
+    OK(th_process_destroy(p));
+    OK(th_process_destroy(sender));
+}
+
 static void a_refusal_asks_for_the_sweep_that_cures_it(void) {
     th_runtime *runtime;
     th_runtime_options options = {.max_memory_bytes = 1 << 20};
@@ -249,5 +269,6 @@ void test_processes(th_runtime *runtime) {
     }
     refused_memory_stays_the_callers(runtime);
     a_refusal_asks_for_the_sweep_that_cures_it();
+    a_refused_message_can_be_thrown_away(runtime);
     every_collection_can_be_full(runtime);
 }

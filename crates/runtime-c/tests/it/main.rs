@@ -28,7 +28,8 @@ fn compile(library: &str) -> PathBuf {
     let test = env::current_exe().unwrap();
     let (libraries, program) =
         (test.parent().unwrap(), test.with_file_name(format!("client-{library}.out")));
-    let sources = ["main", "generated", "terms", "processes", "events", "misuse"];
+    let sources =
+        ["main", "generated", "terms", "processes", "events", "segments", "kinds", "misuse"];
     let admits = cfg!(any(debug_assertions, feature = "checked-admission"));
     output(
         Command::new(env::var_os("TERMHEAP_CC").unwrap_or("cc".into()))
