@@ -127,8 +127,7 @@ impl<'h> IntoTerm<'h> for Binary {
 impl FromTerm<'_> for Binary {
     fn from_term(term: Term<'_>) -> Result<Binary> {
         let bits = term.to::<Bits<'_>>()?;
-        // SAFETY: a bitstring is boxed.
-        let storage = match unsafe { cell::buffer(term.to_word()) } {
+        let storage = match term.buffer() {
             Some((buffer, offset)) => Storage::Shared { buffer, offset },
             None => {
                 let mut bytes = [0; MAX_BYTES];

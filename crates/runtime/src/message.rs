@@ -62,9 +62,7 @@ impl Runtime {
         &self,
         build: impl for<'h> FnOnce(&Heap<'h>) -> Result<Term<'h>, E>,
     ) -> Result<MessageBuffer, E> {
-        // SAFETY: the closure cannot tell that its brand is any other heap's.
-        let heap = unsafe { Heap::new(self, self.process_options().heap) };
-        Ok(heap.message(build(&heap)?)?)
+        Heap::temporary(self, self.process_options().heap, |heap| Ok(heap.message(build(heap)?)?))
     }
 }
 

@@ -7,14 +7,12 @@ use std::ptr::NonNull;
 use std::sync::atomic::AtomicU64;
 
 use heap_blocks::{Charge, Limit};
-use off_heap::{Buffer, MAX_BYTES, cell};
-use term_abi::Kind;
+use off_heap::{Buffer, MAX_BYTES};
 
 use crate::error::{Error, Rejected, Result};
 use crate::heap::{Heap, IntoTerm};
 use crate::runtime::Runtime;
 use crate::tables::references::next_reference;
-use crate::term::parts::Reference;
 use crate::term::{FromTerm, Term};
 
 /// A Rust value that terms can hold, as a reference. Clones and terms share the value, which is
@@ -112,10 +110,7 @@ impl<'h, T> IntoTerm<'h> for Resource<T> {
 
 impl<T: Any> FromTerm<'_> for Resource<T> {
     fn from_term(term: Term<'_>) -> Result<Resource<T>> {
-        let held = term.is(Kind::Reference) && Reference(term).resource::<T>().is_some();
-        // SAFETY: a reference is boxed.
-        let buffer = held.then(|| unsafe { cell::buffer(term.to_word()) }).flatten();
-        let resource = buffer.and_then(|(buffer, _)| Resource::of(buffer));
+        let resource = term.buffer().and_then(|(buffer, _)| Resource::of(buffer));
         resource.ok_or(Error::expected("a reference that holds this type of resource"))
     }
 }

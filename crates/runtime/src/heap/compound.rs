@@ -27,8 +27,7 @@ impl<'h> Heap<'h> {
             return Ok(Term::EMPTY_TUPLE);
         }
         Limit::Arity.check(elements.len(), tuple::MAX_ARITY)?;
-        // SAFETY: a tuple is its elements, of which there are neither none nor too many.
-        unsafe { self.boxed(Kind::Tuple, [], elements.iter().map(|term| term.to_word())) }
+        self.plain(Kind::Tuple, [], elements)
     }
 
     /// A copy of a tuple or record with another element at `index`, from 0. If `value` is the very

@@ -1,7 +1,5 @@
 //! Floats, references and other nodes' identifiers: the cells that hold no terms.
 
-use std::iter;
-
 use term_abi::layout::external;
 use term_abi::{Kind, Word, word};
 
@@ -23,8 +21,7 @@ impl<'h> Heap<'h> {
         if !value.is_finite() {
             return Err(Error::NotFinite);
         }
-        // SAFETY: a float is 8 bytes that are finite.
-        unsafe { self.boxed(Kind::Float, words_of(value.to_bits()), iter::empty()) }
+        self.plain(Kind::Float, words_of(value.to_bits()), &[])
     }
 
     /// A reference that equals no other.
@@ -36,8 +33,7 @@ impl<'h> Heap<'h> {
     /// The reference with this [number](crate::Reference::number). It holds no resource.
     #[inline]
     pub fn reference_from_number(&self, number: u64) -> Result<Term<'h>> {
-        // SAFETY: a reference is any 8 bytes.
-        unsafe { self.boxed(Kind::Reference, words_of(number), iter::empty()) }
+        self.plain(Kind::Reference, words_of(number), &[])
     }
 
     /// A pid, port or reference of the node with this name, an atom, and creation.

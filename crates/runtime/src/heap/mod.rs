@@ -82,6 +82,16 @@ impl<'h> Heap<'h> {
         }
     }
 
+    /// Lends `build` a heap of no process, which lasts for the call.
+    pub(crate) fn temporary<R>(
+        runtime: &Runtime,
+        options: HeapOptions,
+        build: impl for<'t> FnOnce(&Heap<'t>) -> R,
+    ) -> R {
+        // SAFETY: the closure accepts every brand, so it cannot tell that this one is any other heap's.
+        build(&unsafe { Heap::new(runtime, options) })
+    }
+
     /// The runtime that the heap belongs to.
     #[inline]
     pub fn runtime(&self) -> &Runtime {

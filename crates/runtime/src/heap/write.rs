@@ -1,6 +1,6 @@
 //! The writers of cells, which every constructor goes through.
 
-use term_abi::layout::cons;
+use term_abi::layout::{cons, tuple};
 use term_abi::{Kind, Word, word};
 
 use crate::error::Result;
@@ -31,6 +31,24 @@ impl<'h> Heap<'h> {
             cell.add(cons::TAIL).write(tail.to_word());
             Ok(Term::from_word(word::list(first)))
         }
+    }
+
+    /// A tuple, float or reference: the kinds that are whole whatever their words are.
+    #[inline(always)]
+    pub(super) fn plain<const N: usize>(
+        &self,
+        kind: Kind,
+        raw: [Word; N],
+        terms: &[Term<'h>],
+    ) -> Result<Term<'h>> {
+        assert!(match kind {
+            Kind::Tuple => N == 0 && (1..=tuple::MAX_ARITY).contains(&terms.len()),
+            Kind::Float | Kind::Reference =>
+                size_of_val(&raw) == size_of::<u64>() && terms.is_empty(),
+            _ => false,
+        });
+        // SAFETY: the sizes suit the kind, and by their brand the traced slots are terms of this heap.
+        unsafe { self.boxed(kind, raw, terms.iter().map(|term| term.to_word())) }
     }
 
     /// A cell whose words after the header are `first` and then `rest`.

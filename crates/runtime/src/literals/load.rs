@@ -57,17 +57,17 @@ impl Runtime {
 }
 
 fn build(runtime: &Runtime, reader: &Reader<'_>) -> Result<Literals> {
-    // SAFETY: no other heap is in sight.
-    let heap = unsafe { Heap::new(runtime, HeapOptions::default()) };
-    let mut stack = Vec::new();
-    stack.try_reserve_exact(reader.max_depth())?;
-    for op in reader.ops() {
-        let first = stack.len() - op.operands() as usize;
-        let term = apply(&heap, op, &stack[first..])?;
-        stack.truncate(first);
-        stack.push(term);
-    }
-    heap.literals(&stack)
+    Heap::temporary(runtime, HeapOptions::default(), |heap| {
+        let mut stack = Vec::new();
+        stack.try_reserve_exact(reader.max_depth())?;
+        for op in reader.ops() {
+            let first = stack.len() - op.operands() as usize;
+            let term = apply(heap, op, &stack[first..])?;
+            stack.truncate(first);
+            stack.push(term);
+        }
+        heap.literals(&stack)
+    })
 }
 
 fn apply<'h>(heap: &Heap<'h>, op: Op<'_>, operands: &[Term<'h>]) -> Result<Term<'h>> {

@@ -62,7 +62,7 @@ impl<'h> Heap<'h> {
     /// Copies a term, with its sharing, to where it stays until the runtime ends.
     pub fn literal(&self, term: impl IntoTerm<'h>) -> Result<Literal> {
         let (term, core) = (self.term(term)?, self.core());
-        // SAFETY: the plan is carried out at once, in its own host's area.
+        // SAFETY: nothing runs between sizing the term and copying it into its own host's area.
         let word =
             unsafe { self.plan(term, Sharing::Keep).and_then(|plan| core.literals.add(plan)) };
         Ok(Literal { runtime: core.id, word: word.map_err(|error| self.refused(error))? })

@@ -23,6 +23,8 @@ pub struct ProcessStats {
     pub table_bytes: usize,
     /// The messages that it has not removed.
     pub messages: usize,
+    /// What those keep alive, as [`Backlog::bytes`](crate::Backlog::bytes) counts it.
+    pub mailbox_bytes: usize,
 }
 
 /// One cell of a heap, dead or alive. See [`Process::for_each_cell`].
@@ -50,6 +52,7 @@ impl Scope<'_> {
             stack_capacity_words: self.stack_capacity_words(),
             table_bytes: self.tables.with(|tables| tables.used().0),
             messages: self.mailbox().len(),
+            mailbox_bytes: self.mailbox.with(|mailbox| mailbox.address().backlog().bytes),
         }
     }
 }

@@ -1,10 +1,9 @@
-//! The registers.
+//! The registers, and the failure beside them.
 //!
-//! Invariant: those below `live` hold terms of the heap. The rest are never read.
+//! Invariant: those below `live` hold terms of the heap. The rest are never read. `failure` is 0
+//! or such a term.
 
-use std::slice;
-
-use term_abi::{REGISTERS, word};
+use term_abi::{FrameState, REGISTERS, word};
 
 use crate::error::{Error, Result};
 use crate::process::scope::Scope;
@@ -21,6 +20,12 @@ impl<'h> Scope<'h> {
     pub fn registers(&self) -> Registers<'h> {
         Registers(self.lasting())
     }
+
+    /// Sets or clears the [failure](Self::failure)'s payload.
+    #[inline]
+    pub fn set_failure(&self, payload: Option<Term<'h>>) {
+        self.registers().change(|frame| frame.failure = payload.map_or(0, Term::to_word));
+    }
 }
 
 impl<'h> Registers<'h> {
@@ -31,12 +36,10 @@ impl<'h> Registers<'h> {
     #[inline(always)]
     pub fn store<const N: usize>(self, terms: [Term<'h>; N]) {
         const { assert!(N <= REGISTERS, "there are not that many registers") };
-        // SAFETY: there are `N` registers, and they hold terms of the heap before they are live.
-        unsafe {
-            let frame = &mut *self.0.frame();
+        self.change(|frame| {
             frame.x[..N].copy_from_slice(Term::to_words(&terms));
             frame.live = N;
-        }
+        });
     }
 
     /// The first `N` registers, which must be live.
@@ -61,7 +64,7 @@ impl<'h> Registers<'h> {
         if index >= self.live() {
             self.set_live(index.saturating_add(1))?;
         }
-        self.with_live(|live| live[index] = term);
+        self.change(|frame| frame.x[index] = term.to_word());
         Ok(())
     }
 
@@ -75,20 +78,23 @@ impl<'h> Registers<'h> {
     #[inline]
     pub fn set_live(self, live: usize) -> Result<()> {
         Error::check_index(live.saturating_sub(1), REGISTERS)?;
-        // SAFETY: there are `live` registers, and those that were not live are given a term first.
-        unsafe {
-            let frame = &mut *self.0.frame();
+        self.change(|frame| {
             (frame.live..live).for_each(|index| frame.x[index] = word::NIL);
             frame.live = live;
-        }
+        });
         Ok(())
     }
 
-    /// `access` must only read and write the registers, as each closure of this module does.
     #[inline(always)]
-    fn with_live<R>(self, access: impl FnOnce(&mut [Term<'h>]) -> R) -> R {
-        let live = self.live();
-        // SAFETY: the live registers exist and hold terms, and `access` borrows the heap no further.
-        access(unsafe { slice::from_raw_parts_mut((&raw mut (*self.0.frame()).x).cast(), live) })
+    fn with_live<R>(self, read: impl FnOnce(&[Term<'h>]) -> R) -> R {
+        // SAFETY: the live registers exist and hold terms of the heap.
+        self.change(|frame| read(unsafe { Term::slice(frame.x.get_unchecked(..frame.live)) }))
+    }
+
+    /// Each closure of this module touches only the registers and the failure, and keeps the invariant.
+    #[inline(always)]
+    fn change<R>(self, change: impl FnOnce(&mut FrameState) -> R) -> R {
+        // SAFETY: no closure here uses the heap, so nothing else borrows its frame state meanwhile.
+        change(unsafe { &mut *self.0.frame() })
     }
 }

@@ -1,5 +1,7 @@
 //! A process's roots, as the collector sees them.
 
+use std::slice;
+
 use heap_gc::Roots;
 use map_tree::Tokens;
 use term_abi::{FrameDescriptor, Word};
@@ -13,9 +15,8 @@ use crate::runtime::Core;
 pub(super) struct ProcessRoots<'a> {
     scope: &'a Scope<'static>,
     core: &'a Core,
-    /// Read beforehand, as the collector borrows the `FrameState`.
-    stack_top: *mut Word,
-    stack_words: usize,
+    /// Whole frames.
+    stack: &'a mut [Word],
     stack_capacity_words: usize,
     table: Option<&'a RootTable>,
     pub(super) mailbox: &'a mut msg::Mailbox,
@@ -40,27 +41,16 @@ impl Process {
         let (stack_top, stack_words) =
             (scope.read_frame(|frame| frame.stack_top), scope.stack_words());
         let (core, stack_capacity_words) = (scope.core(), scope.stack_capacity_words());
-        // SAFETY: these are four separate fields, of a process that is not entered. `lend` is `Send`, so
-        // it holds no reference to the process, and the roots use only the scope's other fields.
-        let (gc, tokens, table, mailbox) = unsafe {
-            (
-                scope.gc_mut(),
-                scope.tokens(),
-                (*scope.roots.as_ptr()).as_deref(),
-                scope.mailbox_mut(),
-            )
+        // SAFETY: these are the frames and four separate fields of a process that is not entered. `lend`
+        // is `Send`, so it holds no reference to the process, and the roots use only its other fields.
+        let (gc, tokens, stack, table, mailbox) = unsafe {
+            let stack = slice::from_raw_parts_mut(stack_top, stack_words);
+            let table = (*scope.roots.as_ptr()).as_deref();
+            (scope.gc_mut(), scope.tokens(), stack, table, scope.mailbox_mut())
         };
         lend(
             gc,
-            &mut ProcessRoots {
-                scope,
-                core,
-                stack_top,
-                stack_words,
-                stack_capacity_words,
-                table,
-                mailbox,
-            },
+            &mut ProcessRoots { scope, core, stack, stack_capacity_words, table, mailbox },
             tokens,
         )
     }
@@ -69,7 +59,7 @@ impl Process {
 // SAFETY: the stack's frames, the suspended state, the dictionary, the table and the mailbox share no slot.
 unsafe impl Roots for ProcessRoots<'_> {
     fn slots(&self) -> usize {
-        self.stack_words
+        self.stack.len()
             + 2 * self.scope.dictionary().len()
             + self.table.map_or(0, RootTable::len)
             + self.mailbox.slots()
@@ -77,15 +67,12 @@ unsafe impl Roots for ProcessRoots<'_> {
 
     #[inline]
     fn visit(&mut self, mut visitor: impl FnMut(&mut Word)) {
-        let mut index = 0;
-        while index < self.stack_words {
-            // SAFETY: the index is that of a descriptor, which its term slots follow.
-            unsafe {
-                let frame = self.stack_top.add(index);
-                let descriptor = FrameDescriptor::from_word(*frame);
-                (1..=usize::from(descriptor.terms)).for_each(|slot| visitor(&mut *frame.add(slot)));
-                index += descriptor.words();
-            }
+        let mut frames = &mut *self.stack;
+        while let [descriptor, rest @ ..] = frames {
+            let shape = FrameDescriptor::from_word(*descriptor);
+            let (terms, rest) = rest.split_at_mut(shape.terms.into());
+            terms.iter_mut().for_each(&mut visitor);
+            frames = &mut rest[shape.raw.into()..];
         }
         let mut suspended = self.scope.suspended.get();
         if suspended != 0 {

@@ -36,8 +36,7 @@ impl Root {
 impl<'h> Scope<'h> {
     /// Keeps a term alive until the root and its clones are dropped.
     pub fn root(&self, term: impl IntoTerm<'h>) -> Result<Root> {
-        // SAFETY: the word is a term of this heap.
-        unsafe { self.root_word(self.term(term)?.to_word(), false) }
+        self.add_root(self.term(term)?.to_word(), false)
     }
 
     /// The term of one of this process's roots.
@@ -63,6 +62,10 @@ impl<'h> Scope<'h> {
     /// # Safety
     /// `word` is a term of this heap. If `unfinished` it may be a map node, and users never get the root.
     pub(crate) unsafe fn root_word(&self, word: Word, unfinished: bool) -> Result<Root> {
+        self.add_root(word, unfinished)
+    }
+
+    fn add_root(&self, word: Word, unfinished: bool) -> Result<Root> {
         let (pid, account) = (self.pid(), self.runtime().account());
         let added = self.roots.with_both(&self.tables, |roots, budget| {
             let table = match roots {

@@ -81,13 +81,6 @@ impl<'h> Scope<'h> {
         self.saved()[0]
     }
 
-    /// Sets or clears the failure's payload.
-    #[inline]
-    pub fn set_failure(&self, payload: Option<Term<'h>>) {
-        // SAFETY: the slot takes a term of this heap, or 0.
-        unsafe { (*self.frame()).failure = payload.map_or(0, Term::to_word) };
-    }
-
     /// The state that a builtin saved in order to go on after a safepoint.
     #[inline]
     pub fn suspended(&self) -> Option<Term<'h>> {

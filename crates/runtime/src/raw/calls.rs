@@ -102,7 +102,7 @@ unsafe fn make_live(scope: &Scope<'_>, live: usize) -> Result<()> {
             .iter()
             .try_for_each(|&word| check(scope, word))?;
     }
-    // SAFETY: there are `live` registers, and they hold terms.
+    // SAFETY: the index has been checked, and generated code has put terms in those registers.
     unsafe { (*scope.frame()).live = live };
     Ok(())
 }

@@ -1,10 +1,9 @@
 //! A runtime's atoms, as handles.
 
-use atom_table::names;
 use heap_blocks::units::{Bytes, Words};
 use term_abi::{Word, word};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::runtime::Runtime;
 use crate::term::Term;
 
@@ -39,8 +38,7 @@ impl Runtime {
 
     /// The name of one of this runtime's atoms.
     pub fn atom_name(&self, atom: Atom) -> Result<&str> {
-        // SAFETY: the runtime owns the atom, and is borrowed for as long as the name.
-        Ok(unsafe { names::name(word::atom_number(self.atom_word(atom)?)) })
+        self.0.atoms.name(self.atom_word(atom)?).ok_or(Error::WrongOwner)
     }
 
     /// How many atoms the runtime has.

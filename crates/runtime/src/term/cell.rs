@@ -6,6 +6,7 @@
 use std::hint::assert_unchecked;
 use std::slice;
 
+use off_heap::Buffer;
 use term_abi::layout::cons;
 use term_abi::{Kind, Word, word};
 
@@ -87,6 +88,12 @@ impl<'h> Term<'h> {
         let slots = self.words(kind)?.get(kind.traits().first_traced?..)?;
         // SAFETY: in these kinds every traced slot is a term of the same heap.
         Some(unsafe { Term::slice(slots) })
+    }
+
+    /// The buffer that a binary or reference holds, if any, and the bit at which its view starts.
+    pub(crate) fn buffer(self) -> Option<(Buffer, usize)> {
+        // SAFETY: the term is boxed, and a cell that holds a buffer keeps it alive for `'h`.
+        self.header().and_then(|_| unsafe { off_heap::cell::buffer(self.0) })
     }
 
     /// The value of a float or the number of a reference, if the cell is of this kind.

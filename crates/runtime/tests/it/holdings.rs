@@ -63,6 +63,7 @@ fn unread_messages_and_replaced_persistent_terms_are_holdings() {
         let (mut writer, mut reader) = (runtime.spawn()?, runtime.spawn()?);
         writer.enter(|scope| scope.send_to(reader.pid(), scope.binary(&vec![0; MB])))?;
         assert_eq!(holdings(&reader)?, [(MB, MB)]);
+        assert!((MB..MB + 1000).contains(&reader.stats().mailbox_bytes));
 
         let size = 10_000 * size_of::<usize>();
         for _ in 0..5 {
