@@ -11,16 +11,20 @@ impl<'h> Heap<'h> {
     /// `[head | tail]`.
     #[inline(always)]
     pub fn cons(&self, head: Term<'h>, tail: Term<'h>) -> Result<Term<'h>> {
-        self.list_with_tail(&[head], tail)
+        self.conses(&[], head, tail)
     }
 
     /// `[elements... | tail]`.
-    #[inline(always)]
+    #[inline]
     pub fn list_with_tail(&self, elements: &[Term<'h>], tail: Term<'h>) -> Result<Term<'h>> {
-        let Some((last, before)) = elements.split_last() else { return Ok(tail) };
+        elements.split_last().map_or(Ok(tail), |(&last, before)| self.conses(before, last, tail))
+    }
+
+    #[inline(always)]
+    fn conses(&self, before: &[Term<'h>], last: Term<'h>, tail: Term<'h>) -> Result<Term<'h>> {
         // SAFETY: each cons is written with an element and the next cons, and the last with the tail.
         unsafe {
-            let first = self.gc_mut().allocate(elements.len() * cons::WORDS)?.as_ptr();
+            let first = self.gc_mut().allocate((before.len() + 1) * cons::WORDS)?.as_ptr();
             let mut cell = first;
             for element in before {
                 let next = cell.add(cons::WORDS);

@@ -28,7 +28,6 @@ use std::fmt;
 use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 
-use heap_blocks::try_box;
 use heap_blocks::units::{Bytes, Words};
 
 use crate::address::Address;
@@ -68,8 +67,7 @@ impl Process {
         options.heap.min_heap_words = options.heap.min_heap_words.max(least.min_heap_words);
         options.heap.first_block_words =
             least.first_block_words.and(options.heap.first_block_words);
-        let mut process =
-            Process(NonNull::from(Box::leak(try_box(Scope::new(runtime, options)?)?)));
+        let mut process = Process(NonNull::from(Box::leak(Scope::boxed(runtime, &options)?)));
         process.set_max_table_bytes(options.max_table_bytes);
         let scope = process.scope();
         scope.anchor_stack();

@@ -2,8 +2,10 @@
 
 use std::cell::Cell;
 use std::fmt;
+use std::mem::MaybeUninit;
 use std::ops::Deref;
 
+use heap_blocks::try_box;
 use term_abi::Word;
 
 use super::dictionary_table::DictionaryTable;
@@ -41,24 +43,30 @@ pub struct Scope<'h> {
 }
 
 impl Scope<'static> {
-    /// The stack must be anchored once the scope is at its final address.
+    /// All that can fail comes first, so that the scope is built in its box and not copied there.
     #[inline]
-    pub(super) fn new(runtime: &Runtime, options: ProcessOptions) -> Result<Scope<'static>> {
-        Ok(Scope {
-            mailbox: Confined::new(msg::Mailbox::with_limits(
-                runtime.account(),
-                options.max_messages,
-                options.max_mailbox_bytes,
-            )?),
-            pid: Pid(runtime.0.pids.issue()?),
-            // SAFETY: a process lends its scope only to closures that accept every brand.
-            heap: unsafe { Heap::new(runtime, options.heap) },
-            dictionary: Cell::new(None),
-            seat: Cell::new(None),
-            suspended: Cell::new(0),
-            roots: Confined::new(None),
-            stack: StackMemory::new(options.max_stack_bytes),
-        })
+    pub(super) fn boxed(
+        runtime: &Runtime,
+        options: &ProcessOptions,
+    ) -> Result<Box<Scope<'static>>> {
+        let place = try_box(MaybeUninit::uninit())?;
+        let (messages, bytes) = (options.max_messages, options.max_mailbox_bytes);
+        let mailbox = msg::Mailbox::with_limits(runtime.account(), messages, bytes)?;
+        let pid = Pid(runtime.0.pids.issue()?);
+        Ok(Box::write(
+            place,
+            Scope {
+                mailbox: Confined::new(mailbox),
+                pid,
+                // SAFETY: a process lends its scope only to closures that accept every brand.
+                heap: unsafe { Heap::new(runtime, options.heap) },
+                dictionary: Cell::new(None),
+                seat: Cell::new(None),
+                suspended: Cell::new(0),
+                roots: Confined::new(None),
+                stack: StackMemory::new(options.max_stack_bytes),
+            },
+        ))
     }
 }
 
