@@ -69,3 +69,24 @@ pub unsafe trait Host {
 
 // SAFETY: there are no literals.
 unsafe impl Host for () {}
+
+/// The roots of a heap that is being collected. Holding this shows that no other word of the heap,
+/// and no view of its bitstrings, is in use, so the code that it is passed to may move any cell.
+pub(crate) struct Stopped<'a, R: ?Sized>(&'a mut R);
+
+impl<'a, R: Roots + ?Sized> Stopped<'a, R> {
+    /// # Safety
+    /// As for [`Heap::collect`](crate::Heap::collect), and it is used with that heap's parts alone.
+    pub(crate) unsafe fn new(roots: &'a mut R) -> Self {
+        Stopped(roots)
+    }
+
+    #[inline(always)]
+    pub(crate) fn visit(&mut self, visitor: impl FnMut(&mut Word)) {
+        self.0.visit(visitor);
+    }
+
+    pub(crate) fn stack_capacity_words(&self) -> usize {
+        self.0.stack_capacity_words()
+    }
+}

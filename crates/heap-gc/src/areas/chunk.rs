@@ -71,10 +71,12 @@ impl Chunk {
         if only_marked { &self.tables.marked } else { &self.tables.used }
     }
 
-    /// The words of a run of [`bits`](Self::bits).
+    /// Words that are in use: a run of [`bits`](Self::bits), or part of a cell that a term points to.
+    #[inline(always)]
     pub(super) fn words(&self, run: Range<usize>) -> &[Word] {
+        assert!(run.end <= self.capacity().0);
         debug_assert_eq!(self.tables.used.find(run.clone(), false), run.end);
-        // SAFETY: a run of either bitmap lies in words that are in use, and so written.
+        // SAFETY: words that are in use lie in the area, and are written.
         unsafe { slice::from_raw_parts(self.at(run.start), run.len()) }
     }
 

@@ -10,7 +10,7 @@ use term_abi::{Word, word};
 use super::chunks::Chunks;
 use super::evacuate::{AtTop, Elsewhere, Evacuator};
 use super::{Area, Areas, Memory};
-use crate::host::Roots;
+use crate::host::{Roots, Stopped};
 use crate::sizing;
 use crate::span::{Span, Spanned};
 
@@ -94,18 +94,18 @@ impl Areas {
     /// Moves the live cells to `space`, whose block becomes the young one. A `MINOR` pass promotes;
     /// any other also empties the old area. `outside` hears of each pointer that leaves the areas,
     /// and `sweep` runs while from-space is still there. The caller then [settles](Self::settle).
-    ///
-    /// # Safety
-    /// The roots are terms of this heap, which has not changed since `space` was obtained from it.
-    pub(crate) unsafe fn pass<const MINOR: bool, R: Roots + ?Sized, T>(
+    pub(crate) fn pass<const MINOR: bool, R: Roots + ?Sized, T>(
         &mut self,
         ToSpace { mut block, new_old, promoted }: ToSpace<MINOR>,
-        roots: &mut R,
+        roots: &mut Stopped<'_, R>,
         outside: &mut dyn FnMut(Word),
         sweep: impl FnOnce(&Forwarding) -> T,
     ) -> T {
         self.absorb();
         new_old.into_iter().for_each(|old| self.old = old);
+        let extent = self.extent();
+        let to_block = extent.used() - promoted - extent.old * usize::from(MINOR);
+        assert!(block.capacity() >= to_block && self.old.free() >= promoted, "the space is stale");
         let (own, adopted) = self.fragments.as_mut().map(|all| all.sorted()).unwrap_or_default();
         let chunks = self.chunks.as_deref().filter(|_| !MINOR).map_or(&[][..], Chunks::all);
         let mut evacuator = Evacuator::<MINOR, _> {
@@ -117,7 +117,7 @@ impl Areas {
             young_top: block.start(),
             promotion: AtTop { first: self.old.top(), top: self.old.top() },
         };
-        // SAFETY: each root is a term of the heap and is visited once. The scans start where the
+        // SAFETY: there is room for all of from-space, and each root is visited once. The scans start where the
         // copies do, and end at the tops of what they have written.
         unsafe {
             self.window.roots_to_rewrite().for_each(|slot| evacuator.slot(slot));

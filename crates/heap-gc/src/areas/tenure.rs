@@ -11,7 +11,7 @@ use super::chunks::Chunks;
 use super::evacuate::{Elsewhere, Evacuator};
 use super::pass::Forwarding;
 use super::{Area, Areas};
-use crate::host::Roots;
+use crate::host::{Roots, Stopped};
 use crate::sizing::Pauses;
 use crate::span::{Span, Spanned};
 
@@ -71,16 +71,14 @@ impl Areas {
     }
 
     /// [`pass`](Self::pass) that promotes into the chunks.
-    ///
-    /// # Safety
-    /// As for `pass`.
-    pub(crate) unsafe fn tenure<R: Roots + ?Sized, T>(
+    pub(crate) fn tenure<R: Roots + ?Sized, T>(
         &mut self,
         Tenure { mut block, chunks, old_tables, block_tables, frontier }: Tenure,
-        roots: &mut R,
+        roots: &mut Stopped<'_, R>,
         sweep: impl FnOnce(&Forwarding) -> T,
     ) -> T {
         self.absorb();
+        assert!(block.capacity() >= self.extent().fresh(), "the space is stale");
         let memory = self.memory();
         let mut chunks =
             chunks.or(self.chunks.take()).expect("the space has chunks if the heap has none");
@@ -104,7 +102,7 @@ impl Areas {
             young_top: block.start(),
             promotion: chunks.holes(promoted),
         };
-        // SAFETY: each root is a term of the heap and is visited once. The scan starts where the young
+        // SAFETY: there is room for all of from-space, and each root is visited once. The scan starts where the young
         // copies do, and ends at the top of what it has written.
         unsafe {
             self.window.roots_to_rewrite().for_each(|slot| evacuator.slot(slot));
@@ -125,7 +123,7 @@ impl Areas {
     }
 
     /// Begins a cycle, just after a pass, from the pointers that the roots and young cells have now.
-    pub(crate) fn begin_cycle<R: Roots + ?Sized>(&mut self, roots: &mut R) {
+    pub(crate) fn begin_cycle<R: Roots + ?Sized>(&mut self, roots: &mut Stopped<'_, R>) {
         let Some(chunks) = &mut self.chunks else { return };
         chunks.begin();
         let (young, span) = (self.young.words(), self.young.span());

@@ -5,19 +5,16 @@ use off_heap::{Released, Trim};
 use term_abi::Word;
 
 use super::{External, Pins};
-use crate::areas::{Areas, Chunks, Tenure};
-use crate::host::Roots;
+use crate::areas::{Areas, Chunks, Phase, Tenure};
+use crate::host::{Roots, Stopped};
 
 impl External {
     /// [`pass`](Self::pass) that promotes into chunks.
-    ///
-    /// # Safety
-    /// As for `pass`.
-    pub(crate) unsafe fn tenure<R: Roots + ?Sized>(
+    pub(crate) fn tenure<R: Roots + ?Sized>(
         &mut self,
         areas: &mut Areas,
         space: Tenure,
-        roots: &mut R,
+        roots: &mut Stopped<'_, R>,
         trim: Trim,
     ) -> Option<Released> {
         let list = self.held.as_mut().map(|held| &mut held.list);
@@ -47,18 +44,18 @@ impl External {
 
     /// Releases the buffers of unmarked cells until `work` is used up, and says whether that was all.
     /// If so, the pins that were not marked are ready to be [dropped](Self::drop_unmarked_pins).
-    ///
-    /// # Safety
-    /// The marks of this heap's `chunks` are complete, and no view of a bitstring is in use.
-    pub(crate) unsafe fn sweep_step(
+    pub(crate) fn sweep_step<R: ?Sized>(
         &mut self,
         chunks: &Chunks,
+        _: &Stopped<'_, R>,
         work: &mut Words,
         trim: Trim,
     ) -> (Option<Released>, bool) {
+        assert_eq!(chunks.phase(), Phase::Sweeping);
         let Some(held) = &mut self.held else { return (None, true) };
         let is_live = |cell: *const Word| chunks.is_visible(cell.addr()) == Some(true);
-        // SAFETY: every old cell is in a chunk, and one that is not marked is never used again.
+        // SAFETY: every old cell is in a chunk, and one that is not marked is never used again. The
+        // heap is stopped, so no view of a bitstring is in use.
         let (released, is_done) = unsafe { held.list.sweep_step(work, trim, is_live) };
         held.pins.iter_mut().filter(|_| is_done).for_each(|pins| pins.keep_marked());
         (Some(released), is_done)

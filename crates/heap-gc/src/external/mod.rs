@@ -15,7 +15,7 @@ use term_abi::Word;
 
 use crate::areas::{Areas, Forwarding, ToSpace};
 use crate::budget::Room;
-use crate::host::Roots;
+use crate::host::{Roots, Stopped};
 use crate::parcel::Parcel;
 use crate::sizing::{self, Survivors};
 
@@ -159,14 +159,11 @@ impl External {
     }
 
     /// Runs a pass over `areas`, and sweeps the list. A full one also marks the pins.
-    ///
-    /// # Safety
-    /// As for [`Areas::pass`], and the areas are this heap's.
-    pub(crate) unsafe fn pass<const MINOR: bool, R: Roots + ?Sized>(
+    pub(crate) fn pass<const MINOR: bool, R: Roots + ?Sized>(
         &mut self,
         areas: &mut Areas,
         space: ToSpace<MINOR>,
-        roots: &mut R,
+        roots: &mut Stopped<'_, R>,
         trim: Trim,
     ) -> Option<Released> {
         let (list, pins) = self.held.as_mut().map(|held| (&mut held.list, &mut held.pins)).unzip();

@@ -5,7 +5,7 @@ use heap_blocks::units::Bytes;
 use super::collection::Collection;
 use crate::check;
 use crate::error::HeapError;
-use crate::host::{Host, Roots};
+use crate::host::{Host, Roots, Stopped};
 use crate::state::{Heap, Parts};
 use crate::stats::{CollectionKind, CollectionStats, Trigger};
 
@@ -53,7 +53,8 @@ impl Heap {
             return Ok(None);
         }
         // SAFETY: the roots are this heap's, and nothing else is used afterwards.
-        let outcome = unsafe { Collection::new(parts, trigger, roots.slots()).run(parts, roots) };
+        let (slots, mut stopped) = (roots.slots(), unsafe { Stopped::new(roots) });
+        let outcome = Collection::new(parts, trigger, slots).run(parts, &mut stopped);
         let (stats, released) = outcome.inspect_err(|_| {
             if sweep == Sweep::Wanted {
                 // Trying again at every safepoint would only make the heap crawl to its end.

@@ -11,7 +11,7 @@ use super::steps::{self, Stepped};
 use crate::areas::{Extent, Phase};
 use crate::budget::Findings;
 use crate::external::Pins;
-use crate::host::Roots;
+use crate::host::{Roots, Stopped};
 use crate::pacing::Request;
 use crate::sizing::{self, Before, Pauses};
 use crate::state::Parts;
@@ -116,14 +116,11 @@ impl Collection {
     }
 
     /// The step that what was allocated pays for.
-    ///
-    /// # Safety
-    /// A pass has just finished, with these roots.
     #[inline(never)]
-    unsafe fn step<R: Roots + ?Sized>(
+    fn step<R: Roots + ?Sized>(
         &self,
         parts: &mut Parts,
-        roots: &mut R,
+        roots: &mut Stopped<'_, R>,
         pauses: Pauses,
         trim: Trim,
     ) -> Stepped {
@@ -136,16 +133,13 @@ impl Collection {
             work = work.max(pauses.idle_step());
         }
         let may_begin = pauses.is_cycle_due(used, live) || self.is_old_due(parts);
-        // SAFETY: nothing has changed since the pass.
-        unsafe { steps::step(parts, roots, work, may_begin, trim) }
+        steps::step(parts, roots, work, may_begin, trim)
     }
 
-    /// # Safety
-    /// As for [`Heap::collect`](crate::Heap::collect).
-    pub(super) unsafe fn run<R: Roots + ?Sized>(
+    pub(super) fn run<R: Roots + ?Sized>(
         self,
         parts: &mut Parts,
-        roots: &mut R,
+        roots: &mut Stopped<'_, R>,
     ) -> Result<(CollectionStats, [Option<Released>; 2]), AllocError> {
         let (fragments_merged, _) = parts.areas.fragments();
         let (will_idle, now) =
@@ -157,33 +151,26 @@ impl Collection {
         };
         let (way, most) = (self.way(parts), parts.room().for_areas());
         let Parts { areas, external, .. } = parts;
-        // SAFETY: each space goes straight to its pass, and the roots are this heap's.
-        let (kind, released) = unsafe {
-            match way {
-                Way::Minor(block) => {
-                    let space = areas.minor_space(block)?;
-                    (CollectionKind::Minor, external.pass(areas, space, roots, trim))
-                }
-                Way::Tenure(block, pauses) => {
-                    let space = areas.tenure_space(block, pauses)?;
-                    (CollectionKind::Minor, external.tenure(areas, space, roots, trim))
-                }
-                Way::Full => {
-                    let wanted = self.sizes.after_full(self.sizes.used);
-                    let space = areas.full_space(wanted.min(most.unwrap_or(Words::MAX)))?;
-                    (CollectionKind::Full, external.pass(areas, space, roots, trim))
-                }
+        let (kind, released) = match way {
+            Way::Minor(block) => {
+                let space = areas.minor_space(block)?;
+                (CollectionKind::Minor, external.pass(areas, space, roots, trim))
+            }
+            Way::Tenure(block, pauses) => {
+                let space = areas.tenure_space(block, pauses)?;
+                (CollectionKind::Minor, external.tenure(areas, space, roots, trim))
+            }
+            Way::Full => {
+                let wanted = self.sizes.after_full(self.sizes.used);
+                let space = areas.full_space(wanted.min(most.unwrap_or(Words::MAX)))?;
+                (CollectionKind::Full, external.pass(areas, space, roots, trim))
             }
         };
         let promoted = parts.areas.extent().old - self.extent.old;
         let (stepped, copied_old) = match way {
             Way::Tenure(_, pauses) => {
                 let is_copied = !pauses.keeps_in_place(self.extent.mature);
-                // SAFETY: the pass above has just rewritten these roots.
-                (
-                    unsafe { self.step(parts, roots, pauses, trim) },
-                    promoted * usize::from(is_copied),
-                )
+                (self.step(parts, roots, pauses, trim), promoted * usize::from(is_copied))
             }
             _ => (Stepped::default(), promoted),
         };
@@ -192,8 +179,8 @@ impl Collection {
         let space = parts.areas.resize_block(capacity, will_idle);
         let passes = 1 + usize::from(space.is_some());
         if let Some(space) = space {
-            // SAFETY: the roots were just rewritten. All cells survive again, so none is released.
-            unsafe { parts.external.pass(&mut parts.areas, space, roots, Trim::Nothing) };
+            // All cells survive again, so none is released.
+            parts.external.pass(&mut parts.areas, space, roots, Trim::Nothing);
         }
         parts.areas.settle(will_idle);
         let after = parts.areas.extent();

@@ -91,15 +91,14 @@ impl Heap {
     #[inline(never)]
     unsafe fn adopt_or_copy(&mut self, parcel: &mut Parcel) -> Result<Word, AllocError> {
         let is_large = parcel.as_words().len() >= Foreign::ADOPT_FROM_WORDS;
-        // SAFETY: a parcel holds what a plan filled, and stays so until an adoption succeeds.
-        unsafe {
-            match is_large.then(|| self.adopt(parcel)).flatten() {
-                Some(term) => Ok(term),
-                None => self
-                    .take_in(Foreign::cells(parcel.as_words(), parcel.root()))
-                    .or_else(|error| self.take_over(parcel).ok_or(error)),
-            }
+        if let Some(term) =
+            (is_large && self.suits_adoption()).then(|| self.take_block(parcel)).flatten()
+        {
+            return Ok(term);
         }
+        // SAFETY: a parcel holds what a plan filled, and an adoption that failed has left it so.
+        let copy = unsafe { self.take_in(Foreign::cells(parcel.as_words(), parcel.root())) };
+        copy.or_else(|error| self.take_block(parcel).ok_or(error))
     }
 
     /// The adoption that [`take_in`](Self::take_in) tries first, at any size. The parcel is then empty.
@@ -110,9 +109,11 @@ impl Heap {
     /// # Safety
     /// The parcel's literals are this heap's too.
     pub unsafe fn adopt(&mut self, parcel: &mut Parcel) -> Option<Word> {
-        let suits = self.parts().areas.has_block() && !self.is_tight();
-        // SAFETY: both have the same literals.
-        suits.then(|| unsafe { self.take_over(parcel) })?
+        self.suits_adoption().then(|| self.take_block(parcel))?
+    }
+
+    fn suits_adoption(&self) -> bool {
+        self.parts().areas.has_block() && !self.is_tight()
     }
 
     /// The adoption that [`take_in`](Self::take_in) tries last. The budget may be tight, and a heap
@@ -121,6 +122,10 @@ impl Heap {
     /// # Safety
     /// As for [`adopt`](Self::adopt).
     pub unsafe fn take_over(&mut self, parcel: &mut Parcel) -> Option<Word> {
+        self.take_block(parcel)
+    }
+
+    fn take_block(&mut self, parcel: &mut Parcel) -> Option<Word> {
         let (parts, bytes) = (&mut *self.change(), Bytes(size_of_val(parcel.as_words())));
         if bytes == Bytes(0) || parcel.account() != parts.areas.account() {
             return None;

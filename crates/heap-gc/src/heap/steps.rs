@@ -4,7 +4,7 @@ use heap_blocks::units::Words;
 use off_heap::{Released, Trim};
 
 use crate::areas::{Areas, Chunks, Phase};
-use crate::host::Roots;
+use crate::host::{Roots, Stopped};
 use crate::state::Parts;
 
 /// What a step did.
@@ -19,12 +19,9 @@ pub(super) struct Stepped {
 }
 
 /// Does up to `allowed` words of work. If no cycle runs, it begins one if `may_begin`.
-///
-/// # Safety
-/// A pass has just finished, with these roots.
-pub(super) unsafe fn step<R: Roots + ?Sized>(
+pub(super) fn step<R: Roots + ?Sized>(
     Parts { areas, external, .. }: &mut Parts,
-    roots: &mut R,
+    roots: &mut Stopped<'_, R>,
     allowed: Words,
     may_begin: bool,
     trim: Trim,
@@ -36,18 +33,15 @@ pub(super) unsafe fn step<R: Roots + ?Sized>(
         external.begin_cycle();
     }
     if let Some(chunks) = areas.chunks_mut().filter(|chunks| chunks.phase() == Phase::Marking) {
-        // SAFETY: the cycle began after a pass, from roots and cells that held terms of the heap.
-        unsafe { chunks.mark(&mut left, &mut |address| external.mark_pin(address)) };
+        chunks.mark(&mut left, &mut |address| external.mark_pin(address));
         match chunks.phase() {
             Phase::Sweeping => external.begin_sweep(),
             phase => stepped.gave_up = phase != Phase::Marking,
         }
     }
     if let Some(chunks) = areas.chunks().filter(|chunks| chunks.phase() == Phase::Sweeping) {
-        // SAFETY: the marks are complete, unmarked cells stay until the sweep is, and no view of a
-        // bitstring outlives a collection.
         (stepped.released, stepped.ended_cycle) =
-            unsafe { external.sweep_step(chunks, &mut left, trim) };
+            external.sweep_step(chunks, roots, &mut left, trim);
     }
     if stepped.ended_cycle {
         areas.end_cycle();

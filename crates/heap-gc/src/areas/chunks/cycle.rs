@@ -49,30 +49,25 @@ impl Chunks {
     }
 
     /// Starts a cycle. All pointers of the roots and the young cells must then be [shaded](Self::shade).
-    pub(crate) fn begin(&mut self) {
+    pub(in crate::areas) fn begin(&mut self) {
         (self.phase, self.traced, *self.is_spoiled.get_mut()) = (Phase::Marking, Words(0), false);
     }
 
     #[inline]
-    pub(crate) fn shade(&mut self, term: Word) {
+    pub(in crate::areas) fn shade(&mut self, term: Word) {
         self.grey.push(term);
     }
 
     /// Marks until `work` is used up. `outside` hears of each pointer that leaves the chunks. The
     /// phase changes when all is marked, or when the cycle is given up.
-    ///
-    /// # Safety
-    /// The phase is `Marking`, and every pointer that was shaded was a term of the heap.
-    pub(crate) unsafe fn mark(&mut self, work: &mut Words, outside: &mut dyn FnMut(Word)) {
+    pub(crate) fn mark(&mut self, work: &mut Words, outside: &mut dyn FnMut(Word)) {
         let marker = Marker {
             chunks: &mut self.chunks,
             starts: &self.starts,
             grey: &mut self.grey,
             outside,
         };
-        // SAFETY: no cell of a chunk moves or is freed while the cycle marks, and none changes its
-        // traced slots, so all that is grey still points to a cell.
-        self.traced += unsafe { marker.run(work) };
+        self.traced += marker.run(work);
         if self.grey.has_lost() || *self.is_spoiled.get_mut() {
             (self.phase, self.grey) = (Phase::Clearing(0), Grey::default());
         } else if self.grey.is_empty() {

@@ -38,21 +38,19 @@ impl Chunks {
     pub(in crate::areas) fn holes(&mut self, mature: Words) -> Holes<'_> {
         assert!(self.frontier() >= mature && self.unscanned.capacity() >= mature.0 / 2);
         let overflow = self.frontier.start..self.frontier.start + mature.bytes().0;
-        // SAFETY: the frontier is free and that large. `take` fills it, and the drop gives back the rest.
-        unsafe { self.claim(&overflow) };
+        self.claim(&overflow);
         let (claimed, search_left) = ([const { 0..0 }; _], mature * SEARCH_RATIO + Words(STRETCH));
         Holes { chunks: self, claimed, overflow, is_exhausted: 0, search_left }
     }
 
-    /// # Safety
-    /// The addresses are free words of one chunk, and are filled or given back within the pass.
-    unsafe fn claim(&mut self, addresses: &Range<usize>) {
+    fn claim(&mut self, addresses: &Range<usize>) {
         let is_marking = self.phase.marks_arrivals();
         if let Some(index) = self.position(addresses.start).filter(|_| !addresses.is_empty()) {
             let chunk = &mut self.chunks[index];
             let words = chunk.index_of(addresses.start)..chunk.index_of(addresses.end);
             self.used += Words(words.len());
-            // SAFETY: nothing looks at a chunk during a pass.
+            // SAFETY: only `Holes` claims, and it borrows the chunks until it has filled the words or given
+            // them back.
             unsafe { chunk.claim(words, is_marking) };
         }
     }
@@ -115,8 +113,7 @@ impl Holes<'_> {
             self.is_exhausted |= 1 << class;
             return false;
         };
-        // SAFETY: the search gives free words. `take` fills them, and `release` gives back the rest.
-        unsafe { self.chunks.claim(&hole) };
+        self.chunks.claim(&hole);
         self.claimed[class] = hole;
         true
     }

@@ -1,8 +1,6 @@
 //! Marks the cells that grey pointers lead to. Its time is that of its cache misses, so it asks for
 //! a cell well before it reads it, unless the cell is next to the last.
 
-use std::slice;
-
 use heap_blocks::units::Words;
 use term_abi::{Word, word};
 
@@ -17,6 +15,9 @@ const AHEAD: usize = 16;
 const NEAR_BYTES: usize = 128;
 
 /// What marking has reached and not looked at.
+///
+/// Invariant: each term was in a root or a traced slot when the cycle began. No cell of a chunk
+/// moves, is freed or changes those slots while the cycle marks, so it still points to a cell.
 #[derive(Debug, Default)]
 pub(super) struct Grey {
     terms: Vec<Word>,
@@ -46,7 +47,7 @@ impl Grey {
         let (now, later) = slots.split_at(slots.len().min(SLICE));
         if !later.is_empty() {
             match self.slots.try_reserve(1) {
-                Ok(()) => self.slots.push((later.as_ptr().expose_provenance(), later.len())),
+                Ok(()) => self.slots.push((later.as_ptr().addr(), later.len())),
                 Err(_) => self.has_lost = true,
             }
         }
@@ -64,11 +65,7 @@ pub(super) struct Marker<'a> {
 
 impl Marker<'_> {
     /// Marks until `work` is used up or nothing is grey, and returns the words that it marked.
-    ///
-    /// # Safety
-    /// Each grey term that is in a chunk points to the start of a cell there, as do the pointers in
-    /// those cells, and the grey slots are traced slots of such cells.
-    pub(super) unsafe fn run(mut self, work: &mut Words) -> Words {
+    pub(super) fn run(mut self, work: &mut Words) -> Words {
         let (mut ahead, mut oldest, mut waiting) = ([None; AHEAD], 0, 0);
         let (mut left, mut traced) = (work.0.min(isize::MAX as usize) as isize, 0);
         loop {
@@ -77,9 +74,10 @@ impl Marker<'_> {
                 let Some((first, len)) = (left > 0).then(|| self.grey.slots.pop()).flatten() else {
                     break;
                 };
-                // SAFETY: these are the last slots of a marked cell, which `scan` put off.
-                left -= self.grey.scan(unsafe { slice::from_raw_parts(word::cell(first), len) })
-                    as isize;
+                if let Some(chunk) = self.ask_for(first).map(|at| &self.chunks[at]) {
+                    let start = chunk.index_of(first);
+                    left -= self.grey.scan(chunk.words(start..start + len)) as isize;
+                }
                 continue;
             }
             left -= isize::from(next.is_some());
@@ -88,8 +86,7 @@ impl Marker<'_> {
             waiting += usize::from(next.is_some());
             if let Some((term, chunk)) = std::mem::replace(&mut ahead[oldest], next) {
                 waiting -= 1;
-                // SAFETY: the term was grey, and is in that chunk.
-                traced += unsafe { self.visit(term, chunk, &mut left) };
+                traced += self.visit(term, chunk, &mut left);
             }
         }
         *work = Words(left.max(0) as usize);
@@ -112,11 +109,8 @@ impl Marker<'_> {
     }
 
     /// Marks a cell, and the conses that follow it closely. Returns their words.
-    ///
-    /// # Safety
-    /// `term` points to the start of a cell in the chunk with this index.
     #[inline(always)]
-    unsafe fn visit(&mut self, mut term: Word, chunk: usize, left: &mut isize) -> usize {
+    fn visit(&mut self, mut term: Word, chunk: usize, left: &mut isize) -> usize {
         let chunk = &mut self.chunks[chunk];
         let mut traced = 0;
         loop {
@@ -124,16 +118,15 @@ impl Marker<'_> {
             if chunk.bits(true).get(index) {
                 return traced;
             }
-            let cell = chunk.at(index);
             if word::is_boxed(term) {
-                // SAFETY: a boxed term points to a header, which counts the words after it.
-                let words = unsafe { slice::from_raw_parts(cell, 1 + word::count(*cell)) };
-                chunk.mark(index..index + words.len());
+                let cell = index..index + 1 + word::count(chunk.words(index..index + 1)[0]);
+                let words = chunk.words(cell.clone());
                 *left -= self.grey.scan(&words[1 + word::untraced(words[0])..]) as isize;
-                return traced + words.len();
+                chunk.mark(cell.clone());
+                return traced + cell.len();
             }
-            // SAFETY: a list points to a head and a tail.
-            let [head, tail] = unsafe { cell.cast::<[Word; 2]>().read() };
+            let cons = chunk.words(index..index + 2);
+            let (head, tail) = (cons[0], cons[1]);
             chunk.mark(index..index + 2);
             (traced, *left) = (traced + 2, *left - 2);
             let follows =
