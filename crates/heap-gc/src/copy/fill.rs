@@ -197,6 +197,9 @@ impl Filled<'_> {
                 } else if cell::is_owning(current) {
                     cell::write_copy(to, word::boxed(from), chain);
                     index += refc_binary::WORDS;
+                } else if word::untraced(current) == word::count(current) {
+                    copy_cell(from, to, current);
+                    index += 1 + word::count(current);
                 } else {
                     let plain = 1 + word::untraced(current);
                     to.copy_from_nonoverlapping(from, plain);

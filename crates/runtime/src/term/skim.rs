@@ -14,22 +14,24 @@ use crate::term::Term;
 use crate::term::leaves::{Pair, leaves};
 use crate::term::shallow::Numbers;
 
-/// What is left of two cells. It is two slices with one length, which saves the loop a register and a test.
+/// What is left of two cells. It is two slices as their ends and one length, so a step changes one register.
 ///
-/// Invariant: `len` terms can be read from each pointer.
+/// Invariant: `len` terms can be read before each pointer.
 #[derive(Clone, Copy)]
 pub(super) struct Rest<'a, 'b> {
-    left: *const Term<'a>,
-    right: *const Term<'b>,
+    left_end: *const Term<'a>,
+    right_end: *const Term<'b>,
     len: usize,
 }
 
 impl<'a, 'b> Rest<'a, 'b> {
-    pub(super) const EMPTY: Self = Rest { left: ptr::null(), right: ptr::null(), len: 0 };
+    pub(super) const EMPTY: Self = Rest { left_end: ptr::null(), right_end: ptr::null(), len: 0 };
 
+    /// The slices are of one length.
     #[inline(always)]
     pub(super) fn new(left: &'a [Term<'a>], right: &'b [Term<'b>]) -> Self {
-        Rest { left: left.as_ptr(), right: right.as_ptr(), len: left.len().min(right.len()) }
+        let len = left.len().min(right.len());
+        Rest { left_end: left.as_ptr_range().end, right_end: right.as_ptr_range().end, len }
     }
 
     #[inline(always)]
@@ -40,16 +42,15 @@ impl<'a, 'b> Rest<'a, 'b> {
     /// Takes pairs up to the first whose words differ.
     #[inline(always)]
     pub(super) fn next_difference(&mut self) -> Option<Pair<'a, 'b>> {
-        loop {
-            let Rest { left, right, len } = *self;
-            let len = len.checked_sub(1)?;
-            // SAFETY: each side has a term left, of a slice that lasts as long as its brand.
-            let (a, b) = unsafe { (*left, *right) };
-            *self = Rest { left: left.wrapping_add(1), right: right.wrapping_add(1), len };
+        while self.len > 0 {
+            // SAFETY: each side has `len` terms before its end, of a slice that lasts as long as its brand.
+            let (a, b) = unsafe { (*self.left_end.sub(self.len), *self.right_end.sub(self.len)) };
+            self.len -= 1;
             if a.0 != b.0 {
                 return Some((a, b));
             }
         }
+        None
     }
 }
 
@@ -65,14 +66,13 @@ pub(super) fn skim<'a, 'b, const EQUALITY: bool>(
     mut outer: Option<&mut Outer<'a, 'b>>,
     numbers: Numbers,
 ) -> Result<Ordering, (Pair<'a, 'b>, Rest<'a, 'b>)> {
-    // Makes `$slots` the innermost rest and goes on with `$first`, or stops with nothing changed.
+    // Makes `$slots` the innermost rest and `$first` the pair, or stops with nothing changed.
     macro_rules! descend {
         ($first:expr, $slots:expr) => {{
             if !rest.is_empty() && outer.as_mut().is_none_or(|outer| outer.push(rest).is_err()) {
                 return Err(((a, b), rest));
             }
             ((a, b), rest) = ($first, $slots);
-            continue;
         }};
     }
     loop {
@@ -84,14 +84,19 @@ pub(super) fn skim<'a, 'b, const EQUALITY: bool>(
             if heads.0.0 != heads.1.0 {
                 let tails = Rest::new(&left[cons::TAIL..], &right[cons::TAIL..]);
                 if let Some(mut slots) = slots(heads, Kind::Tuple) {
-                    if slots.next_difference().is_some() {
+                    if let Some(first) = slots.next_difference() {
                         descend!(heads, tails);
+                        descend!(first, slots);
+                        continue;
                     }
                 } else {
                     match leaves::<EQUALITY>(heads, numbers) {
                         Some(Equal) => {}
                         Some(order) => return Ok(order),
-                        None => descend!(heads, tails),
+                        None => {
+                            descend!(heads, tails);
+                            continue;
+                        }
                     }
                 }
             }
@@ -102,6 +107,7 @@ pub(super) fn skim<'a, 'b, const EQUALITY: bool>(
         } else if let Some(mut slots) = slots((a, b), Kind::Tuple) {
             if let Some(first) = slots.next_difference() {
                 descend!(first, slots);
+                continue;
             }
         } else if let Some(order) = leaves::<EQUALITY>((a, b), numbers) {
             if order != Equal {
@@ -114,6 +120,7 @@ pub(super) fn skim<'a, 'b, const EQUALITY: bool>(
             // Small maps of one form are equal slot by slot. Their order needs the keys apart.
             if let Some(first) = slots.next_difference() {
                 descend!(first, slots);
+                continue;
             }
         } else {
             return Err(((a, b), rest));

@@ -28,7 +28,8 @@ impl Nest<'_> {
         let inner = |index| self.term(heap, if index == deep { depth - 1 } else { 0 });
         let parts = (0..3).map(inner).collect::<Result<Vec<_>>>()?;
         let map = |len: usize| {
-            let value = |key: usize| parts.get(key / (len / 3)).filter(|_| key.is_multiple_of(len / 3));
+            let value =
+                |key: usize| parts.get(key / (len / 3)).filter(|_| key.is_multiple_of(len / 3));
             heap.term(
                 heap.map_from_iter((0..len).map(|key| ([key], *value(key).unwrap_or(&Term::OK)))),
             )
