@@ -35,7 +35,7 @@ pub(super) fn order(a: Term<'_>, b: Term<'_>, numbers: Numbers) -> Option<Orderi
 #[inline(never)]
 fn without_stacks<const EQUALITY: bool>(pair: Pair<'_, '_>, numbers: Numbers) -> Option<Ordering> {
     match skim::<EQUALITY>(pair, Rest::EMPTY, None, numbers) {
-        Ok(order) => Some(order),
+        Ok(order) => order,
         Err((pair, rest)) => walk::<EQUALITY>(pair, rest, numbers),
     }
 }
@@ -52,8 +52,8 @@ fn walk<'a, 'b, const EQUALITY: bool>(
     loop {
         let mut at_floor = false;
         match skim::<EQUALITY>(pair, rest, Some(&mut outer), numbers) {
-            Ok(Equal) => (rest, at_floor) = (Rest::EMPTY, true),
-            Ok(order) => return Some(order),
+            Ok(Some(Equal)) => (rest, at_floor) = (Rest::EMPTY, true),
+            Ok(order) => return order,
             Err(((a, b), left_over)) => {
                 rest = left_over;
                 let decider = decider(a, b, numbers);

@@ -28,11 +28,9 @@ pub(super) enum Decider<'a, 'b> {
     Maps(Map<'a>, Map<'b>),
 }
 
+/// The terms are not both conses.
 #[cold]
 pub(super) fn decider<'a, 'b>(a: Term<'a>, b: Term<'b>, numbers: Numbers) -> Decider<'a, 'b> {
-    if let Some((a, b)) = a.cons_cell().zip(b.cons_cell()) {
-        return Decider::Terms(a, b);
-    }
     let (order, a, b) = match (a.view(), b.view()) {
         (View::Tuple(a), View::Tuple(b)) => (Equal, a, b),
         (View::Fun(a), View::Fun(b)) => (funs(a, b), a.captured(), b.captured()),

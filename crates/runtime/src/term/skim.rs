@@ -57,20 +57,23 @@ impl<'a, 'b> Rest<'a, 'b> {
 /// The rests of the cells around the innermost. An empty one is a floor, which ends the skimming.
 pub(super) type Outer<'a, 'b> = WorkStack<Rest<'a, 'b>, 16>;
 
-/// Compares `pair`, then `rest`, then `outer` down to its floor. An error is where it had to stop:
-/// at a kind that it does not know, or for want of room in `outer`.
+/// Compares `pair`, then `rest`, then `outer` down to its floor, and gives `None` if that could not grow.
+/// An error is where it had to stop: at a kind that it does not know, or for want of an `outer`.
 #[inline(always)]
 pub(super) fn skim<'a, 'b, const EQUALITY: bool>(
     (mut a, mut b): Pair<'a, 'b>,
     mut rest: Rest<'a, 'b>,
     mut outer: Option<&mut Outer<'a, 'b>>,
     numbers: Numbers,
-) -> Result<Ordering, (Pair<'a, 'b>, Rest<'a, 'b>)> {
+) -> Result<Option<Ordering>, (Pair<'a, 'b>, Rest<'a, 'b>)> {
     // Makes `$slots` the innermost rest and `$first` the pair, or stops with nothing changed.
     macro_rules! descend {
         ($first:expr, $slots:expr) => {{
-            if !rest.is_empty() && outer.as_mut().is_none_or(|outer| outer.push(rest).is_err()) {
-                return Err(((a, b), rest));
+            if !rest.is_empty() {
+                let Some(outer) = &mut outer else { return Err(((a, b), rest)) };
+                if outer.push(rest).is_err() {
+                    return Ok(None);
+                }
             }
             ((a, b), rest) = ($first, $slots);
         }};
@@ -92,7 +95,7 @@ pub(super) fn skim<'a, 'b, const EQUALITY: bool>(
                 } else {
                     match leaves::<EQUALITY>(heads, numbers) {
                         Some(Equal) => {}
-                        Some(order) => return Ok(order),
+                        Some(order) => return Ok(Some(order)),
                         None => {
                             descend!(heads, tails);
                             continue;
@@ -111,7 +114,7 @@ pub(super) fn skim<'a, 'b, const EQUALITY: bool>(
             }
         } else if let Some(order) = leaves::<EQUALITY>((a, b), numbers) {
             if order != Equal {
-                return Ok(order);
+                return Ok(Some(order));
             }
         } else if EQUALITY
             && let Some(mut slots) =
@@ -132,7 +135,7 @@ pub(super) fn skim<'a, 'b, const EQUALITY: bool>(
             }
             match outer.as_mut().and_then(|outer| outer.pop()) {
                 Some(resumed) if !resumed.is_empty() => rest = resumed,
-                _ => return Ok(Equal),
+                _ => return Ok(Some(Equal)),
             }
         };
     }

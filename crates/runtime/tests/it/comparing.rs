@@ -132,8 +132,7 @@ fn a_refused_allocation_is_an_error_and_leaves_the_dictionary_as_it_was() {
             });
             fill.map(|()| process).unwrap()
         };
-        let mut errors = 0;
-        fail_each_allocation(
+        let errors = fail_each_allocation(
             setup,
             |process| {
                 process.enter(|scope| {
@@ -144,9 +143,7 @@ fn a_refused_allocation_is_an_error_and_leaves_the_dictionary_as_it_was() {
                 })
             },
             |mut process, outcome, refused| {
-                // A work stack that could not grow may be asked again.
-                assert!(outcome.is_ok() || refused && outcome == Err(Error::OutOfMemory));
-                errors += usize::from(outcome.is_err());
+                assert_eq!(outcome, if refused { Err(Error::OutOfMemory) } else { Ok(()) });
                 process.enter(|scope| {
                     let [present, absent] = scope.registers().load().unwrap();
                     assert_eq!(scope.dictionary().get(present), Ok(Some(Term::TRUE)));
