@@ -17,14 +17,15 @@ pub(super) fn check(sh: &Shell, places: &Places) -> Result<()> {
     Ok(())
 }
 
-/// A snapshot may gain lines, and words at the end of a line.
+/// A snapshot may gain lines, and a line may gain a `NAME=number`.
 fn first_lost<'a>(released: &'a str, today: &str) -> Option<&'a str> {
-    let continues = |line: &str, start: &str| {
-        line.strip_prefix(start).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+    let says = |line: &str, released: &str| {
+        let is_new = |word: &str| word.contains('=') && released.split(' ').all(|old| old != word);
+        line.split(' ').filter(|word| !is_new(word)).eq(released.split(' '))
     };
     let mut today = today.lines();
     let mut after_preamble = released.lines().skip(1).skip_while(|line| *line != "---");
-    after_preamble.find(|start| !today.any(|line| continues(line, start)))
+    after_preamble.find(|released| !today.any(|line| says(line, released)))
 }
 
 #[cfg(test)]
@@ -34,7 +35,7 @@ mod tests {
         let lost = |today: &str| {
             super::first_lost("---\nsource: a\n---\nx A=1\ny B=2", &format!("---\n{today}"))
         };
-        assert_eq!(lost("x A=1 C=3\nnew\ny B=2"), None);
+        assert_eq!(lost("x C=3 A=1 D=4\nnew\ny B=2"), None);
         assert_eq!(lost("x A=10\ny B=2"), Some("x A=1"));
         assert_eq!(lost("y B=2\nx A=1"), Some("y B=2"));
     }
