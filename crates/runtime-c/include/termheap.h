@@ -121,6 +121,9 @@ typedef uintptr_t th_term;
 // Where in them is the share of its budget, up to 100, that may stay alive through three collections in a row.
 #define TH_MAX_LIVE_PERCENT 2
 
+// Where in them is 1 for bounded pauses, as `th_process_set_bounded_pauses` sets them.
+#define TH_BOUNDED_PAUSES 3
+
 // A segment: an unsigned integer of `size` bits, which may be any number.
 #define TH_SEGMENT_UNSIGNED 1
 
@@ -352,7 +355,7 @@ typedef struct th_process_options {
   uint32_t fullsweep_after;
   // One of `TH_STRESS_*`: collects and verifies at every safepoint.
   uint32_t stress;
-  // More settings, at the indices `TH_MAX_*`. The rest must be 0.
+  // More settings, at the indices `TH_MAX_*` and `TH_BOUNDED_PAUSES`. The rest must be 0.
   size_t reserved[8];
 } th_process_options;
 
@@ -517,6 +520,10 @@ th_status th_collect(struct th_process *process);
 
 // A safepoint that collects the heap into a block of exactly the live words.
 th_status th_hibernate(struct th_process *process);
+
+// A safepoint that gives an idle process one short pause of collecting, and says whether there is more to
+// do. Without bounded pauses, and in a small heap, it is a full collection.
+th_status th_collect_step(struct th_process *process, bool *more);
 
 // Asks for a collection at the next safepoint, which is a full collection if `full`.
 th_status th_request_collection(struct th_process *process, bool full);
@@ -718,6 +725,10 @@ th_status th_process_frame(struct th_process *process, struct th_frame_state **o
 // Changes the least size of the young block, from the next collection on. It is never less than the
 // runtime's.
 th_status th_process_set_min_heap_words(struct th_process *process, size_t words);
+
+// Whether a large heap is collected in short steps, so that no pause grows with it. After switching this
+// off, the next collection may be a full one.
+th_status th_process_set_bounded_pauses(struct th_process *process, bool bounded);
 
 // The pid, which is a term of every process of the runtime and never goes stale.
 th_status th_process_pid(struct th_process *process, th_term *out);

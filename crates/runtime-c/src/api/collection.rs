@@ -90,6 +90,15 @@ exports!(
         with_context(process, |context| Ok(context.at_safepoint()?.hibernate().map(drop)?))
     }
 
+    /// A safepoint that gives an idle process one short pause of collecting, and says whether there is more to
+    /// do. Without bounded pauses, and in a small heap, it is a full collection.
+    fn th_collect_step(process: *mut th_process, more: Out<bool>) -> th_status {
+        with_context(process, |context| {
+            more.checked()?.write(context.at_safepoint()?.collect_step()?);
+            Ok(())
+        })
+    }
+
     /// Asks for a collection at the next safepoint, which is a full collection if `full`.
     fn th_request_collection(process: *mut th_process, full: bool) -> th_status {
         in_scope(process, |scope| {

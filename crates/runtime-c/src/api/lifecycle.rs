@@ -104,6 +104,15 @@ exports!(
         })
     }
 
+    /// Whether a large heap is collected in short steps, so that no pause grows with it. After switching this
+    /// off, the next collection may be a full one.
+    fn th_process_set_bounded_pauses(process: *mut th_process, bounded: bool) -> th_status {
+        with_context(process, |context| {
+            context.process.set_bounded_pauses(bounded);
+            Ok(())
+        })
+    }
+
     /// The pid, which is a term of every process of the runtime and never goes stale.
     fn th_process_pid(process: *mut th_process, out: Out<Word>) -> th_status {
         answer(process, out, |scope| Ok(scope.term(scope.pid())?.to_word()))

@@ -24,6 +24,8 @@ pub const TH_MAX_TABLE_BYTES: usize = 0;
 pub const TH_MAX_MAILBOX_BYTES: usize = 1;
 /// Where in them is the share of its budget, up to 100, that may stay alive through three collections in a row.
 pub const TH_MAX_LIVE_PERCENT: usize = 2;
+/// Where in them is 1 for bounded pauses, as `th_process_set_bounded_pauses` sets them.
+pub const TH_BOUNDED_PAUSES: usize = 3;
 
 /// The settings of a process. A field that is 0 has its default, which for a limit is none.
 #[derive(Clone, Copy, Debug, Default)]
@@ -41,7 +43,7 @@ pub struct th_process_options {
     pub fullsweep_after: u32,
     /// One of `TH_STRESS_*`: collects and verifies at every safepoint.
     pub stress: u32,
-    /// More settings, at the indices `TH_MAX_*`. The rest must be 0.
+    /// More settings, at the indices `TH_MAX_*` and `TH_BOUNDED_PAUSES`. The rest must be 0.
     pub reserved: [usize; 8],
 }
 
@@ -81,7 +83,8 @@ fn unused(reserved: &[usize]) -> Result<()> {
 
 pub(super) fn process_options(options: th_process_options) -> Result<ProcessOptions> {
     let more = options.reserved;
-    unused(&more[TH_MAX_LIVE_PERCENT + 1..])?;
+    unused(&more[TH_BOUNDED_PAUSES + 1..])?;
+    ensure(more[TH_BOUNDED_PAUSES] <= 1, TH_BAD_ARGUMENT, "a switch is neither 0 nor 1")?;
     ensure(more[TH_MAX_LIVE_PERCENT] <= 100, TH_BAD_ARGUMENT, "a share is over 100%")?;
     let stress = match options.stress {
         0 => None,
@@ -97,6 +100,7 @@ pub(super) fn process_options(options: th_process_options) -> Result<ProcessOpti
         .max_table_bytes(given(more[TH_MAX_TABLE_BYTES]))
         .max_mailbox_bytes(given(more[TH_MAX_MAILBOX_BYTES]))
         .max_live_percent(given(more[TH_MAX_LIVE_PERCENT] as u8))
+        .bounded_pauses(more[TH_BOUNDED_PAUSES] == 1)
         .fullsweep_after(match options.fullsweep_after {
             TH_NO_MINOR_COLLECTIONS => Some(0),
             collections => given(collections),

@@ -64,7 +64,8 @@ static void nothing_may_move(th_process *p) {
     th_stats before = stats_of(p);
     OK(th_request_collection(p, false));
     th_status refused[] = {th_safepoint(p),      th_collect(p),           th_hibernate(p),      th_loop_head(p, 0),
-                           th_enter_function(p, 0, 1, 0), th_tail_call(p, 0, 1, 0), th_wait(p, 0, &ready)};
+                           th_enter_function(p, 0, 1, 0), th_tail_call(p, 0, 1, 0), th_wait(p, 0, &ready),
+                           th_collect_step(p, &ready)};
     for (size_t index = 0; index < COUNT(refused); index++) CHECK(refused[index] == TH_UNSAFE_POINT);
     th_stats after = stats_of(p);
     CHECK(after.used_words == before.used_words && after.stack_words == before.stack_words);
@@ -126,7 +127,8 @@ static void further_limits(th_runtime *runtime) {
     th_term term, pid;
     th_root root;
     th_status status;
-    CHECK(spawn_with(runtime, TH_MAX_LIVE_PERCENT + 1, 1, &p) == TH_BAD_ARGUMENT);
+    CHECK(spawn_with(runtime, TH_BOUNDED_PAUSES + 1, 1, &p) == TH_BAD_ARGUMENT);
+    CHECK(spawn_with(runtime, TH_BOUNDED_PAUSES, 2, &p) == TH_BAD_ARGUMENT);
     CHECK(spawn_with(runtime, TH_MAX_LIVE_PERCENT, 101, &p) == TH_BAD_ARGUMENT);
 
     OK(spawn_with(runtime, TH_MAX_TABLE_BYTES, 4096, &p));

@@ -255,6 +255,33 @@ static void every_collection_can_be_full(th_runtime *runtime) {
     OK(th_process_destroy(p));
 }
 
+// How many steps collect a process with a long list, which must still be whole.
+static int steps_to_collect(th_process *p) {
+    enum { LENGTH = 100000 };
+    th_term *list = &frame_of(p)->x[0], head;
+    int steps = 0, length = 0;
+    *list = TH_NIL;
+    for (int number = 0; number < LENGTH; number++) {
+        OK(th_make_cons(p, TH_SMALL(number), *list, list));
+        if (number % 1000 == 0) OK(th_loop_head(p, 1));
+    }
+    for (bool more = true; more; steps++) OK(th_collect_step(p, &more));
+    while (th_get_cons(p, *list, &head, list) == TH_OK) CHECK(head == TH_SMALL(LENGTH - ++length));
+    CHECK(length == LENGTH);
+    OK(th_process_destroy(p));
+    return steps;
+}
+
+static void bounded_pauses_collect_in_steps(void) {
+    th_runtime *runtime;
+    th_runtime_options options = {.process.reserved[TH_BOUNDED_PAUSES] = 1};
+    OK(th_runtime_create(TH_ABI_VERSION, sizeof(th_term), &options, &runtime));
+    th_process *p = spawn(runtime);
+    OK(th_process_set_bounded_pauses(p, false));
+    CHECK(steps_to_collect(p) == 1 && steps_to_collect(spawn(runtime)) > 1);
+    OK(th_runtime_destroy(runtime));
+}
+
 void test_processes(th_runtime *runtime) {
     void (*tests[])(th_process *, th_process *) = {shared_terms, roots, flags, messages, foreign_memory, atomics, holdings, heap_size};
     for (size_t index = 0; index < COUNT(tests); index++) {
@@ -271,4 +298,5 @@ void test_processes(th_runtime *runtime) {
     a_refusal_asks_for_the_sweep_that_cures_it();
     a_refused_message_can_be_thrown_away(runtime);
     every_collection_can_be_full(runtime);
+    if (!stress) bounded_pauses_collect_in_steps();
 }
