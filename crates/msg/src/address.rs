@@ -38,12 +38,11 @@ impl Address {
             // SAFETY: packing asks only that the term is as it was sized, which this function requires.
             |plan: Plan<'a, H>| unsafe { Arrival::pack(plan, PARCEL_FROM_WORDS, account) },
         );
-        // The first is compiled for what most messages are.
-        if plan.words() <= SMALL_WORDS && !self.0.is_limited() {
-            self.push(pack(plan)?, delivery)
-        } else {
-            self.queue_any(plan, pack, delivery)
+        // Most messages are small, and most mailboxes have no limit, to which all is as a signal.
+        if plan.words() > SMALL_WORDS || self.0.is_limited() {
+            return self.queue_any(plan, pack, delivery);
         }
+        self.push(pack(plan)?, Delivery::Signal)
     }
 
     #[inline(never)]

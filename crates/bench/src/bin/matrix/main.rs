@@ -20,6 +20,7 @@ mod inputs;
 mod loops;
 mod tables;
 mod terms;
+mod threads;
 
 use std::time::Instant;
 
@@ -36,6 +37,7 @@ const GROUPS: &[Group] = &[
     ("terms", terms::cells),
     ("everyday", everyday::cells),
     ("tables", tables::cells),
+    ("threads", threads::cells),
 ];
 
 fn main() -> Result<()> {
