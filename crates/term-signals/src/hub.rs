@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use hashbrown::HashMap;
 use heap_blocks::Spread;
 use runtime::{Atom, MessageBuffer, Pid, Runtime};
 
@@ -11,7 +10,7 @@ use crate::options::AliasOptions;
 use crate::peer::{GONE, Peer};
 use crate::reference::Destination;
 use crate::tables::sync::Mutex;
-use crate::tables::{Registry, gather, lock};
+use crate::tables::{HashMap, Registry, gather, lock};
 
 /// The actors of one runtime, with their names and aliases. Clones share them.
 #[derive(Clone)]
@@ -82,7 +81,7 @@ impl Signals {
             runtime: runtime.clone(),
             actors: Registry::new(),
             aliases: Registry::new(),
-            names: Mutex::new(HashMap::new()),
+            names: Mutex::new(HashMap::default()),
             atoms: Atoms {
                 exit: atom("EXIT")?,
                 down: atom("DOWN")?,

@@ -11,7 +11,6 @@ use std::ops::Deref;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::task::Waker;
 
-use hashbrown::HashMap;
 use heap_blocks::Shared;
 use runtime::{Address, Atom, Charge, Envelope, MessageBuffer, Pid, Process, Rejected, Wakeup};
 
@@ -20,7 +19,7 @@ use crate::options::Unalias;
 use crate::reference::Ref;
 use crate::tables::sync::atomic::AtomicU8;
 use crate::tables::sync::{Condvar, Mutex, MutexGuard};
-use crate::tables::{lock, reserve, take};
+use crate::tables::{HashMap, lock, reserve, take};
 
 /// An exit signal has settled that it ends, and why.
 pub(crate) const DOOMED: u8 = 1;

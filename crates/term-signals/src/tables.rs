@@ -3,7 +3,6 @@
 use std::hash::Hash;
 use std::sync::PoisonError;
 
-use hashbrown::HashMap;
 #[cfg(loom)]
 pub(crate) use loom::sync;
 #[cfg(not(loom))]
@@ -11,6 +10,26 @@ pub(crate) use std::sync;
 use sync::{Mutex, MutexGuard};
 
 use crate::error::Result;
+
+#[cfg(not(loom))]
+pub(crate) type HashMap<K, V> = hashbrown::HashMap<K, V>;
+
+/// Loom replays a run, so the order of a table must depend on neither a seed nor the keys.
+#[cfg(loom)]
+pub(crate) type HashMap<K, V> = hashbrown::HashMap<K, V, std::hash::BuildHasherDefault<Constant>>;
+
+#[cfg(loom)]
+#[derive(Default)]
+pub(crate) struct Constant;
+
+#[cfg(loom)]
+impl std::hash::Hasher for Constant {
+    fn write(&mut self, _: &[u8]) {}
+
+    fn finish(&self) -> u64 {
+        0
+    }
+}
 
 /// No lock of this crate is held while the host's code runs, so poison means nothing.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -26,7 +45,7 @@ pub(crate) fn reserve<K: Hash + Eq, V>(table: &mut HashMap<K, V>) -> Result<()> 
 pub(crate) fn take<K: Hash + Eq, V>(table: &mut HashMap<K, V>, key: K) -> Option<V> {
     let value = table.remove(&key)?;
     if table.capacity() > 8 * table.len().max(2) {
-        let mut smaller = HashMap::new();
+        let mut smaller = HashMap::default();
         if smaller.try_reserve(2 * table.len()).is_ok() {
             smaller.extend(table.drain());
             *table = smaller;
@@ -57,7 +76,7 @@ struct Shard<V>(Mutex<HashMap<u64, V>>);
 
 impl<V: Clone> Registry<V> {
     pub(crate) fn new() -> Registry<V> {
-        Registry(std::array::from_fn(|_| Shard(Mutex::new(HashMap::new()))))
+        Registry(std::array::from_fn(|_| Shard(Mutex::new(HashMap::default()))))
     }
 
     fn shard(&self, number: u64) -> MutexGuard<'_, HashMap<u64, V>> {

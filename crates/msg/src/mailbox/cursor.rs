@@ -31,7 +31,7 @@ impl Mailbox {
 
     /// The place behind all the messages that have come. They stay outside the heap.
     pub fn mark(&mut self) -> Result<Marker, AllocError> {
-        let runs = if self.len() > 0 && self.pending.has_oldest() { 2 } else { 0 };
+        let runs = if !self.is_empty() && self.pending.has_oldest() { 2 } else { 0 };
         self.received.reserve(runs, self.address.account())?;
         self.pending.take().into_iter().for_each(|run| self.received.add_run(run, self.len));
         self.received.keep_numbers();
