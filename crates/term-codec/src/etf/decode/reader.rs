@@ -42,31 +42,35 @@ struct Progress {
     left: usize,
 }
 
-pub(super) struct Reader<'a, 'h> {
+/// All that the loop does not keep in registers, behind one pointer.
+struct State<'a, 'h> {
     context: Context<'a, 'h>,
+    progress: Progress,
+    /// The bytes of input that follow those at hand.
+    beyond: usize,
+}
+
+pub(super) struct Reader<'a, 'h> {
+    state: State<'a, 'h>,
     kept: &'a mut Stacks,
     values: Slots<Term<'h>, 32>,
     open: Slots<Open, 6>,
-    progress: Progress,
 }
 
 impl<'a, 'h> Reader<'a, 'h> {
     #[inline(always)]
     pub(super) fn new(decoder: &'a mut Decoder, heap: &'a Heap<'h>) -> Self {
         let Decoder { options, atoms, stacks } = decoder;
+        let (options, definitions) = (*options, Vec::new());
+        let context =
+            Context { heap, options, atoms, definitions, last_node: None, shared_keys: None };
+        let progress = Progress { values: 0, open: 0, end: 1, left: 0 };
+        let state = State { context, progress, beyond: 0 };
         Reader {
-            context: Context {
-                heap,
-                options: *options,
-                atoms,
-                definitions: Vec::new(),
-                last_node: None,
-                shared_keys: None,
-            },
+            state,
             kept: stacks,
             values: Slots::new(Term::NIL),
             open: Slots::new(Open::default()),
-            progress: Progress { values: 0, open: 0, end: 1, left: 0 },
         }
     }
 
@@ -78,27 +82,29 @@ impl<'a, 'h> Reader<'a, 'h> {
         mut bytes: &[u8],
         beyond: usize,
     ) -> (Result<Term<'h>, Cause>, usize) {
+        self.state.beyond = beyond;
         let outcome = loop {
-            let (values, open) = (self.values.all(), self.open.all());
-            match run(&mut self.context, values, open, &mut self.progress, Input(bytes), beyond) {
+            let values = self.values.all();
+            match run(&mut self.state, values, self.open.all(), Input(bytes)) {
                 Ok(true) => break Ok(values[0]),
-                Ok(false) => bytes = &bytes[bytes.len() - (self.progress.left - beyond)..],
+                Ok(false) => bytes = &bytes[bytes.len() - (self.state.progress.left - beyond)..],
                 Err(cause) => break Err(cause),
             }
             if let Err(cause) = self.grow(bytes.len()) {
                 break Err(cause);
             }
         };
-        (outcome, self.progress.left)
+        (outcome, self.state.progress.left)
     }
 
     /// Each value will take a word of the heap and each open term two, so the heap's limits
     /// bound the stacks. A count that the input claims is trusted as far as there are bytes at hand.
     #[cold]
     fn grow(&mut self, bytes: usize) -> Result<(), Cause> {
-        let Progress { values, open, end, .. } = self.progress;
+        let Progress { values, open, end, .. } = self.state.progress;
         let least = end.min(values + bytes);
-        self.context
+        self.state
+            .context
             .heap
             .check_room((least.max(open) + open).saturating_sub(2))
             .map_err(Cause::of)?;
@@ -120,13 +126,12 @@ impl<'a, 'h> Reader<'a, 'h> {
 /// Says whether the term is whole, in the first of `values`. If not, a stack is full.
 #[inline(never)]
 fn run<'h>(
-    context: &mut Context<'_, 'h>,
+    state: &mut State<'_, 'h>,
     values: &mut [Term<'h>],
     open: &mut [Open],
-    progress: &mut Progress,
     mut input: Input<'_>,
-    beyond: usize,
 ) -> Result<bool, Cause> {
+    let State { context, progress, beyond } = state;
     let heap = context.heap;
     let (mut height, mut end) = (progress.values, progress.end);
     let mut steps = || 'read: loop {
@@ -168,7 +173,7 @@ fn run<'h>(
                     elements => elements.saturating_add(1),
                 },
                 tag::MAP => input.count::<4>()?.saturating_mul(2),
-                tag::LARGE_TUPLE => large_arity(&mut input, beyond)?,
+                tag::LARGE_TUPLE => large_arity(&mut input, *beyond)?,
                 tag::NEW_FUN | tag::RECORD if progress.open < open.len() => {
                     let mut rest = input;
                     let values = context.open_definition(tag, &mut rest)?;
@@ -187,9 +192,9 @@ fn run<'h>(
             if children == 0 {
                 break 'leaf close_other(context, tag, &[])?;
             }
-            input.require_within(children, beyond)?;
+            input.require_within(children, *beyond)?;
             let Some(slot) = open.get_mut(progress.open) else { return Ok(false) };
-            let start = ((progress.left + beyond) as u64) << 8 | u64::from(tag);
+            let start = ((progress.left + *beyond) as u64) << 8 | u64::from(tag);
             *slot = Open { start, first: height, outer_end: end };
             progress.open += 1;
             end = height + children;
@@ -203,12 +208,12 @@ fn run<'h>(
             };
             let Open { start, first, outer_end } = open[innermost];
             let mut fault = |cause| {
-                progress.left = ((start >> 8) as usize).wrapping_sub(beyond);
+                progress.left = ((start >> 8) as usize).wrapping_sub(*beyond);
                 cause
             };
             values[first] = match (start as u8, &values[first..end]) {
                 (tag::SMALL_TUPLE, elements) => {
-                    heap.tuple(elements).map_err(|error| fault(Cause::of(error)))?
+                    tuple(heap, elements).map_err(|error| fault(Cause::of(error)))?
                 }
                 (tag::LIST, [elements @ .., tail]) => {
                     heap.list_with_tail(elements, *tail).map_err(|error| fault(Cause::of(error)))?
@@ -220,8 +225,18 @@ fn run<'h>(
     };
     let outcome = steps();
     (progress.values, progress.end) = (height, end);
-    progress.left = progress.left.wrapping_add(beyond);
+    progress.left = progress.left.wrapping_add(*beyond);
     outcome
+}
+
+/// Most tuples are short, and are built with no loop.
+#[inline(always)]
+fn tuple<'h>(heap: &Heap<'h>, elements: &[Term<'h>]) -> runtime::Result<Term<'h>> {
+    match *elements {
+        [a, b] => heap.tuple(&[a, b]),
+        [a, b, c] => heap.tuple(&[a, b, c]),
+        _ => heap.tuple(elements),
+    }
 }
 
 #[inline(always)]

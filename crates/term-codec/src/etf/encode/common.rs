@@ -13,7 +13,11 @@ const SHORT_STRING_BYTES: usize = 61;
 
 /// Writes `term` and says so, if it is of a common kind and no terms follow its head.
 #[inline(always)]
-pub(super) fn common_leaf(out: &mut impl Sink, style: &Style<'_>, term: Term<'_>) -> Result<bool> {
+pub(super) fn common_leaf<S: Sink>(
+    out: &mut S,
+    style: &Style<'_>,
+    term: Term<'_>,
+) -> Result<bool, S::Error> {
     let word = term.to_word();
     if word::is_small(word) {
         match i32::try_from(word::small_value(word)) {
@@ -25,7 +29,7 @@ pub(super) fn common_leaf(out: &mut impl Sink, style: &Style<'_>, term: Term<'_>
             )?,
         }
     } else if word::is_boxed(word) {
-        return if term.as_tuple().is_some() { Ok(false) } else { boxed_leaf(out, style, term) };
+        return boxed_leaf(out, style, term);
     } else if word::is_atom(word) {
         atom(out, style, term)?;
     } else if let Some((first, _)) = term.as_cons() {
@@ -42,7 +46,7 @@ pub(super) fn common_leaf(out: &mut impl Sink, style: &Style<'_>, term: Term<'_>
 }
 
 #[inline(always)]
-fn boxed_leaf(out: &mut impl Sink, style: &Style<'_>, term: Term<'_>) -> Result<bool> {
+fn boxed_leaf<S: Sink>(out: &mut S, style: &Style<'_>, term: Term<'_>) -> Result<bool, S::Error> {
     if let Some(value) = term.as_float() {
         leaves::float(out, style, value)?;
     } else if let Some(bytes) = term.as_bits().and_then(Bits::as_bytes) {

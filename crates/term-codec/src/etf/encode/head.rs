@@ -22,7 +22,7 @@ pub(super) enum Inside<'h> {
 /// Kept out of the writer's loop, which has the common kinds inline while there is room.
 #[inline(never)]
 pub(super) fn head<'h>(
-    out: &mut impl Sink,
+    out: &mut impl Sink<Error = EncodeError>,
     style: &Style<'_>,
     term: Term<'h>,
 ) -> Result<Inside<'h>> {
@@ -54,7 +54,7 @@ pub(super) fn head<'h>(
 }
 
 #[inline(always)]
-pub(super) fn tuple(out: &mut impl Sink, elements: &[Term<'_>]) -> Result {
+pub(super) fn tuple<S: Sink>(out: &mut S, elements: &[Term<'_>]) -> Result<(), S::Error> {
     match u8::try_from(elements.len()) {
         Ok(len) => out.put(&[tag::SMALL_TUPLE, len]),
         Err(_) => out.put_count(tag::LARGE_TUPLE, elements.len()),
@@ -63,7 +63,7 @@ pub(super) fn tuple(out: &mut impl Sink, elements: &[Term<'_>]) -> Result {
 
 /// A list that is no string.
 #[inline(always)]
-pub(super) fn list(out: &mut impl Sink, list: Term<'_>) -> Result {
+pub(super) fn list<S: Sink>(out: &mut S, list: Term<'_>) -> Result<(), S::Error> {
     out.put_count(tag::LIST, list.elements().count())
 }
 
@@ -75,7 +75,11 @@ pub(super) fn string_len(list: Term<'_>) -> Option<u16> {
     len.filter(|_| elements.rest().is_nil())
 }
 
-fn fun<'h>(out: &mut impl Sink, style: &Style<'_>, fun: Fun<'h>) -> Result<Inside<'h>> {
+fn fun<'h>(
+    out: &mut impl Sink<Error = EncodeError>,
+    style: &Style<'_>,
+    fun: Fun<'h>,
+) -> Result<Inside<'h>> {
     let Some(origin) = fun.origin() else {
         out.put(&[tag::EXPORT])?;
         atom(out, style, fun.module())?;
@@ -97,7 +101,11 @@ fn fun<'h>(out: &mut impl Sink, style: &Style<'_>, fun: Fun<'h>) -> Result<Insid
     Ok(Inside::Captured(fun.captured()))
 }
 
-fn record(out: &mut impl Sink, style: &Style<'_>, record: Record<'_>) -> Result {
+fn record(
+    out: &mut impl Sink<Error = EncodeError>,
+    style: &Style<'_>,
+    record: Record<'_>,
+) -> Result {
     out.put_count(tag::RECORD, record.fields().len())?;
     out.put(&[record.is_exported().into()])?;
     let names = [record.module(), record.name()];

@@ -10,7 +10,11 @@ use crate::etf::tag::FLOAT_TEXT_BYTES;
 use crate::etf::{EncodeError, tag};
 
 #[inline(always)]
-pub(super) fn atom(out: &mut impl Sink, style: &Style<'_>, atom: Term<'_>) -> Result {
+pub(super) fn atom<S: Sink>(
+    out: &mut S,
+    style: &Style<'_>,
+    atom: Term<'_>,
+) -> Result<(), S::Error> {
     if let Some((name, len)) = atom.as_short_atom()
         && style.minor_version >= 2
     {
@@ -25,7 +29,11 @@ pub(super) fn atom(out: &mut impl Sink, style: &Style<'_>, atom: Term<'_>) -> Re
 }
 
 #[inline(always)]
-pub(super) fn name_of_atom(out: &mut impl Sink, style: &Style<'_>, name: &str) -> Result {
+pub(super) fn name_of_atom<S: Sink>(
+    out: &mut S,
+    style: &Style<'_>,
+    name: &str,
+) -> Result<(), S::Error> {
     if style.minor_version < 2
         && let Some(len) = latin1_len(name)
     {
@@ -50,7 +58,7 @@ fn write_latin1(room: &mut [u8], name: &str) {
 }
 
 #[inline(always)]
-pub(super) fn float(out: &mut impl Sink, style: &Style<'_>, value: f64) -> Result {
+pub(super) fn float<S: Sink>(out: &mut S, style: &Style<'_>, value: f64) -> Result<(), S::Error> {
     match style.minor_version {
         0 => out.put_tagged(tag::FLOAT, float_text(value).ok_or(EncodeError::Unsupported)?),
         _ => out.put_tagged(tag::NEW_FLOAT, value.to_be_bytes()),
@@ -69,7 +77,7 @@ fn float_text(value: f64) -> Option<[u8; FLOAT_TEXT_BYTES]> {
 
 /// A field or integer of 32 bits.
 #[inline(always)]
-pub(super) fn narrow(out: &mut impl Sink, bits: u32) -> Result {
+pub(super) fn narrow<S: Sink>(out: &mut S, bits: u32) -> Result<(), S::Error> {
     match u8::try_from(bits) {
         Ok(byte) => out.put(&[tag::SMALL_INTEGER, byte]),
         Err(_) => out.put_tagged(tag::INTEGER, bits.to_be_bytes()),
@@ -78,7 +86,11 @@ pub(super) fn narrow(out: &mut impl Sink, bits: u32) -> Result {
 
 /// An integer that does not fit 32 bits.
 #[inline(always)]
-pub(super) fn wide(out: &mut impl Sink, negative: bool, magnitude: &[usize]) -> Result {
+pub(super) fn wide<S: Sink>(
+    out: &mut S,
+    negative: bool,
+    magnitude: &[usize],
+) -> Result<(), S::Error> {
     const LIMB_BYTES: usize = size_of::<usize>();
     let (top, lower) = magnitude.split_last().ok_or(EncodeError::Unsupported)?;
     let top_bytes = LIMB_BYTES - top.leading_zeros() as usize / 8;
@@ -95,12 +107,12 @@ pub(super) fn wide(out: &mut impl Sink, negative: bool, magnitude: &[usize]) -> 
 }
 
 #[inline(always)]
-pub(super) fn binary(out: &mut impl Sink, bytes: &[u8]) -> Result {
+pub(super) fn binary<S: Sink>(out: &mut S, bytes: &[u8]) -> Result<(), S::Error> {
     out.put_count(tag::BINARY, bytes.len())?;
     out.put(bytes)
 }
 
-pub(super) fn bitstring(out: &mut impl Sink, bits: Bits<'_>) -> Result {
+pub(super) fn bitstring<S: Sink>(out: &mut S, bits: Bits<'_>) -> Result<(), S::Error> {
     if bits.is_binary() {
         out.put_count(tag::BINARY, bits.byte_len())?;
     } else {
@@ -111,57 +123,57 @@ pub(super) fn bitstring(out: &mut impl Sink, bits: Bits<'_>) -> Result {
 }
 
 #[inline(always)]
-pub(super) fn pid(
-    out: &mut impl Sink,
+pub(super) fn pid<S: Sink>(
+    out: &mut S,
     style: &Style<'_>,
     node: (Term<'_>, u32),
     [id, serial]: [u32; 2],
-) -> Result {
+) -> Result<(), S::Error> {
     identifier(out, style, &[tag::NEW_PID], node.0, &[id, serial, node.1])
 }
 
-pub(super) fn external(
-    out: &mut impl Sink,
+pub(super) fn external<S: Sink>(
+    out: &mut S,
     style: &Style<'_>,
     node: (Term<'_>, u32),
     id: ExternalId,
-) -> Result {
+) -> Result<(), S::Error> {
     match id {
         ExternalId::Pid { id, serial } => pid(out, style, node, [id, serial]),
         ExternalId::Port(id) => {
             identifier(out, style, &[tag::V4_PORT], node.0, &[(id >> 32) as u32, id as u32, node.1])
         }
         ExternalId::Reference(numbers) => reference(out, style, node, numbers.as_slice()),
-        _ => Err(EncodeError::Unsupported),
+        _ => Err(EncodeError::Unsupported.into()),
     }
 }
 
 #[inline(always)]
-pub(super) fn reference(
-    out: &mut impl Sink,
+pub(super) fn reference<S: Sink>(
+    out: &mut S,
     style: &Style<'_>,
     node: (Term<'_>, u32),
     numbers: &[u32],
-) -> Result {
+) -> Result<(), S::Error> {
     identifier(out, style, &[tag::NEWER_REFERENCE, 0, numbers.len() as u8], node.0, &[node.1])?;
     fields(out, numbers)
 }
 
 #[inline(always)]
-fn identifier(
-    out: &mut impl Sink,
+fn identifier<S: Sink>(
+    out: &mut S,
     style: &Style<'_>,
     start: &[u8],
     node: Term<'_>,
     numbers: &[u32],
-) -> Result {
+) -> Result<(), S::Error> {
     out.put(start)?;
     atom(out, style, node)?;
     fields(out, numbers)
 }
 
 #[inline(always)]
-fn fields(out: &mut impl Sink, numbers: &[u32]) -> Result {
+fn fields<S: Sink>(out: &mut S, numbers: &[u32]) -> Result<(), S::Error> {
     out.fill(size_of_val(numbers), |room| {
         room.as_chunks_mut().0.iter_mut().zip(numbers).for_each(|(to, n)| *to = n.to_be_bytes());
     })

@@ -16,7 +16,7 @@ use zlib_rs::{DeflateConfig, ReturnCode, compress_slice};
 use self::output::DOUBLING_BYTES;
 use super::{DEFAULT_MAX_BYTES, EncodeError, tag};
 
-type Result<T = ()> = std::result::Result<T, EncodeError>;
+type Result<T = (), E = EncodeError> = std::result::Result<T, E>;
 
 const NEWEST_MINOR_VERSION: u8 = 2;
 

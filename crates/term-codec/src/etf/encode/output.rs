@@ -90,11 +90,15 @@ impl<'a, 'h> Output<'a, 'h> {
 }
 
 impl Sink for Output<'_, '_> {
+    type Error = EncodeError;
+
     fn fill(&mut self, len: usize, fill: impl FnOnce(&mut [u8])) -> Result {
         if self.bytes.len() - self.end < len {
             self.grow(len, |_| ())?;
         }
-        self.room().fill(len, fill).map(|()| self.end += len)
+        fill(&mut self.bytes[self.end..][..len]);
+        self.end += len;
+        Ok(())
     }
 
     fn fill_some<const N: usize>(
@@ -105,7 +109,7 @@ impl Sink for Output<'_, '_> {
         if self.bytes.len() - self.end < N {
             self.grow(0, |_| ())?;
         }
-        self.room().fill_some(fill).inspect(|len| self.end += len)
+        self.room().fill_some(fill).or(Err(EncodeError::OutOfMemory)).inspect(|len| self.end += len)
     }
 
     /// A long binary is appended, so its room is not zeroed first.
@@ -118,11 +122,22 @@ impl Sink for Output<'_, '_> {
     }
 }
 
-impl Sink for Room<'_> {
+/// Any failure in a [`Room`]. The term is then written again, to the output itself.
+pub(super) struct Stopped;
+
+impl From<EncodeError> for Stopped {
     #[inline(always)]
-    fn fill(&mut self, len: usize, fill: impl FnOnce(&mut [u8])) -> Result {
-        let (taken, rest) =
-            mem::take(&mut self.0).split_at_mut_checked(len).ok_or(EncodeError::OutOfMemory)?;
+    fn from(_: EncodeError) -> Stopped {
+        Stopped
+    }
+}
+
+impl Sink for Room<'_> {
+    type Error = Stopped;
+
+    #[inline(always)]
+    fn fill(&mut self, len: usize, fill: impl FnOnce(&mut [u8])) -> Result<(), Stopped> {
+        let (taken, rest) = mem::take(&mut self.0).split_at_mut_checked(len).ok_or(Stopped)?;
         fill(taken);
         self.0 = rest;
         Ok(())
@@ -132,8 +147,8 @@ impl Sink for Room<'_> {
     fn fill_some<const N: usize>(
         &mut self,
         fill: impl FnOnce(&mut [u8; N]) -> usize,
-    ) -> Result<usize> {
-        let len = fill(self.0.first_chunk_mut().ok_or(EncodeError::OutOfMemory)?);
+    ) -> Result<usize, Stopped> {
+        let len = fill(self.0.first_chunk_mut().ok_or(Stopped)?);
         self.0 = &mut mem::take(&mut self.0)[len..];
         Ok(len)
     }

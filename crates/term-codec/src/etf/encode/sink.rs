@@ -23,34 +23,36 @@ impl<'h> Style<'h> {
 }
 
 pub(super) trait Sink {
+    type Error: From<EncodeError>;
+
     /// Takes `len` more bytes, and lets `fill` write them if it keeps them.
-    fn fill(&mut self, len: usize, fill: impl FnOnce(&mut [u8])) -> Result;
+    fn fill(&mut self, len: usize, fill: impl FnOnce(&mut [u8])) -> Result<(), Self::Error>;
 
     /// Lets `fill` write `N` bytes, and takes as many as it says. Copies of a fixed length need no call.
     fn fill_some<const N: usize>(
         &mut self,
         fill: impl FnOnce(&mut [u8; N]) -> usize,
-    ) -> Result<usize>;
+    ) -> Result<usize, Self::Error>;
 
     #[inline(always)]
-    fn put(&mut self, bytes: &[u8]) -> Result {
+    fn put(&mut self, bytes: &[u8]) -> Result<(), Self::Error> {
         self.fill(bytes.len(), |room| room.copy_from_slice(bytes))
     }
 
     #[inline(always)]
-    fn put_each(&mut self, len: usize, bytes: impl Iterator<Item = u8>) -> Result {
+    fn put_each(&mut self, len: usize, bytes: impl Iterator<Item = u8>) -> Result<(), Self::Error> {
         self.fill(len, |room| room.iter_mut().zip(bytes).for_each(|(to, byte)| *to = byte))
     }
 
     /// A tag and a count of four bytes.
     #[inline(always)]
-    fn put_count(&mut self, tag: u8, count: usize) -> Result {
+    fn put_count(&mut self, tag: u8, count: usize) -> Result<(), Self::Error> {
         let bytes = count_bytes(count)?;
         self.put_tagged(tag, bytes)
     }
 
     #[inline(always)]
-    fn put_tagged<const N: usize>(&mut self, tag: u8, bytes: [u8; N]) -> Result {
+    fn put_tagged<const N: usize>(&mut self, tag: u8, bytes: [u8; N]) -> Result<(), Self::Error> {
         self.fill(1 + N, |room| {
             room[0] = tag;
             room[1..].copy_from_slice(&bytes);

@@ -45,6 +45,8 @@ struct Measure<'h> {
 }
 
 impl Sink for Measure<'_> {
+    type Error = EncodeError;
+
     #[inline]
     fn fill_some<const N: usize>(
         &mut self,

@@ -1,4 +1,6 @@
 //! The loop that writes a term, parents first.
+//!
+//! Invariant: each `Entries` and `Value` among what is pending has its map in `map` or `maps`.
 
 use std::mem;
 
@@ -6,201 +8,211 @@ use runtime::{Entries, Heap, Term};
 
 use super::common::common_leaf;
 use super::head::{Inside, head, list, string_len, tuple};
-use super::output::Output;
-use super::sink::{Sink, Style, count_bytes};
+use super::output::{Output, Room};
+use super::sink::{Style, count_bytes};
 use super::{Encoder, Result, push};
 use crate::etf::stack::Slots;
 use crate::etf::{EncodeError, VERSION};
 
-/// What is left to write of one or more open terms: `siblings`, and then `rest`.
+/// What is left of a term that has been opened.
 #[derive(Clone, Copy)]
-struct Pending<'h> {
-    siblings: &'h [Term<'h>],
-    rest: Rest<'h>,
-}
-
-#[derive(Clone, Copy)]
-enum Rest<'h> {
-    Nothing,
-    /// More of a list's elements, and then its tail.
+enum Pending<'h> {
+    Terms(&'h [Term<'h>]),
+    /// The rest of a list's elements, and then its tail.
     Tail(Term<'h>),
-    /// More entries of the innermost map.
+    /// The rest of the innermost map.
     Entries,
-    /// A value of that map, and then its entries.
+    /// A value of that map, and then the rest of it.
     Value(Term<'h>),
     /// The end of the closure whose size field is at this position.
     Size(usize),
 }
 
-impl Pending<'_> {
-    const NONE: Self = Pending { siblings: &[], rest: Rest::Nothing };
+/// Where [`write_common`] stopped.
+enum Stop<'h> {
+    /// Before this term.
+    At(Term<'h>),
+    /// Where a map goes on, or a closure or the whole term ends.
+    Between,
 }
 
-/// The open terms outside the innermost, which the loop holds itself.
-struct Outer<'h> {
-    pending: Slots<Pending<'h>, 6>,
+struct Writer<'a, 'h> {
+    out: Output<'a, 'h>,
+    style: &'a Style<'h>,
+    pending: Slots<Pending<'h>, 10>,
     height: usize,
     /// The innermost open map is apart, so that one with no other inside allocates nothing.
     map: Option<Entries<'h>>,
     maps: Vec<Entries<'h>>,
 }
 
-impl<'h> Outer<'h> {
-    #[inline(always)]
-    fn push(&mut self, pending: Pending<'h>) -> Result {
-        loop {
-            if let Some(slot) = self.pending.all().get_mut(self.height) {
-                *slot = pending;
-                self.height += 1;
-                return Ok(());
-            }
-            self.pending.grow(0, &mut Vec::<Pending<'h>>::new()).map_err(EncodeError::no_memory)?;
-        }
-    }
-
-    #[inline(always)]
-    fn pop(&mut self) -> Option<Pending<'h>> {
-        self.height = self.height.checked_sub(1)?;
-        self.pending.all().get(self.height).copied()
-    }
-
-    /// Puts off what is left of `inner`, and starts on `next`.
-    #[inline(always)]
-    fn open(&mut self, inner: &mut Pending<'h>, next: Pending<'h>) -> Result {
-        match mem::replace(inner, next) {
-            Pending { siblings: [], rest: Rest::Nothing } => Ok(()),
-            before => self.push(before),
-        }
-    }
-
-    /// The rest of `inner` comes after any siblings, so with none of its own it need not be put off.
-    #[inline(always)]
-    fn open_terms(&mut self, inner: &mut Pending<'h>, siblings: &'h [Term<'h>]) -> Result {
-        if !inner.siblings.is_empty() {
-            self.push(mem::replace(inner, Pending::NONE))?;
-        }
-        inner.siblings = siblings;
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn next_entry(&mut self) -> Option<(Term<'h>, Term<'h>)> {
-        let entry = self.map.as_mut()?.next();
-        if entry.is_none() {
-            self.map = self.maps.pop();
-        }
-        entry
-    }
-}
-
 /// Appends the version and `term`. After an error, `bytes` may have grown.
 pub(super) fn write<'h>(
     encoder: &Encoder,
     heap: &Heap<'h>,
-    mut term: Term<'h>,
+    term: Term<'h>,
     bytes: &mut Vec<u8>,
 ) -> Result {
     let style = &Style::new(heap, encoder.minor_version)?;
-    let mut out = Output::new(bytes, encoder.max_bytes, style, term)?;
-    let mut outer =
-        Outer { pending: Slots::new(Pending::NONE), height: 0, map: None, maps: Vec::new() };
-    let (mut inner, mut room) = (Pending::NONE, out.room());
-    room.put(&[VERSION])?;
-    // The room that there was before `term`, of which a part may have been written in vain.
-    let mut left = room.0.len();
-    let mut is_whole = common_leaf(&mut room, style, term).ok();
-    loop {
-        match is_whole {
-            Some(true) => {}
-            Some(false)
-                if let Some(elements) = term.as_tuple()
-                    && tuple(&mut room, elements).is_ok() =>
-            {
-                outer.open_terms(&mut inner, elements)?;
+    let out = Output::new(bytes, encoder.max_bytes, style, term)?;
+    let pending = Slots::new(Pending::Entries);
+    let mut writer = Writer { out, style, pending, height: 0, map: None, maps: Vec::new() };
+    writer.out.bytes[writer.out.end] = VERSION;
+    writer.out.end += 1;
+    let mut next = Some(term);
+    while let Some(term) = next {
+        let (out, pending) = (&mut writer.out, writer.pending.all());
+        let (stop, left) = write_common(out.room(), style, pending, &mut writer.height, term);
+        out.end = out.bytes.len() - left;
+        if let Stop::At(term) = stop {
+            writer.write_any(term)?;
+        }
+        next = writer.resume()?;
+    }
+    writer.out.finish()
+}
+
+/// Writes common terms from `term` on, while there is room for them and on the stack. Also says how
+/// much room is left.
+#[inline(never)]
+fn write_common<'h>(
+    mut room: Room<'_>,
+    style: &Style<'h>,
+    pending: &mut [Pending<'h>],
+    stored_height: &mut usize,
+    mut term: Term<'h>,
+) -> (Stop<'h>, usize) {
+    let mut height = *stored_height;
+    // The next terms to write, which belong on top of the stack. There is always a slot for them.
+    let mut siblings: &[Term<'h>] = &[];
+    let mut left;
+    let stop = loop {
+        left = room.0.len();
+        if let Some(elements) = term.as_tuple() {
+            let Some([slot, _]) = pending[height..].first_chunk_mut() else { break Stop::At(term) };
+            if tuple(&mut room, elements).is_err() {
+                break Stop::At(term);
             }
-            Some(false)
-                if term.as_cons().is_some()
-                    && string_len(term).is_none()
-                    && list(&mut room, term).is_ok() =>
-            {
-                outer.open(&mut inner, Pending { rest: Rest::Tail(term), ..Pending::NONE })?;
-            }
-            _ => {
-                out.end = out.bytes.len() - left;
-                if let Some(next) = write_other(&mut out, style, &mut outer, term)? {
-                    outer.open(&mut inner, next)?;
+            *slot = Pending::Terms(siblings);
+            height += usize::from(!mem::replace(&mut siblings, elements).is_empty());
+        } else {
+            match common_leaf(&mut room, style, term) {
+                Ok(true) => {}
+                Ok(false) if term.as_cons().is_some() && height + 2 < pending.len() => {
+                    if string_len(term).is_some() || list(&mut room, term).is_err() {
+                        break Stop::At(term);
+                    }
+                    pending[height] = Pending::Terms(siblings);
+                    height += usize::from(!mem::take(&mut siblings).is_empty());
+                    pending[height] = Pending::Tail(term);
+                    height += 1;
                 }
-                room = out.room();
+                _ => break Stop::At(term),
             }
         }
-        // Leaves are written by the loops that find them.
-        'next: loop {
-            while let Some(&sibling) = inner.siblings.split_off_first() {
-                (left, is_whole) = (room.0.len(), common_leaf(&mut room, style, sibling).ok());
-                if is_whole != Some(true) {
-                    term = sibling;
-                    break 'next;
-                }
+        match next_common(pending, &mut height, &mut siblings) {
+            Some(next) => term = next,
+            None => {
+                left = room.0.len();
+                break Stop::Between;
             }
-            (term, inner.rest) = match inner.rest {
-                Rest::Tail(mut list) => {
-                    while let Some((head, tail)) = list.as_cons() {
-                        (left, is_whole) = (room.0.len(), common_leaf(&mut room, style, head).ok());
-                        if is_whole != Some(true) {
-                            (term, inner.rest) = (head, Rest::Tail(tail));
-                            break 'next;
-                        }
-                        list = tail;
-                    }
-                    (list, Rest::Nothing)
-                }
-                Rest::Value(value) => (value, Rest::Entries),
-                Rest::Entries if let Some((key, value)) = outer.next_entry() => {
-                    (key, Rest::Value(value))
-                }
-                rest => {
-                    let next = outer.pop();
-                    if next.is_none() || matches!(rest, Rest::Size(_)) {
-                        left = room.0.len();
-                        out.end = out.bytes.len() - left;
-                        if let Rest::Size(at) = rest {
-                            out.bytes[at..][..4].copy_from_slice(&count_bytes(out.end - at)?);
-                        }
-                        if next.is_none() {
-                            return out.finish();
-                        }
-                        room = out.room();
-                    }
-                    inner = next.unwrap_or(Pending::NONE);
-                    continue;
-                }
-            };
-            (left, is_whole) = (room.0.len(), common_leaf(&mut room, style, term).ok());
-            if is_whole != Some(true) {
-                break;
+        }
+    };
+    if !siblings.is_empty() {
+        pending[height] = Pending::Terms(siblings);
+        height += 1;
+    }
+    *stored_height = height;
+    (stop, left)
+}
+
+/// The next of `siblings`, or else of `pending`, unless a map goes on or a closure ends first.
+#[inline(always)]
+fn next_common<'h>(
+    pending: &mut [Pending<'h>],
+    height: &mut usize,
+    siblings: &mut &'h [Term<'h>],
+) -> Option<Term<'h>> {
+    if let Some(sibling) = siblings.split_off_first() {
+        return Some(*sibling);
+    }
+    let top = pending.get_mut(height.wrapping_sub(1))?;
+    let term = match top {
+        Pending::Terms(terms) => {
+            *siblings = terms;
+            *siblings.split_off_first()?
+        }
+        Pending::Tail(list) => match list.as_cons() {
+            Some((head, tail)) => {
+                *list = tail;
+                return Some(head);
+            }
+            None => *list,
+        },
+        _ => return None,
+    };
+    *height -= 1;
+    Some(term)
+}
+
+impl<'h> Writer<'_, 'h> {
+    /// Leaves some slots spare, for [`write_common`].
+    fn push(&mut self, pending: Pending<'h>) -> Result {
+        if self.height + 3 >= self.pending.all().len() {
+            self.pending.grow(0, &mut Vec::<Pending<'h>>::new()).map_err(EncodeError::no_memory)?;
+        }
+        if !matches!(pending, Pending::Terms([])) {
+            self.pending.all()[self.height] = pending;
+            self.height += 1;
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn write_any(&mut self, term: Term<'h>) -> Result {
+        let start = self.out.end;
+        match head(&mut self.out, self.style, term)? {
+            Inside::Nothing => Ok(()),
+            Inside::Terms(terms) => self.push(Pending::Terms(terms)),
+            Inside::Captured(terms) => {
+                self.push(Pending::Size(start + 1))?;
+                self.push(Pending::Terms(terms))
+            }
+            Inside::List(list) => self.push(Pending::Tail(list)),
+            Inside::Entries(map) => {
+                self.map.replace(map.iter()).map_or(Ok(()), |outer| push(&mut self.maps, outer))?;
+                self.push(Pending::Entries)
             }
         }
     }
-}
 
-/// Writes the head of a map or a rare term, or of any for which the output must grow.
-#[inline(never)]
-fn write_other<'h>(
-    out: &mut Output<'_, 'h>,
-    style: &Style<'h>,
-    outer: &mut Outer<'h>,
-    term: Term<'h>,
-) -> Result<Option<Pending<'h>>> {
-    let start = out.end;
-    let (siblings, rest): (&[_], _) = match head(out, style, term)? {
-        Inside::Nothing => return Ok(None),
-        Inside::Terms(terms) => (terms, Rest::Nothing),
-        Inside::Captured(terms) => (terms, Rest::Size(start + 1)),
-        Inside::List(list) => (&[], Rest::Tail(list)),
-        Inside::Entries(map) => {
-            outer.map.replace(map.iter()).map_or(Ok(()), |map| push(&mut outer.maps, map))?;
-            (&[], Rest::Entries)
+    /// The next term to write.
+    #[inline(always)]
+    fn resume(&mut self) -> Result<Option<Term<'h>>> {
+        while let Some(top) = self.pending.all()[..self.height].last_mut() {
+            match *top {
+                Pending::Value(value) => {
+                    *top = Pending::Entries;
+                    return Ok(Some(value));
+                }
+                Pending::Entries => match self.map.as_mut().and_then(Iterator::next) {
+                    Some((key, value)) => {
+                        *top = Pending::Value(value);
+                        return Ok(Some(key));
+                    }
+                    None => self.map = self.maps.pop(),
+                },
+                Pending::Size(at) => {
+                    self.out.bytes[at..][..4].copy_from_slice(&count_bytes(self.out.end - at)?);
+                }
+                Pending::Terms(_) | Pending::Tail(_) => {
+                    let mut siblings: &[Term<'h>] = &[];
+                    let term = next_common(self.pending.all(), &mut self.height, &mut siblings);
+                    return self.push(Pending::Terms(siblings)).and(Ok(term));
+                }
+            }
+            self.height -= 1;
         }
-    };
-    Ok(Some(Pending { siblings, rest }))
+        Ok(None)
+    }
 }
