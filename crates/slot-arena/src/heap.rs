@@ -11,7 +11,7 @@ use heap_blocks::Account;
 
 use crate::key::Key;
 use crate::meter::Meter;
-use crate::objects::{Slot, holds, object, object_mut, place};
+use crate::objects::{object, object_mut, place};
 use crate::slots::{GROUP_SLOTS, Slots};
 use crate::stores::Stores;
 use crate::{ArenaStats, Error, Handle, HeapStats, Local, Options, Sendable, Weak};
@@ -74,37 +74,39 @@ impl<M> Heap<M> {
     /// The object that `handle` names.
     #[inline]
     pub fn get<T: 'static>(&self, handle: Handle<T>) -> Result<&T, Error> {
-        let key = handle.key;
-        let slot = self.stores.get().and_then(|(_, objects)| objects.get(key.index()));
-        valid(slot.and_then(|slot| object(slot, key)).or_else(|| self.get_moved(key)))
+        valid(self.at_once(handle.key).or_else(|| self.search(handle.key)))
+    }
+
+    /// The object of `key`, if its arena is where the hint says and it has not been moved.
+    #[inline(always)]
+    fn at_once<T: 'static>(&self, key: Key) -> Option<&T> {
+        object(self.stores.hinted()?.get(key.index())?, key)
     }
 
     #[cold]
     #[inline(never)]
-    fn get_moved<T: 'static>(&self, key: Key) -> Option<&T> {
+    fn search<T: 'static>(&self, key: Key) -> Option<&T> {
         let (arena, objects) = self.stores.get()?;
-        object(objects.get(self.slots[arena].moved(key)?)?, key)
+        object(objects.get(place(objects, &self.slots[arena], key)?)?, key)
     }
 
     /// The object that `handle` names, to change. If it grows, see [`charge`](Self::charge).
     #[inline]
     pub fn get_mut<T: 'static>(&mut self, handle: Handle<T>) -> Result<&mut T, Error> {
-        #[cold]
-        #[inline(never)]
-        fn moved<'a, T>(
-            objects: &'a mut [Slot<T>],
-            slots: &[Slots],
-            arena: usize,
-            key: Key,
-        ) -> Option<&'a mut T> {
-            object_mut(objects.get_mut(slots[arena].moved(key)?)?, key)
+        let key = handle.key;
+        if self.at_once::<T>(key).is_none() {
+            return valid(self.search_mut(key));
         }
-        let (key, (arena, objects)) = (handle.key, valid(self.stores.get_mut())?);
-        valid(if holds(objects, key.index(), key) {
-            object_mut(&mut objects[key.index()], key)
-        } else {
-            moved(objects, &self.slots, arena, key)
-        })
+        let slot = self.stores.get_mut().and_then(|(_, objects)| objects.get_mut(key.index()));
+        valid(slot.and_then(|slot| object_mut(slot, key)))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn search_mut<T: 'static>(&mut self, key: Key) -> Option<&mut T> {
+        let (arena, objects) = self.stores.get_mut()?;
+        let index = place(objects, &self.slots[arena], key)?;
+        object_mut(objects.get_mut(index)?, key)
     }
 
     /// Two different objects at once, to change.

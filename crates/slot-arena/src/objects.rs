@@ -38,7 +38,8 @@ pub(crate) fn holds<T>(objects: &[Slot<T>], index: usize, key: Key) -> bool {
 /// The only slot that can hold the object of `key`.
 #[inline]
 pub(crate) fn place<T>(objects: &[Slot<T>], slots: &Slots, key: Key) -> Option<usize> {
-    if holds(objects, key.index(), key) { Some(key.index()) } else { slots.moved(key) }
+    let elsewhere = slots.may_have_moved(key) && !holds(objects, key.index(), key);
+    if elsewhere { slots.moved(key) } else { Some(key.index()) }
 }
 
 /// What a collection needs of [`Objects`], at one indirect call for many objects.

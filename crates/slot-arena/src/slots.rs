@@ -85,15 +85,15 @@ impl Slots {
         }
     }
 
-    /// Where the object with this key was moved to, if it was.
     #[inline(always)]
+    pub(crate) fn may_have_moved(&self, key: Key) -> bool {
+        key.index() >= self.moved_from
+    }
+
+    /// Where the object with this key was moved to, if it was.
+    #[cold]
     pub(crate) fn moved(&self, key: Key) -> Option<usize> {
-        #[cold]
-        #[inline(never)]
-        fn find(moved: &HashMap<Key, u32>, key: Key) -> Option<usize> {
-            moved.get(&key).map(|&index| index as usize)
-        }
-        if key.index() < self.moved_from { None } else { find(&self.moved, key) }
+        self.moved.get(&key).map(|&index| index as usize)
     }
 
     pub(crate) fn moved_bytes(&self) -> usize {
@@ -183,10 +183,18 @@ impl Slots {
     #[inline(always)]
     pub(crate) fn mark(&mut self, key: Key, holds: impl Fn(usize) -> bool) -> bool {
         let marked = self.mark_slot(key.index(), &holds);
-        if !marked && let Some(index) = self.moved(key) {
-            self.mark_slot(index, &holds);
+        if !marked && self.may_have_moved(key) {
+            self.mark_moved(key, holds);
         }
         marked
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn mark_moved(&mut self, key: Key, holds: impl Fn(usize) -> bool) {
+        if let Some(index) = self.moved(key) {
+            self.mark_slot(index, &holds);
+        }
     }
 
     #[inline(always)]

@@ -65,6 +65,12 @@ impl StoreList {
         found(hint).or_else(|| found(self.search(TypeId::of::<T>())?))
     }
 
+    /// The objects of `T`, unless another type has taken their hint.
+    #[inline(always)]
+    pub(crate) fn hinted<T: 'static>(&self) -> Option<&Objects<T>> {
+        self.stores.get(usize::from(self.hints[hint_index::<T>()]))?.downcast()
+    }
+
     #[inline]
     pub(crate) fn find<T: 'static>(&self) -> Option<usize> {
         self.get::<T>().map(|(arena, _)| arena)

@@ -87,8 +87,9 @@ impl fmt::Debug for Tracer<'_> {
 impl<T: 'static> Trace for Handle<T> {
     #[inline(always)]
     fn trace(&self, tracer: &mut Tracer<'_>) {
+        let key = self.key;
         if let Some((arena, objects)) = tracer.stores.get::<T>()
-            && !tracer.arenas[arena].mark(self.key, |index| holds(objects, index, self.key))
+            && !tracer.arenas[arena].mark(key, move |index| holds(objects, index, key))
         {
             tracer.scan(size_of::<Self>());
         }

@@ -63,9 +63,11 @@ impl<T: Trace + Copy> Trace for Cell<T> {
 }
 
 impl<T: Trace> Trace for Option<T> {
-    #[inline]
+    #[inline(always)]
     fn trace(&self, tracer: &mut Tracer<'_>) {
-        self.iter().for_each(|item| item.trace(tracer));
+        if let Some(item) = self {
+            item.trace(tracer);
+        }
     }
 
     #[inline]
