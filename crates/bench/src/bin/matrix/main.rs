@@ -18,6 +18,7 @@ mod checksum;
 mod everyday;
 mod inputs;
 mod loops;
+mod operations;
 mod tables;
 mod terms;
 mod threads;
@@ -36,6 +37,7 @@ type Group = (&'static str, fn() -> Vec<Cell>);
 const GROUPS: &[Group] = &[
     ("terms", terms::cells),
     ("everyday", everyday::cells),
+    ("operations", operations::cells),
     ("tables", tables::cells),
     ("threads", threads::cells),
 ];
