@@ -1,7 +1,6 @@
 //! How Erlang's `~w` writes atoms and floats.
 
 use std::fmt::{self, Write};
-use std::io::Write as _;
 
 const RESERVED: [&str; 29] = [
     "after", "and", "andalso", "band", "begin", "bnot", "bor", "bsl", "bsr", "bxor", "case",
@@ -37,45 +36,77 @@ pub(super) fn atom(out: &mut impl Write, name: &str) -> fmt::Result {
     out.write_char('\'')
 }
 
-/// The fewest digits that read back as `value`, with an exponent. Of two that are equally near, the
-/// standard library takes the greater and OTP the even one.
-fn shortest(value: f64, buffers: &mut [[u8; 32]; 2]) -> Option<&str> {
-    fn text<'a>(buffer: &'a mut [u8], number: fmt::Arguments<'_>) -> Option<&'a str> {
-        let mut cursor = std::io::Cursor::new(&mut *buffer);
-        cursor.write_fmt(number).ok()?;
-        let len = cursor.position() as usize;
-        str::from_utf8(&buffer[..len]).ok()
+/// A short ASCII text. A float has up to 17 digits, and is written with no more zeros than an exponent
+/// would take.
+#[derive(Default)]
+struct Short {
+    bytes: [u8; 32],
+    len: usize,
+}
+
+impl Short {
+    #[inline]
+    fn push(&mut self, byte: u8) {
+        self.bytes[self.len] = byte;
+        self.len += 1;
     }
-    let [first, second] = buffers;
-    let fewest = text(first, format_args!("{value:e}"))?;
-    let decimals = fewest.find('e')?.saturating_sub(2);
-    if decimals < f64::DIGITS as usize {
-        return Some(fewest);
+}
+
+/// The digits of a number with no sign, with no zero at either end but for 0 itself, and the power of
+/// ten of the first.
+fn significant(text: &str) -> Option<(Short, isize)> {
+    let (mut digits, mut whole, mut zeros, mut power) = (Short::default(), None, 0, 0);
+    for (index, byte) in text.bytes().enumerate() {
+        match byte {
+            b'.' => whole = Some(index),
+            b'e' => {
+                (whole, power) = (whole.or(Some(index)), text[index + 1..].parse().ok()?);
+                break;
+            }
+            b'0' if digits.len == 0 => zeros += 1,
+            digit => digits.push(digit),
+        }
     }
-    let even = text(second, format_args!("{value:.decimals$e}"))?;
-    Some(if even.parse() == Ok(value) { even } else { fewest })
+    if digits.len == 0 {
+        digits.push(b'0');
+        return Some((digits, 0));
+    }
+    digits.len = digits.bytes[..digits.len].iter().rposition(|&digit| digit != b'0')? + 1;
+    Some((digits, power + whole? as isize - 1 - zeros))
 }
 
 /// Writes the fewest digits that read back as `value`, with an exponent if that is shorter or the
 /// value is too large for every integer near it to be a float.
 pub(super) fn float(out: &mut impl Write, value: f64) -> fmt::Result {
-    let mut buffers = [[0; _]; _];
-    let text = shortest(value.abs(), &mut buffers);
-    let (mantissa, power) = text.and_then(|text| text.split_once('e')).ok_or(fmt::Error)?;
-    let (first, rest) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let exponent: isize = power.parse().map_err(|_| fmt::Error)?;
-    let sign = if value.is_sign_negative() { "-" } else { "" };
-
-    let decimals = rest.len() as isize;
-    let scientific = 2 + decimals.max(1) + 1 + power.len() as isize;
-    let plain = exponent.max(0) + 2 + (decimals - exponent).max(1);
-    let places = exponent.unsigned_abs();
-    if plain > scientific || value.abs() >= (1u64 << f64::MANTISSA_DIGITS) as f64 {
-        write!(out, "{sign}{first}.{rest:0<1}e{power}")
-    } else if exponent < 0 {
-        write!(out, "{sign}0.{first:0>places$}{rest}")
-    } else {
-        let (whole, fraction) = rest.split_at(places.min(rest.len()));
-        write!(out, "{sign}{first}{whole:0<places$}.{fraction:0<1}")
+    // Of two numbers that are equally near, this takes the even one, as OTP does.
+    let mut buffer = zmij::Buffer::new();
+    let fewest = buffer.format_finite(value);
+    // A fraction with no zeros to leave out is shortest as it stands.
+    if (0.1..1e15).contains(&value.abs())
+        && !fewest.ends_with('0')
+        && !fewest.bytes().any(|byte| byte == b'e')
+    {
+        return out.write_str(fewest);
     }
+    let (digits, exponent) = significant(fewest.trim_start_matches('-')).ok_or(fmt::Error)?;
+    let decimals = digits.len as isize - 1;
+    let power_len =
+        exponent.unsigned_abs().max(1).ilog10() as isize + 1 + isize::from(exponent < 0);
+    let scientific = 2 + decimals.max(1) + 1 + power_len;
+    let plain = exponent.max(0) + 2 + (decimals - exponent).max(1);
+    let has_power = plain > scientific || value.abs() >= (1u64 << f64::MANTISSA_DIGITS) as f64;
+
+    // The digit at `units` comes before the point, and zeros stand where there is none.
+    let (units, mut text) = (if has_power { 0 } else { exponent }, Short::default());
+    if value.is_sign_negative() {
+        text.push(b'-');
+    }
+    for index in units.min(0)..decimals.max(units + 1) + 1 {
+        text.push(*digits.bytes[..digits.len].get(index as usize).unwrap_or(&b'0'));
+        if index == units {
+            text.push(b'.');
+        }
+    }
+    out.write_str(str::from_utf8(&text.bytes[..text.len]).map_err(|_| fmt::Error)?)?;
+    if has_power { write!(out, "e{exponent}") } else { Ok(()) }
 }
