@@ -11,7 +11,9 @@ const SPLIT: usize = 28;
 pub fn multiply(product: &mut [Limb], a: &[Limb], b: &[Limb]) -> Result<()> {
     assert_eq!(product.len(), a.len() + b.len());
     let (long, short) = if a.len() < b.len() { (b, a) } else { (a, b) };
-    if short.len() < SPLIT {
+    if let [factor] = *short {
+        product[long.len()] = first_row(&mut product[..long.len()], long, factor);
+    } else if short.len() < SPLIT {
         by_rows(product, long, short);
     } else {
         let scratch = scratch_for(long.len().min(2 * short.len()));

@@ -1,8 +1,5 @@
 //! One character as bytes, and back.
 
-use crate::error::Result;
-use crate::writer::Writer;
-
 /// The order of a segment's bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Order {
@@ -60,33 +57,36 @@ pub(crate) enum Decoded {
     Invalid,
 }
 
+#[inline(always)]
 fn character(code: u32, len: usize) -> Decoded {
     char::from_u32(code).map_or(Decoded::Invalid, |character| Decoded::Character(character, len))
 }
 
-/// As in OTP, a sequence that is cut short is incomplete even if no ending could make it valid.
-#[inline]
+#[inline(always)]
 fn decode_utf8(bytes: &[u8]) -> Decoded {
-    let Some((&lead, rest)) = bytes.split_first() else { return Decoded::Incomplete };
-    let (len, least) = match lead {
-        ..0x80 => return Decoded::Character(lead.into(), 1),
-        0xc0..0xe0 => (2, 0x80),
-        0xe0..0xf0 => (3, 0x800),
-        0xf0..0xf8 => (4, 0x10000),
+    let joined = |lead: u8, rest: &[u8]| {
+        rest.iter().fold(u32::from(lead), |code, &byte| code << 6 | u32::from(byte & 0x3f))
+    };
+    let (code, len, least) = match *bytes {
+        [ascii @ ..0x80, ..] => return Decoded::Character(ascii.into(), 1),
+        [a @ 0xc0..0xe0, b @ 0x80..0xc0, ..] => (joined(a & 0x1f, &[b]), 2, 0x80),
+        [a @ 0xe0..0xf0, b @ 0x80..0xc0, c @ 0x80..0xc0, ..] => {
+            (joined(a & 0xf, &[b, c]), 3, 0x800)
+        }
+        [a @ 0xf0..0xf8, b @ 0x80..0xc0, c @ 0x80..0xc0, d @ 0x80..0xc0, ..] => {
+            (joined(a & 0x7, &[b, c, d]), 4, 0x10000)
+        }
+        // As in OTP, a sequence that is cut short is incomplete even if no ending could make it valid.
+        [] | [0xc0..0xf8] | [0xe0..0xf8, 0x80..0xc0] | [0xf0..0xf8, 0x80..0xc0, 0x80..0xc0] => {
+            return Decoded::Incomplete;
+        }
         _ => return Decoded::Invalid,
     };
-    let code = rest.iter().take(len - 1).try_fold(u32::from(lead & 0x7f >> len), |code, &byte| {
-        (byte & 0xc0 == 0x80).then(|| code << 6 | u32::from(byte & 0x3f))
-    });
-    match code {
-        Some(_) if bytes.len() < len => Decoded::Incomplete,
-        Some(code) if code >= least => character(code, len),
-        _ => Decoded::Invalid,
-    }
+    if code < least { Decoded::Invalid } else { character(code, len) }
 }
 
 impl Encoding {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn decode(self, bytes: &[u8]) -> Decoded {
         let unit = |order: Order, start: usize, len: usize| {
             let field = bytes.get(start..start + len)?.iter();
@@ -108,21 +108,24 @@ impl Encoding {
         decoded.unwrap_or(Decoded::Incomplete)
     }
 
-    /// Latin-1 takes only the low byte.
+    /// The character's bytes as a big-endian number, and its width in bits. Latin-1 takes only the
+    /// low byte.
     #[inline(always)]
-    pub(crate) fn encode<'h>(self, out: &mut Writer<'_, 'h>, character: char) -> Result<'h, ()> {
+    pub(crate) fn encode(self, character: char) -> (u64, usize) {
         let code = u64::from(character);
-        match self {
-            Encoding::Latin1 => out.byte(code as u8),
-            Encoding::Utf8 if code < 0x80 => out.byte(code as u8),
-            Encoding::Utf8 => {
-                let mut bytes = [0; 4];
-                let bits = character.encode_utf8(&mut bytes).len() * 8;
-                out.integer(u64::from(u32::from_be_bytes(bytes) >> (32 - bits)), bits)
+        // The six bits of a continuation byte, in the place of that byte.
+        let six = |place: u32| (code >> (6 * place) & 0x3f | 0x80) << (8 * place);
+        match (self, code) {
+            (Encoding::Latin1, _) | (Encoding::Utf8, ..0x80) => (code & 0xff, 8),
+            (Encoding::Utf8, ..0x800) => (0xc000 | six(1) | six(0), 16),
+            (Encoding::Utf8, ..0x10000) => (0xe0_0000 | six(2) | six(1) | six(0), 24),
+            (Encoding::Utf8, _) => (0xf000_0000 | six(3) | six(2) | six(1) | six(0), 32),
+            (Encoding::Utf16(order), ..0x10000) => (order.encode(code, 16), 16),
+            (Encoding::Utf16(order), _) => {
+                let (high, low) = (0xd800 | (code - 0x10000) >> 10, 0xdc00 | code & 0x3ff);
+                (order.encode(high, 16) << 16 | order.encode(low, 16), 32)
             }
-            Encoding::Utf16(order) => (character.encode_utf16(&mut [0; 2]).iter())
-                .try_for_each(|&unit| out.integer(order.encode(unit.into(), 16), 16)),
-            Encoding::Utf32(order) => out.integer(order.encode(code, 32), 32),
+            (Encoding::Utf32(order), _) => (order.encode(code, 32), 32),
         }
     }
 }

@@ -56,16 +56,18 @@ pub(crate) struct Place<'h> {
     tails: Tails<'h>,
     /// Whether a bitstring that is no binary may be a leaf.
     any_bits: bool,
+    /// The most bytes of one binary that the walk copies.
+    pub(crate) longest: usize,
 }
 
 impl<'h> Place<'h> {
     #[inline]
     pub(crate) fn new(iodata: Term<'h>, any_bits: bool) -> Place<'h> {
-        Place { rest: iodata, tails: Tails::new(), any_bits }
+        Place { rest: iodata, tails: Tails::new(), any_bits, longest: usize::MAX }
     }
 
-    /// Walks on, and says whether it came to the end. It stops before a binary that would take it
-    /// past the quantum, which is then the head of `rest`.
+    /// Walks on, and says whether it came to the end. It stops before a binary that is too long or
+    /// would take it past the quantum, which is then the head of `rest`.
     #[inline]
     pub(crate) fn walk<L: Leaves<'h>>(
         &mut self,
@@ -90,7 +92,8 @@ impl<'h> Place<'h> {
                 let bits = bitstring(leaf)?;
                 require(self.any_bits || bits.is_binary())?;
                 if L::COPIES {
-                    let Some(after) = left.checked_sub(bits.byte_len() / BYTES_PER_UNIT) else {
+                    let after = left.checked_sub(bits.byte_len() / BYTES_PER_UNIT);
+                    let Some(after) = after.filter(|_| bits.byte_len() <= self.longest) else {
                         rest = before;
                         break;
                     };

@@ -5,6 +5,7 @@
 //! split between binaries, they may be nested and grouped otherwise.
 
 use runtime::Term;
+use simdutf8::compat::from_utf8;
 
 use crate::arguments::{binary, bytes, character};
 use crate::context::{Context, Name};
@@ -48,7 +49,10 @@ trait Sink<'h> {
 impl<'h> Sink<'h> for (Writer<'_, 'h>, Encoding) {
     #[inline(always)]
     fn character(&mut self, character: char) -> Result<'h, ()> {
-        self.1.encode(&mut self.0, character)
+        match self.1.encode(character) {
+            (byte, 8) => self.0.byte(byte as u8),
+            (field, bits) => self.0.integer(field, bits),
+        }
     }
 
     fn finish(&mut self) -> Result<'h> {
@@ -155,8 +159,7 @@ impl<'a, 'h, S: Sink<'h>> Conversion<'a, 'h, S> {
         if self.from == Encoding::Utf8 && self.greatest == char::MAX
             || rest.is_ascii() && matches!(self.from, Encoding::Utf8 | Encoding::Latin1)
         {
-            let valid =
-                str::from_utf8(rest).or_else(|error| str::from_utf8(&rest[..error.valid_up_to()]));
+            let valid = from_utf8(rest).or_else(|error| from_utf8(&rest[..error.valid_up_to()]));
             let valid = valid.unwrap_or_default();
             self.sink.text(valid)?;
             rest = &rest[valid.len()..];
@@ -223,7 +226,7 @@ pub(crate) fn to_binary<'h>(
         cx.charge_bytes(bytes.len());
         match (from, to) {
             (Encoding::Latin1, Encoding::Latin1) => return Ok(data),
-            (Encoding::Utf8, Encoding::Utf8) if str::from_utf8(bytes).is_ok() => return Ok(data),
+            (Encoding::Utf8, Encoding::Utf8) if from_utf8(bytes).is_ok() => return Ok(data),
             _ => {}
         }
     }

@@ -2,6 +2,7 @@
 
 use runtime::Term;
 
+use super::fields::{Fields, Short};
 use super::segment::Segment;
 use super::{half, integers};
 use crate::arguments::{bitstring, character, small};
@@ -17,7 +18,11 @@ const CHECKED_BYTES: usize = 4096;
 /// `<<Value:Segment, ...>>`.
 #[inline(always)]
 pub fn build<'h>(cx: &Context<'_, 'h>, segments: &[(Segment, Term<'h>)]) -> Result<'h> {
-    write_all(&mut Writer::new(cx.heap, measure(cx, segments)?), segments)
+    let bytes = measure(cx, segments)?;
+    if !Short::holds(segments) {
+        return write_long(&mut Writer::new(cx.heap, bytes), segments);
+    }
+    write_short(segments)?.with_parts(|parts| Ok(cx.heap.bitstring(parts)?))
 }
 
 /// `<<Start/bits, Value:Segment, ...>>`. Appending to the result of the last append takes time only
@@ -30,7 +35,12 @@ pub fn append<'h>(
 ) -> Result<'h> {
     bitstring(start)?;
     measure(cx, segments)?;
-    write_all(&mut Writer::after(cx.heap, start), segments)
+    if !Short::holds(segments) {
+        return write_long(&mut Writer::after(cx.heap, start), segments);
+    }
+    write_short(segments)?.with_parts(|parts| {
+        parts.iter().try_fold(start, |built, &part| Ok(cx.heap.append_bits(built, part)?))
+    })
 }
 
 /// The bytes of the segments, which are charged as work.
@@ -57,7 +67,24 @@ fn measure<'h>(cx: &Context<'_, 'h>, segments: &[(Segment, Term<'h>)]) -> Result
 }
 
 #[inline(always)]
-fn write_all<'h>(out: &mut Writer<'_, 'h>, segments: &[(Segment, Term<'h>)]) -> Result<'h> {
+fn write_short<'h>(segments: &[(Segment, Term<'h>)]) -> Result<'h, Short<'h>> {
+    let mut short = Short::default();
+    // The compiler does not unroll a loop this large, and so would not fold constant segments.
+    macro_rules! write_each {
+        ($($index:literal)*) => {$(
+            if let Some(&(segment, value)) = segments.get($index) {
+                write(&mut short, segment, value)?;
+            }
+        )*};
+    }
+    write_each!(0 1 2 3);
+    for &(segment, value) in segments.get(4..).unwrap_or_default() {
+        write(&mut short, segment, value)?;
+    }
+    Ok(short)
+}
+
+fn write_long<'h>(out: &mut Writer<'_, 'h>, segments: &[(Segment, Term<'h>)]) -> Result<'h> {
     for &(segment, value) in segments {
         write(out, segment, value)?;
     }
@@ -65,12 +92,15 @@ fn write_all<'h>(out: &mut Writer<'_, 'h>, segments: &[(Segment, Term<'h>)]) -> 
 }
 
 #[inline(always)]
-fn write<'h>(out: &mut Writer<'_, 'h>, segment: Segment, value: Term<'h>) -> Result<'h, ()> {
+fn write<'h>(out: &mut impl Fields<'h>, segment: Segment, value: Term<'h>) -> Result<'h, ()> {
     let encoding = match segment {
         Segment::Unsigned(len, order) | Segment::Signed(len, order) => {
             return match small(value) {
                 Some(value) if len <= 64 => out.integer(order.encode(value as u64, len), len),
-                _ => integers::write(out, value.as_integer().ok_or(Error::BadArg)?, len, order),
+                _ => {
+                    let integer = value.as_integer().ok_or(Error::BadArg)?;
+                    integers::write(|field, bits| out.integer(field, bits), integer, len, order)
+                }
             };
         }
         Segment::Float(len, order) => {
@@ -94,5 +124,6 @@ fn write<'h>(out: &mut Writer<'_, 'h>, segment: Segment, value: Term<'h>) -> Res
         Segment::Utf16(order) => Encoding::Utf16(order),
         Segment::Utf32(order) => Encoding::Utf32(order),
     };
-    encoding.encode(out, character(value).ok_or(Error::BadArg)?)
+    let (field, bits) = encoding.encode(character(value).ok_or(Error::BadArg)?);
+    out.integer(field, bits)
 }

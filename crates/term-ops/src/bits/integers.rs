@@ -7,7 +7,6 @@ use crate::arguments::bytes;
 use crate::context::Context;
 use crate::encoding::Order;
 use crate::error::Result;
-use crate::writer::Writer;
 
 const LIMB_BITS: usize = Limb::BITS as usize;
 
@@ -67,9 +66,10 @@ pub(crate) fn read<'h>(
     })?)
 }
 
-/// Writes the low `len` bits of an integer's two's complement.
-pub(crate) fn write<'h>(
-    out: &mut Writer<'_, 'h>,
+/// Gives `out` the low `len` bits of an integer's two's complement, as fields and their widths.
+#[inline]
+pub(super) fn write<'h>(
+    mut out: impl FnMut(u64, usize) -> Result<'h, ()>,
     integer: Integer<'h>,
     len: usize,
     order: Order,
@@ -82,7 +82,7 @@ pub(crate) fn write<'h>(
         let limb = magnitude.get(index).copied().unwrap_or(0);
         let limb = carried.map_or(limb, |last| (!limb).wrapping_add((index <= last).into()));
         let (_, width) = place(index, len, order);
-        out.integer(order.encode(limb as u64, width), width)?;
+        out(order.encode(limb as u64, width), width)?;
     }
     Ok(())
 }

@@ -20,6 +20,7 @@
 //! ```
 
 mod build;
+mod fields;
 mod half;
 pub(crate) mod integers;
 mod segment;

@@ -56,8 +56,8 @@ pub fn resume<'h>(cx: &Context<'_, 'h>, state: Term<'h>, quantum: usize) -> Resu
         (Task::CountRemovals, &[list, removals, counts]) => {
             subtract::count_step(cx, list, removals, counts.to()?, quantum)
         }
-        (Task::Remove, &[list, removals, chunks]) => {
-            subtract::remove_step(cx, list, removals, chunks, quantum)
+        (Task::Remove, &[list, counts, chunks]) => {
+            subtract::remove_step(cx, list, counts.to()?, chunks, quantum)
         }
         (Task::IolistSize, &[iodata, bytes]) => {
             iolists::size_step(cx, iodata, bytes.to()?, quantum)

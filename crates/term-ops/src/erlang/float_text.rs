@@ -5,7 +5,7 @@ use std::io::{Cursor, Write};
 use runtime::Term;
 
 use super::binaries::list_of_bytes;
-use super::integer_text::with_bytes_of_list;
+use super::integer_text::{with_bytes_of_list, write_digits};
 use crate::arguments::{binary, bytes, each, small};
 use crate::context::Context;
 use crate::error::{Error, Result, require};
@@ -40,14 +40,19 @@ fn fixed(text: &mut Text, value: f64, decimals: usize) -> Option<()> {
     if decimals > 18 || size > (1u64 << f64::MANTISSA_DIGITS) as f64 {
         return write!(text, "{value:.decimals$}").ok();
     }
-    let (sign, scale) =
-        (if value.is_sign_negative() { "-" } else { "" }, 10u64.pow(decimals as u32));
-    let fraction = (size.fract() * scale as f64).round() as u64;
-    let (whole, fraction) = (size as u64 + fraction / scale, fraction % scale);
-    match decimals {
-        0 => write!(text, "{sign}{whole}").ok(),
-        _ => write!(text, "{sign}{whole}.{fraction:0decimals$}").ok(),
+    let (whole, scale) = (size as i64, 10i64.pow(decimals as u32));
+    let scaled = (size - whole as f64) * scale as f64;
+    let fraction = scaled as i64 + i64::from(scaled - scaled as i64 as f64 >= 0.5);
+    let carry = i64::from(fraction >= scale);
+    let mut digits = [b'0'; 40];
+    let point = digits.len() - decimals - usize::from(decimals > 0);
+    if decimals > 0 {
+        write_digits(&mut digits[point + 1..], (fraction - carry * scale) as u64, 10);
+        digits[point] = b'.';
     }
+    let start = write_digits(&mut digits[..point], (whole + carry) as u64, 10);
+    digits[start - 1] = b'-';
+    text.write_all(&digits[start - usize::from(value.is_sign_negative())..]).ok()
 }
 
 fn print<'h>(

@@ -16,10 +16,10 @@ fn radix<'h>(base: Term<'_>) -> Result<'h, u32> {
 
 /// Writes the digits at the end of `text`, and returns where they start.
 #[inline(always)]
-fn write_digits(text: &mut [u8], mut value: usize, radix: usize) -> usize {
+pub(super) fn write_digits(text: &mut [u8], mut value: u64, radix: u64) -> usize {
     let mut start = text.len();
     for digit in text.iter_mut().rev() {
-        *digit = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"[value % radix];
+        *digit = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"[(value % radix) as usize];
         (value, start) = (value / radix, start - 1);
         if value == 0 {
             break;
@@ -40,8 +40,8 @@ fn print<'h>(
     let text = if let Some(value) = small(integer) {
         // Dividing by a constant is a multiplication.
         let start = match radix {
-            10 => write_digits(&mut text, value.unsigned_abs(), 10),
-            _ => write_digits(&mut text, value.unsigned_abs(), radix as usize),
+            10 => write_digits(&mut text, value.unsigned_abs() as u64, 10),
+            _ => write_digits(&mut text, value.unsigned_abs() as u64, radix.into()),
         };
         &text[start - usize::from(value < 0)..]
     } else {

@@ -9,8 +9,12 @@ use crate::leaves::{Place, Size};
 use crate::step::{Step, Task, UNLIMITED, finished, pause};
 use crate::writer::{Writer, check_size};
 
-/// A result of up to about this many units of work is written without sizing it first.
-const SHORT: usize = 96;
+/// Short leaves are quicker to copy again when the buffer grows than to visit twice. At a binary of
+/// more bytes than this, the whole is sized first.
+const SHORT: usize = 256;
+
+/// The first buffer, of a size that the thread keeps for reuse.
+const FIRST_BYTES: usize = 1024;
 
 /// Sharing can make an iolist far larger than its heap, so sizing checks the limits this often.
 const BETWEEN_CHECKS: usize = 1 << 14;
@@ -37,17 +41,19 @@ pub(crate) fn size_step<'h>(
     }
 }
 
-/// The whole of an iolist, if that is within the quantum. A long one is sized first.
+/// The whole of an iolist, if that is within the quantum.
 fn flatten<'h>(
     cx: &Context<'_, 'h>,
     iodata: Term<'h>,
     any_bits: bool,
     quantum: usize,
 ) -> Result<'h, Step<'h>> {
-    let (mut place, mut out) = (Place::new(iodata, any_bits), Writer::new(cx.heap, 0));
-    if place.walk(cx, &mut out, SHORT.min(quantum))? {
+    let (mut place, mut out) = (Place::new(iodata, any_bits), Writer::new(cx.heap, FIRST_BYTES));
+    place.longest = SHORT;
+    if place.walk(cx, &mut out, quantum / 3)? {
         return out.finish().map(Step::Done);
     }
+    place.longest = usize::MAX;
     let (mut sizing, mut size, mut left) = (Place::new(iodata, any_bits), Size(0), quantum / 3);
     let (sized, bytes) = loop {
         let sized = sizing.walk(cx, &mut size, left.min(BETWEEN_CHECKS))?;

@@ -48,7 +48,7 @@ fn mix([mut a, mut b, mut c]: [u32; 3]) -> [u32; 3] {
 }
 
 /// Weinberger's hash, of Latin-1 characters as one byte and of others as their UTF-8.
-pub(super) fn name_hash(name: &str) -> u32 {
+fn name_hash(name: &str) -> u32 {
     let add = |hash: u32, byte: u8| {
         let hash = (hash << 4).wrapping_add(byte.into());
         (hash ^ hash >> 24 & 0xf0) & 0x0fff_ffff

@@ -3,7 +3,7 @@
 use heap_blocks::WorkStack;
 use runtime::{ExternalId, Map, Term, View};
 
-use super::mixing::{Hash, Salt, atom_hash, name_hash};
+use super::mixing::{Hash, Salt, atom_hash};
 use crate::arguments::small;
 use crate::context::Context;
 use crate::error::{Error, Result};
@@ -23,29 +23,45 @@ fn narrow(term: Term<'_>) -> Option<i32> {
     small(term).filter(|value| (-1 << 27..1 << 27).contains(value)).map(|value| value as i32)
 }
 
-fn open_map<'h>(pending: &mut WorkStack<Pending<'h>, 32>, map: Map<'h>) -> Result<'h, ()> {
+/// Hashes an atom or a narrow integer, and says whether the term was one.
+#[inline(always)]
+fn simple(hash: &mut Hash, term: Term<'_>) -> bool {
+    match narrow(term) {
+        Some(value) => hash.narrow(value),
+        None if let Some(name) = term.as_atom() => hash.atom(name),
+        None => return false,
+    }
+    true
+}
+
+type Stack<'h> = WorkStack<Pending<'h>, 32>;
+
+/// Returns the hash of the entries that need no stack, and pushes the others.
+fn open_map<'h>(pending: &mut Stack<'h>, map: Map<'h>) -> Result<'h, u32> {
+    let mut entries = 0;
     for (key, value) in map {
+        let mut hash = Hash(0);
+        if simple(&mut hash, key) && simple(&mut hash, value) {
+            entries ^= hash.0;
+            continue;
+        }
         pending.push(Pending::Entry)?;
         pending.push(Pending::Term(value))?;
         pending.push(Pending::Term(key))?;
     }
-    Ok(())
+    Ok(entries)
 }
 
 fn hash<'h>(cx: &Context<'_, 'h>, mut term: Term<'h>) -> Result<'h, u32> {
     let (mut hash, mut entries, mut work) = (Hash(0), 0, 0usize);
-    let (mut pending, mut siblings) = (WorkStack::<Pending<'h>, 32>::new(), &[][..]);
+    let (mut pending, mut siblings) = (Stack::new(), &[][..]);
     loop {
         work += 1;
-        // A term that holds others comes before its siblings.
-        let mut descend =
-            |pending: &mut WorkStack<_, 32>, inner: &'h [Term<'h>]| match std::mem::replace(
-                &mut siblings,
-                inner,
-            ) {
-                [] => Ok(()),
-                outer => pending.push(Pending::Terms(outer)),
-            };
+        // What a term holds comes before its siblings.
+        let mut descend = |pending: &mut Stack<'h>, inner: &'h [Term<'h>]| {
+            let outer = std::mem::replace(&mut siblings, inner);
+            if outer.is_empty() { Ok(()) } else { pending.push(Pending::Terms(outer)) }
+        };
         match term.view() {
             View::Integer(_) if let Some(value) = narrow(term) => hash.narrow(value),
             View::Integer(integer) => {
@@ -56,10 +72,7 @@ fn hash<'h>(cx: &Context<'_, 'h>, mut term: Term<'h>) -> Result<'h, u32> {
                 let (rest, count) = hash.leading_bytes(term);
                 (term, work) = (rest, work + count);
                 match rest.as_cons() {
-                    Some((head, tail)) if let Some(value) = narrow(head) => {
-                        hash.narrow(value);
-                        term = tail;
-                    }
+                    Some((head, tail)) if simple(&mut hash, head) => term = tail,
                     Some((head, tail)) => {
                         descend(&mut pending, &[])?;
                         pending.push(Pending::Term(tail))?;
@@ -87,8 +100,8 @@ fn hash<'h>(cx: &Context<'_, 'h>, mut term: Term<'h>) -> Result<'h, u32> {
                 if !map.is_empty() {
                     descend(&mut pending, &[])?;
                     pending.push(Pending::Map(hash, entries))?;
-                    open_map(&mut pending, map)?;
-                    (hash, entries) = (Hash(0), 0);
+                    (hash, entries, work) =
+                        (Hash(0), open_map(&mut pending, map)?, work + map.len());
                 }
             }
             View::Fun(fun) if let Some(origin) = fun.origin() => {
@@ -145,14 +158,7 @@ fn hash<'h>(cx: &Context<'_, 'h>, mut term: Term<'h>) -> Result<'h, u32> {
 pub fn phash2<'h>(cx: &Context<'_, 'h>, term: Term<'h>, range: Term<'h>) -> Result<'h> {
     let range =
         range.as_i64().filter(|range| (1..=1 << 32).contains(range)).ok_or(Error::BadArg)?;
-    let hash = match (narrow(term), term.as_atom()) {
-        (Some(value), _) => {
-            let mut hash = Hash(0);
-            hash.narrow(value);
-            hash.0
-        }
-        (_, Some(name)) => name_hash(name),
-        _ => hash(cx, term)?,
-    };
+    let mut first = Hash(0);
+    let hash = if simple(&mut first, term) { first.0 } else { hash(cx, term)? };
     cx.term(u32::try_from(range).map_or(hash, |range| hash % range))
 }

@@ -1,22 +1,79 @@
-//! `--`. A few removals are searched one by one, and more are counted in a map.
+//! `--`. A few removals are searched one by one, and more are counted in a hash table. A call that
+//! must pause counts them in a map, which survives a collection.
 
-use runtime::{Map, Term};
+use hashbrown::HashTable;
+use runtime::{Map, Term, TermHasher};
 
 use super::comparison::exactly_equal;
-use crate::arguments::natural;
+use crate::arguments::{each, natural};
 use crate::context::Context;
-use crate::error::{Error, Result, require};
+use crate::error::Result;
 use crate::gather::Gather;
-use crate::step::{Step, Task, UNLIMITED, add_chunk, finish_list, finished, pause, scan};
+use crate::step::{Step, Task, UNLIMITED, add_chunk, finish_list, pause, scan};
 
 const FEW: usize = 16;
 
-/// The work of finding an element in the map, beyond that of its list cell.
+/// The work of finding an element in a table or map, beyond that of its list cell.
 const LOOKUP_WORK: usize = 7;
 
-/// `list -- removals`, in O(n log n) time.
+/// `list -- removals`, in time linear in both.
 pub fn subtract<'h>(cx: &Context<'_, 'h>, list: Term<'h>, removals: Term<'h>) -> Result<'h> {
-    finished(subtract_step(cx, list, removals, UNLIMITED))
+    let (mut gathered, mut kept) = (Gather::new(list), Gather::new(list));
+    gathered.fill(cx, removals, Ok)?;
+    if gathered.len() <= FEW {
+        let mut left = &mut gathered[..];
+        each(cx, list, |element| {
+            let Some(index) = position(left, element)? else { return kept.push(cx.heap, element) };
+            left.swap(0, index);
+            left = &mut std::mem::take(&mut left)[1..];
+            Ok(())
+        })?;
+    } else {
+        let mut counts = Counts::of(cx, &gathered)?;
+        each(cx, list, |element| {
+            cx.charge(LOOKUP_WORK);
+            match counts.find(counts.hasher.hash(element)?, element)? {
+                Some(count @ 1..) => *count -= 1,
+                _ => kept.push(cx.heap, element)?,
+            }
+            Ok(())
+        })?;
+    }
+    Ok(cx.heap.list(&kept)?)
+}
+
+/// How often each element is still to be removed.
+struct Counts<'h> {
+    /// An element's hash, the element, and its count.
+    table: HashTable<(u64, Term<'h>, usize)>,
+    hasher: TermHasher,
+}
+
+impl<'h> Counts<'h> {
+    fn of(cx: &Context<'_, 'h>, removals: &[Term<'h>]) -> Result<'h, Counts<'h>> {
+        cx.charge(removals.len() * LOOKUP_WORK);
+        let mut counts = Counts { table: HashTable::new(), hasher: TermHasher::new() };
+        let room = counts.table.try_reserve(removals.len(), |entry| entry.0);
+        room.map_err(|_| runtime::Error::OutOfMemory)?;
+        for &removal in removals {
+            let hash = counts.hasher.hash(removal)?;
+            match counts.find(hash, removal)? {
+                Some(count) => *count += 1,
+                None => drop(counts.table.insert_unique(hash, (hash, removal, 1), |entry| entry.0)),
+            }
+        }
+        Ok(counts)
+    }
+
+    #[inline(always)]
+    fn find(&mut self, hash: u64, element: Term<'h>) -> Result<'h, Option<&mut usize>> {
+        for (_, candidate, count) in self.table.iter_hash_mut(hash) {
+            if exactly_equal(*candidate, element)? {
+                return Ok(Some(count));
+            }
+        }
+        Ok(None)
+    }
 }
 
 pub(crate) fn subtract_step<'h>(
@@ -25,10 +82,9 @@ pub(crate) fn subtract_step<'h>(
     removals: Term<'h>,
     quantum: usize,
 ) -> Result<'h, Step<'h>> {
-    let mut elements = removals.elements();
-    if elements.nth(FEW).is_none() {
-        require(elements.rest().is_nil())?;
-        return remove_step(cx, list, removals, Term::NIL, quantum);
+    let mut both = list.elements().chain(removals.elements());
+    if quantum == UNLIMITED || both.nth(lookups(quantum)).is_none() {
+        return subtract(cx, list, removals).map(Step::Done);
     }
     count_step(cx, list, removals, cx.heap.map(&[])?, quantum)
 }
@@ -54,56 +110,32 @@ pub(crate) fn count_step<'h>(
         Ok(None::<()>)
     })?;
     let counts = counts.finish()?.into();
-    match (rest.is_nil(), quantum) {
-        (true, UNLIMITED) => remove_step(cx, list, counts, Term::NIL, quantum),
-        (true, _) => pause(cx, Task::Remove, &[list, counts, Term::NIL]),
-        (false, _) => pause(cx, Task::CountRemovals, &[list, rest, counts]),
+    if rest.is_nil() {
+        return pause(cx, Task::Remove, &[list, counts, Term::NIL]);
     }
+    pause(cx, Task::CountRemovals, &[list, rest, counts])
 }
 
-/// `removals` is a short list, or a map from each element to how often it is still to be removed.
 pub(crate) fn remove_step<'h>(
     cx: &Context<'_, 'h>,
     list: Term<'h>,
-    removals: Term<'h>,
+    counts: Map<'h>,
     chunks: Term<'h>,
     quantum: usize,
 ) -> Result<'h, Step<'h>> {
-    let mut kept = Gather::new(list);
-    let (rest, removals) = match removals.as_map() {
-        Some(counts) => {
-            let mut counts = counts.builder(cx.heap);
-            let (_, rest) = scan(cx, list, lookups(quantum), |element| {
-                cx.charge(LOOKUP_WORK);
-                match counts.get(element)?.map_or(Ok(0), natural)? {
-                    0 => kept.push(cx.heap, element)?,
-                    count => drop(counts.insert(element, count - 1)?),
-                }
-                Ok(None::<()>)
-            })?;
-            (rest, if rest.is_nil() { rest } else { counts.finish()?.into() })
+    let (mut counts, mut kept) = (counts.builder(cx.heap), Gather::new(list));
+    let (_, rest) = scan(cx, list, lookups(quantum), |element| {
+        cx.charge(LOOKUP_WORK);
+        match counts.get(element)?.map_or(Ok(0), natural)? {
+            0 => kept.push(cx.heap, element)?,
+            count => drop(counts.insert(element, count - 1)?),
         }
-        None => {
-            let mut few = Gather::new(list);
-            few.fill(cx, removals, Ok)?;
-            let mut left = &mut few[..];
-            let (_, rest) = scan(cx, list, quantum, |element| {
-                match position(left, element)? {
-                    Some(index) => {
-                        left.swap(0, index);
-                        left.split_off_first_mut().ok_or(Error::BadArg)?;
-                    }
-                    None => kept.push(cx.heap, element)?,
-                }
-                Ok(None::<()>)
-            })?;
-            (rest, if rest.is_nil() { rest } else { cx.heap.list(left)? })
-        }
-    };
+        Ok(None::<()>)
+    })?;
     if rest.is_nil() {
         return finish_list(cx, chunks, &kept, Term::NIL);
     }
-    pause(cx, Task::Remove, &[rest, removals, add_chunk(cx, chunks, &kept)?])
+    pause(cx, Task::Remove, &[rest, counts.finish()?.into(), add_chunk(cx, chunks, &kept)?])
 }
 
 #[inline(always)]

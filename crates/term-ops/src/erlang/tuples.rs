@@ -20,7 +20,10 @@ fn joined<'h>(cx: &Context<'_, 'h>, parts: [&[Term<'h>]; 3]) -> Result<'h> {
         parts.iter().for_each(|part| many.extend_from_slice(part));
         return Ok(cx.heap.tuple(&many)?);
     };
-    few.iter_mut().zip(parts.into_iter().flatten()).for_each(|(slot, &element)| *slot = element);
+    let ([before, new, after], at) = (parts, parts[0].len());
+    few[..at].copy_from_slice(before);
+    few[at..][..new.len()].copy_from_slice(new);
+    few[at + new.len()..].copy_from_slice(after);
     Ok(cx.heap.tuple(few)?)
 }
 

@@ -7,10 +7,12 @@ use std::hint::black_box;
 
 use runtime::{Process, Term};
 use term_ops::bits::{self, Order, Segment};
-use term_ops::{Context, Result, atomics, binary, counters, erlang, lists, maps, math, unicode};
+use term_ops::{
+    Context, Error, Result, atomics, binary, counters, erlang, lists, maps, math, unicode,
+};
 
 use crate::cell::{Cell, Job};
-use crate::loops::holding;
+use crate::loops::{fold, holding};
 
 const LIMBS: [usize; 5] = [2, 10, 100, 1000, 10_000];
 const SHORT_AND_LONG: [usize; 2] = [10, 1000];
@@ -40,25 +42,87 @@ fn repeat(
     Ok(())
 }
 
-/// Sums the segments of a bitstring. Each step starts from the match cell's term, as after a call.
+/// A pass that is a loop, with a safepoint after each step. `start` makes what the loop walks and what
+/// it carries along. `steps` goes on until a collection is wanted, or says that the loop has ended.
 #[inline(always)]
-fn sum_segments<'h>(cx: &Context<'_, 'h>, source: Term<'h>, segment: Segment) -> Result<'h> {
-    let (cell, mut sum) = (Term::from(cx.heap().match_cell(source)?), Term::from(0u8));
-    while let Some(cell) = black_box(cell).as_match_cell()
-        && let Some(value) = bits::take(cx, cell, segment)?
-    {
-        sum = erlang::add(cx, sum, value)?;
+fn walk(
+    process: &mut Process,
+    start: impl for<'h> Fn(&Context<'_, 'h>, [Term<'h>; 3]) -> Result<'h, [Term<'h>; 2]>,
+    steps: impl for<'h> Fn(&Context<'_, 'h>, &mut Term<'h>, &mut Term<'h>) -> Result<'h, bool>,
+) -> runtime::Result<()> {
+    let mut started = false;
+    loop {
+        let ended = process.enter(|scope| -> runtime::Result<bool> {
+            let (cx, (operands, [])) = (Context::new(scope), scope.stack().top()?);
+            let [mut carried, mut walked] =
+                if started { scope.registers().load()? } else { start(&cx, operands)? };
+            let ended = steps(&cx, &mut carried, &mut walked)?;
+            scope.registers().store([carried, walked]);
+            Ok(ended)
+        })?;
+        if ended {
+            return Ok(());
+        }
+        started = true;
+        process.safepoint();
     }
-    Ok(sum)
 }
 
+/// The segment is a constant, as it is in the Erlang.
 #[inline(always)]
-fn sum_values<'h>(cx: &Context<'_, 'h>, map: Term<'h>) -> Result<'h> {
-    let (mut iterator, mut sum) = (maps::iterator(cx, map)?, Term::from(0u8));
-    while let Some([_, value, rest]) = maps::next(cx, iterator)?.as_array() {
-        (iterator, sum) = (rest, erlang::add(cx, sum, value)?);
-    }
-    Ok(sum)
+fn sum_segments(
+    process: &mut Process,
+    operand: usize,
+    segment: impl Fn() -> Segment,
+) -> runtime::Result<()> {
+    walk(
+        process,
+        |cx, operands| Ok([0u8.into(), cx.heap().match_cell(operands[operand])?.into()]),
+        #[inline(always)]
+        |cx, sum, cell| {
+            let cell = cell.as_match_cell().ok_or(Error::BadArg)?;
+            while let Some(value) = bits::take(cx, cell, segment())? {
+                *sum = erlang::add(cx, *sum, value)?;
+                if cx.heap().wants_collection() {
+                    return Ok(false);
+                }
+            }
+            Ok(true)
+        },
+    )
+}
+
+fn sum_values(process: &mut Process) -> runtime::Result<()> {
+    walk(
+        process,
+        |cx, [map, ..]| Ok([0u8.into(), maps::iterator(cx, map)?]),
+        |cx, sum, iterator| {
+            while let Some([_, value, rest]) = maps::next(cx, *iterator)?.as_array() {
+                (*iterator, *sum) = (rest, erlang::add(cx, *sum, value)?);
+                if cx.heap().wants_collection() {
+                    return Ok(false);
+                }
+            }
+            Ok(true)
+        },
+    )
+}
+
+fn append_bytes(process: &mut Process) -> runtime::Result<()> {
+    fold(process, [1, 0], |scope, built, byte| {
+        *built = bits::append(&Context::new(scope), *built, &[(unsigned(8), byte)])?;
+        Ok(())
+    })
+}
+
+fn cell(
+    [operation, kind]: [&'static str; 2],
+    size: usize,
+    pass: impl Fn(&mut Process) -> runtime::Result<()> + Copy + 'static,
+) -> Cell {
+    Cell::new(operation, kind, size, move |inputs| {
+        Job::new(holding(inputs, |scope| operands::make(scope, kind, size))?, pass)
+    })
 }
 
 const fn unsigned(bits: usize) -> Segment {
@@ -69,25 +133,19 @@ const fn unsigned(bits: usize) -> Segment {
 macro_rules! cells {
     (|$cx:ident, $a:ident, $b:ident, $c:ident| $($operation:literal $kind:literal $sizes:expr => $call:expr;)*) => {{
         let mut cells = Vec::new();
-        $(cells.extend($sizes.map(|size: usize| {
-            Cell::new($operation, $kind, size, move |inputs| {
-                let process = holding(inputs, |scope| operands::make(scope, $kind, size))?;
-                Job::new(process, move |process| {
-                    repeat(process, (1000 / size).max(1), #[inline(always)] |$cx, operands| {
-                        #[allow(unused_variables)]
-                        let [$a, $b, $c] = operands;
-                        $call
-                    })
-                })
+        $(cells.extend($sizes.map(|size: usize| cell([$operation, $kind], size, move |process| {
+            repeat(process, (1000 / size).max(1), #[inline(always)] |$cx, operands| {
+                #[allow(unused_variables)]
+                let [$a, $b, $c] = operands;
+                $call
             })
-        }));)*
+        })));)*
         cells
     }};
 }
 
 pub(crate) fn cells() -> Vec<Cell> {
-
-    cells! {
+    let mut cells = cells! {
         |cx, a, b, c|
         "add" "limbs" LIMBS => erlang::add(cx, a, b);
         "multiply" "limbs" LIMBS => erlang::mul(cx, a, b);
@@ -125,7 +183,6 @@ pub(crate) fn cells() -> Vec<Cell> {
 
         "from-list" "pairs" SHORT_AND_LONG => maps::from_list(cx, a);
         "values" "map" SHORT_AND_LONG => maps::values(cx, a);
-        "iterate" "map" SHORT_AND_LONG => sum_values(cx, a);
 
         "iolist-size" "iolist" SHORT_AND_LONG => erlang::iolist_size(cx, a);
         "flatten" "iolist" SHORT_AND_LONG => erlang::iolist_to_binary(cx, a);
@@ -141,14 +198,8 @@ pub(crate) fn cells() -> Vec<Cell> {
         "from-utf8" "characters" SHORT_AND_LONG => unicode::characters_to_list(cx, b, c);
         "check-utf8" "characters" SHORT_AND_LONG => unicode::characters_to_binary(cx, b, c, c);
 
-        "match-bytes" "text" [1000] => sum_segments(cx, a, unsigned(8));
-        "match-13-bits" "text" [1000] => sum_segments(cx, a, unsigned(13));
-        "match-utf8" "characters" [1000] => sum_segments(cx, b, Segment::Utf8);
         "build" "small" [1] => bits::build(cx, &[(unsigned(4), a), (unsigned(12), b), (unsigned(32), a)]);
         "frame" "text" SHORT_AND_LONG => bits::build(cx, &[(unsigned(32), c), (Segment::All(8), a)]);
-        "append-bytes" "string" [1000] => a.elements().try_fold(b, |built, byte| {
-            bits::append(cx, built, &[(unsigned(8), byte)])
-        });
 
         "phash2" "small" [1] => erlang::phash2(cx, a, 1000u16.into());
         "phash2" "name" [1] => erlang::phash2(cx, a, 1000u16.into());
@@ -157,5 +208,15 @@ pub(crate) fn cells() -> Vec<Cell> {
         "phash2" "map" SHORT_AND_LONG => erlang::phash2(cx, a, 1000u16.into());
         "add-get" "atomics" [1] => atomics::add_get(cx, a, b, c);
         "count" "counters" [1] => counters::add(cx, a, b, c);
-    }
+    };
+    cells.extend([
+        cell(["iterate", "map"], 1000, sum_values),
+        cell(["match-bytes", "text"], 1000, |process| sum_segments(process, 0, || unsigned(8))),
+        cell(["match-13-bits", "text"], 1000, |process| sum_segments(process, 0, || unsigned(13))),
+        cell(["match-utf8", "characters"], 1000, |process| {
+            sum_segments(process, 1, || Segment::Utf8)
+        }),
+        cell(["append-bytes", "string"], 1000, append_bytes),
+    ]);
+    cells
 }

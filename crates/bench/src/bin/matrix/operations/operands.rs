@@ -42,7 +42,9 @@ pub(super) fn make<'h>(scope: &Scope<'h>, kind: &str, size: usize) -> Result<[Te
         "decimals" => written("{1234.5678,[{decimals,2}],0}")?,
         "number-text" => written("{<<\"123456789\">>,<<\"1234.5678\">>,0}")?,
         "name" => written("{content_length,<<\"content_length\">>,utf8}")?,
-        "list" => [scope.list_from_iter(numbers())?, scope.list_from_iter(numbers().step_by(2))?, absent],
+        "list" => {
+            [scope.list_from_iter(numbers())?, scope.list_from_iter(numbers().step_by(2))?, absent]
+        }
         "pairs" => [scope.list_from_iter(numbers().map(|key| (key, 7)))?, absent, absent],
         "map" => [scope.map_from_iter(numbers().map(|key| (key, 7)))?.into(); 3],
         "tuple" => [scope.tuple_from_iter(numbers())?, 2u8.into(), absent],
@@ -62,7 +64,8 @@ pub(super) fn make<'h>(scope: &Scope<'h>, kind: &str, size: usize) -> Result<[Te
             [scope.binary(&text(size))?, pattern, absent]
         }
         "characters" => {
-            let character = |number: u64| ['a', 'b', 'c', ' ', 'e', 'f', 'é', '€'][number as usize % 8];
+            let character =
+                |number: u64| ['a', 'b', 'c', ' ', 'e', 'f', 'é', '€'][number as usize % 8];
             let string: String = random(1, size).map(character).collect();
             [scope.list_from_iter(string.chars())?, scope.term(&string)?, scope.atom("utf8")?]
         }
