@@ -16,6 +16,7 @@ pages! {
     MapsAndBinaries "docs/maps-and-binaries.md"
     MessagesAndLimits "docs/messages-and-limits.md"
     MutableObjects "docs/mutable-objects.md"
+    Operations "docs/operations.md"
     Signals "docs/signals.md"
     Pauses "docs/pauses.md"
     Tables "docs/tables.md"

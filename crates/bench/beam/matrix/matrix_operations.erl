@@ -110,7 +110,8 @@ operands(text, Size) -> {text(Size), 0, Size - 2};
 operands(absent, Size) -> {text(Size), <<"\r\n">>, -1};
 operands(separator, Size) -> {text(Size), ~",", [global]};
 operands('few-patterns', Size) -> {text(Size), [~", ", ~"q", <<"\r\n">>], -1};
-operands(compiled, Size) -> {text(Size), binary:compile_pattern([Word || <<Word:4/binary>> <= text(200)]), -1};
+operands('many-patterns', Size) -> {text(Size), words(), -1};
+operands(compiled, Size) -> {text(Size), binary:compile_pattern(words()), -1};
 operands(characters, Size) ->
     String = [element(N rem 8 + 1, {$a, $b, $c, $\s, $e, $f, $é, $€}) || N <- random(1, Size)],
     {String, unicode:characters_to_binary(String), utf8};
@@ -128,6 +129,9 @@ numbers(Count) -> [N bsr 4 || N <- random(1, Count)].
 
 -spec big(pos_integer(), pos_integer()) -> pos_integer().
 big(Seed, Limbs) -> binary:decode_unsigned(<<<<(N bor 1)>> || N <- random(Seed, 8 * Limbs)>>, little).
+
+-spec words() -> [binary()].
+words() -> [Word || <<Word:4/binary>> <= text(200)].
 
 -spec text(pos_integer()) -> binary().
 text(Size) -> list_to_binary([binary:at(~"abcdefghijklmnopqrstuvwxyzea   ,", N rem 32) || N <- random(1, Size)]).

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use aho_corasick::{AhoCorasick, Input, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 use memchr::memmem::Finder;
 use runtime::{Reference, Term};
 
@@ -14,8 +14,15 @@ use crate::error::{Error, Result, require};
 /// Patterns of up to this many bytes in all are tried one by one, which needs no automaton.
 const FEW_BYTES: usize = 32;
 
-/// What building an automaton takes for each byte of its patterns, at most.
-const WORDS_PER_BYTE: usize = 16;
+/// The automaton for patterns of `total` bytes that are to search `searched` bytes, and about how many
+/// words it takes for each byte of them. A quicker one takes longer to build.
+fn automaton(total: usize, searched: usize) -> (AhoCorasickKind, usize) {
+    match searched / total {
+        ..32 => (AhoCorasickKind::NoncontiguousNFA, 8),
+        512.. if total <= 1024 => (AhoCorasickKind::DFA, 128),
+        _ => (AhoCorasickKind::ContiguousNFA, 16),
+    }
+}
 
 pub(super) enum Pattern<'a> {
     One(Cow<'a, [u8]>),
@@ -64,17 +71,21 @@ impl<'h> Pattern<'h> {
         matches!(kind.as_atom(), Some("bm" | "ac")).then_some(pattern)
     }
 
-    /// Reads a binary or a list of them. None may be empty.
+    /// Reads a binary or a list of them, to search this many bytes with. None may be empty.
     #[inline]
-    pub(super) fn new(cx: &Context<'_, 'h>, term: Term<'h>) -> Result<'h, Pattern<'h>> {
+    pub(super) fn new(
+        cx: &Context<'_, 'h>,
+        term: Term<'h>,
+        searched: usize,
+    ) -> Result<'h, Pattern<'h>> {
         match term.as_cons() {
             Some((only, rest)) if rest.is_nil() => Ok(Pattern::One(needle(cx, only)?)),
-            Some(_) => Pattern::several(cx, term),
+            Some(_) => Pattern::several(cx, term, searched),
             None => Ok(Pattern::One(needle(cx, term)?)),
         }
     }
 
-    fn several(cx: &Context<'_, 'h>, list: Term<'h>) -> Result<'h, Pattern<'h>> {
+    fn several(cx: &Context<'_, 'h>, list: Term<'h>, searched: usize) -> Result<'h, Pattern<'h>> {
         let total = total_bytes(cx, list)?;
         if total <= FEW_BYTES {
             let mut few = Few { packed: [0; _], len: 0, starts: [false; _] };
@@ -87,14 +98,19 @@ impl<'h> Pattern<'h> {
             }
             return Ok(Pattern::Few(few));
         }
-        cx.heap.check_room(total.saturating_mul(WORDS_PER_BYTE))?;
-        cx.charge(total.saturating_mul(WORDS_PER_BYTE));
+        let (kind, words_per_byte) = automaton(total, searched);
+        cx.heap.check_room(total.saturating_mul(words_per_byte))?;
+        cx.charge(total.saturating_mul(words_per_byte));
         let mut patterns = Vec::new();
         patterns.try_reserve_exact(list.elements().count())?;
         for pattern in list.elements() {
             patterns.push(needle(cx, pattern)?);
         }
-        let built = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(patterns);
+        let built = AhoCorasick::builder()
+            .match_kind(MatchKind::LeftmostLongest)
+            .kind(Some(kind))
+            .prefilter(kind != AhoCorasickKind::NoncontiguousNFA)
+            .build(patterns);
         built.map(Pattern::Many).map_err(|_| Error::SystemLimit)
     }
 
@@ -175,5 +191,5 @@ fn needle<'h>(cx: &Context<'_, 'h>, term: Term<'h>) -> Result<'h, Cow<'h, [u8]>>
 
 /// `binary:compile_pattern/1`. The result holds a resource, so any process of the runtime can use it.
 pub fn compile_pattern<'h>(cx: &Context<'_, 'h>, pattern: Term<'h>) -> Result<'h> {
-    Pattern::new(cx, pattern)?.compile(cx)
+    Pattern::new(cx, pattern, usize::MAX)?.compile(cx)
 }

@@ -73,7 +73,7 @@ impl<'h> Search<'h> {
         let (subject, mut made) = (binary(self.subject)?, None);
         let pattern: &Pattern<'h> = match Pattern::compiled(self.pattern) {
             Some(compiled) => compiled,
-            None => made.insert(Pattern::new(cx, self.pattern)?),
+            None => made.insert(Pattern::new(cx, self.pattern, self.scope.len())?),
         };
         let (start, len) = (self.scope.start, self.scope.len());
         let window = len.min((quantum / 2).saturating_mul(BYTES_PER_UNIT).max(pattern.longest()));

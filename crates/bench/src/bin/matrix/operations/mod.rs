@@ -193,6 +193,7 @@ pub(crate) fn cells() -> Vec<Cell> {
         "find" "absent" [10, 1000, 100_000] => binary::r#match(cx, a, b, Term::NIL);
         "split" "separator" [10, 1000, 100_000] => binary::split(cx, a, b, c);
         "find-all" "few-patterns" [1000] => binary::matches(cx, a, b, Term::NIL);
+        "find-all" "many-patterns" [1000] => binary::matches(cx, a, b, Term::NIL);
         "find-all" "compiled" [1000] => binary::matches(cx, a, b, Term::NIL);
         "to-utf8" "characters" SHORT_AND_LONG => unicode::characters_to_binary(cx, a, c, c);
         "from-utf8" "characters" SHORT_AND_LONG => unicode::characters_to_list(cx, b, c);

@@ -26,6 +26,7 @@ pub(super) fn make<'h>(scope: &Scope<'h>, kind: &str, size: usize) -> Result<[Te
     let (cx, absent) = (Context::new(scope), Term::from(-1i8));
     let operation = |result: term_ops::Result<'h>| result.map_err(runtime::Error::from);
     let numbers = || random(1, size).map(|number| number >> 4);
+    let words = || scope.list_from_iter(text(200).chunks(4).map(|word| scope.binary(word)));
     let with_text = |pattern: &str, third| -> Result<_> {
         Ok([scope.binary(&text(size))?, parse(scope, pattern)?, third])
     };
@@ -58,9 +59,9 @@ pub(super) fn make<'h>(scope: &Scope<'h>, kind: &str, size: usize) -> Result<[Te
         "absent" => with_text("<<\"\\r\\n\">>", absent)?,
         "separator" => with_text("<<\",\">>", parse(scope, "[global]")?)?,
         "few-patterns" => with_text("[<<\", \">>,<<\"q\">>,<<\"\\r\\n\">>]", absent)?,
+        "many-patterns" => [scope.binary(&text(size))?, words()?, absent],
         "compiled" => {
-            let words = text(200).chunks(4).map(|word| scope.binary(word)).collect::<Vec<_>>();
-            let pattern = operation(binary::compile_pattern(&cx, scope.term(words)?))?;
+            let pattern = operation(binary::compile_pattern(&cx, words()?))?;
             [scope.binary(&text(size))?, pattern, absent]
         }
         "characters" => {
