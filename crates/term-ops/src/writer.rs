@@ -100,7 +100,9 @@ impl<'a, 'h> Writer<'a, 'h> {
 
     fn long_or_unaligned(&mut self, bits: Bits<'_>) -> Result<'h, ()> {
         if bits.bit_len() > 128 {
-            self.pass_on(self.bits)?;
+            if self.bits > 0 {
+                self.pass_on(self.bits)?;
+            }
             return self.output.push(self.heap, bits);
         }
         let mut reader = BitReader::new(bits);
@@ -116,6 +118,7 @@ impl<'a, 'h> Writer<'a, 'h> {
     }
 
     /// `bits` are all that are staged, or all their whole bytes.
+    #[inline(never)]
     fn pass_on(&mut self, bits: usize) -> Result<'h, ()> {
         if let Some(staged) = Bits::from(&self.stage).slice(0, bits).filter(|_| bits > 0) {
             self.output.push(self.heap, staged)?;
@@ -154,6 +157,7 @@ pub(crate) fn check_size<'h>(heap: &Heap<'h>, bytes: usize) -> Result<'h, ()> {
 }
 
 impl<'h> Output<'h> {
+    #[inline(always)]
     fn push(&mut self, heap: &Heap<'h>, bits: Bits<'_>) -> Result<'h, ()> {
         match self {
             Output::Expected(expected) => {

@@ -7,9 +7,9 @@ arguments(encoded) ->
     Encoding = value(any_encoding),
     [pieces(unicode:characters_to_binary(value(text), unicode, wide(Encoding))), Encoding];
 arguments(recoded) ->
-    %% To Latin-1, OTP fails on some characters that are split between binaries.
+    %% To Latin-1, OTP fails on some characters that are split or cut short.
     case {arguments(encoded), value(any_encoding)} of
-        {[Pieces, From], latin1} -> [iolist_to_binary(Pieces), From, latin1];
+        {[_, From], latin1} -> [unicode:characters_to_binary(value(text), unicode, wide(From)), From, latin1];
         {Arguments, To} -> Arguments ++ [To]
     end;
 arguments(Kinds) ->
@@ -136,7 +136,7 @@ value(encoded_text) ->
 value(letter) -> pick("aaabbc");
 value(subject) -> list_to_binary(several(count() * pick([1, 1, 5]), pick([letter, [letter, byte, byte]])));
 value(needle) -> list_to_binary(several(rarely(40, {one_of, [0]}, {one_of, [1, 1, 2, 2, 3, 5]}), letter));
-value(pattern) -> pick([value(needle), value(needle), value({options, needle}), several(below(30), needle)]);
+value(pattern) -> pick([value(needle), value(needle), value({options, needle}), several(below(pick([30, 200])), needle)]);
 value(scope) -> {scope, value({pair, offset, offset})};
 value(match_options) -> value({options, scope});
 value(split_options) -> [global || value(boolean)] ++ value({options, [{one_of, [trim, trim_all]}, {one_of, [global, trim]}, scope]});

@@ -165,11 +165,14 @@ fn clearing_edit_tokens_reaches_every_area_and_keeps_the_leaf_bit() {
     rig.root(stub);
     rig.blob(220);
     rig.root(stub);
+    let source = rig.binary(1);
+    let in_use = rig.cell(Kind::MatchCell, &[0, 0, 0, 9, source]);
     rig.clear_edit_tokens();
     for &stub in &rig.roots {
         let edits = [stub, load(stub, 3)].map(|cell| load(cell, map_node::EDIT));
         assert_eq!(edits, [0, map_node::LEAF_BIT]);
     }
+    assert_eq!(load(in_use, term_abi::layout::match_cell::LIMIT), 9);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The built-in functions of `binary`. Positions count from 0.
 
 pub(crate) mod bytes;
+mod few;
 mod pattern;
 pub(crate) mod search;
 

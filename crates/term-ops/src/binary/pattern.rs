@@ -7,59 +7,28 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 use memchr::memmem::Finder;
 use runtime::{Reference, Term};
 
+use super::few::{self, Few};
 use crate::arguments::{binary, bytes, each};
 use crate::context::{Context, Name};
 use crate::error::{Error, Result, require};
 
-/// Patterns of up to this many bytes in all are tried one by one, which needs no automaton.
-const FEW_BYTES: usize = 32;
-
 /// The automaton for patterns of `total` bytes that are to search `searched` bytes, and about how many
-/// words it takes for each byte of them. A quicker one takes longer to build.
-fn automaton(total: usize, searched: usize) -> (AhoCorasickKind, usize) {
-    match searched / total {
-        ..32 => (AhoCorasickKind::NoncontiguousNFA, 8),
-        512.. if total <= 1024 => (AhoCorasickKind::DFA, 128),
-        _ => (AhoCorasickKind::ContiguousNFA, 16),
+/// words it takes for each byte of them. A quicker one takes longer to build, and for few bytes
+/// none pays.
+fn automaton(total: usize, searched: usize) -> Option<(AhoCorasickKind, usize)> {
+    match (total, searched / total) {
+        (..=32, _) | (..=few::MAX_BYTES, ..32) => None,
+        (_, ..32) => Some((AhoCorasickKind::NoncontiguousNFA, 8)),
+        (..=1024, 512..) => Some((AhoCorasickKind::DFA, 128)),
+        _ => Some((AhoCorasickKind::ContiguousNFA, 16)),
     }
 }
 
+#[expect(clippy::large_enum_variant, reason = "a box could not fail to be allocated")]
 pub(super) enum Pattern<'a> {
     One(Cow<'a, [u8]>),
     Few(Few),
     Many(AhoCorasick),
-}
-
-pub(super) struct Few {
-    /// Each pattern's length and then its bytes, up to `len`.
-    packed: [u8; 2 * FEW_BYTES],
-    len: usize,
-    /// Which bytes start a pattern.
-    starts: [bool; 256],
-}
-
-impl Few {
-    fn patterns(&self) -> impl Iterator<Item = &[u8]> {
-        let mut rest = &self.packed[..self.len];
-        std::iter::from_fn(move || {
-            let len = usize::from(*rest.split_off_first()?);
-            rest.split_off(..len)
-        })
-    }
-
-    fn find(&self, text: &[u8], mut from: usize) -> Option<Range<usize>> {
-        loop {
-            from += text[from..].iter().position(|&byte| self.starts[usize::from(byte)])?;
-            let is_here = |pattern: &&[u8]| {
-                let here = &text[from..];
-                here.len() >= pattern.len() && pattern.iter().zip(here).all(|(a, b)| a == b)
-            };
-            match self.patterns().filter(is_here).map(<[u8]>::len).max() {
-                Some(len) => return Some(from..from + len),
-                None => from += 1,
-            }
-        }
-    }
 }
 
 impl<'h> Pattern<'h> {
@@ -87,18 +56,13 @@ impl<'h> Pattern<'h> {
 
     fn several(cx: &Context<'_, 'h>, list: Term<'h>, searched: usize) -> Result<'h, Pattern<'h>> {
         let total = total_bytes(cx, list)?;
-        if total <= FEW_BYTES {
-            let mut few = Few { packed: [0; _], len: 0, starts: [false; _] };
+        let Some((kind, words_per_byte)) = automaton(total, searched) else {
+            let mut few = Few::new(total)?;
             for pattern in list.elements() {
-                let pattern = needle(cx, pattern)?;
-                few.starts[usize::from(pattern[0])] = true;
-                few.packed[few.len] = pattern.len() as u8;
-                few.packed[few.len + 1..][..pattern.len()].copy_from_slice(&pattern);
-                few.len += 1 + pattern.len();
+                few.add(&needle(cx, pattern)?);
             }
             return Ok(Pattern::Few(few));
-        }
-        let (kind, words_per_byte) = automaton(total, searched);
+        };
         cx.heap.check_room(total.saturating_mul(words_per_byte))?;
         cx.charge(total.saturating_mul(words_per_byte));
         let mut patterns = Vec::new();
@@ -123,7 +87,7 @@ impl<'h> Pattern<'h> {
                 copy.extend_from_slice(&needle);
                 (Name::Bm, copy.len(), Pattern::One(copy.into()))
             }
-            Pattern::Few(few) => (Name::Ac, 0, Pattern::Few(few)),
+            Pattern::Few(few) => (Name::Ac, few.bytes(), Pattern::Few(few)),
             Pattern::Many(many) => (Name::Ac, many.memory_usage(), Pattern::Many(many)),
         };
         cx.term((cx.atom(kind)?, cx.heap.runtime().resource(owned, bytes)?))
@@ -133,7 +97,7 @@ impl<'h> Pattern<'h> {
     pub(super) fn longest(&self) -> usize {
         match self {
             Pattern::One(needle) => needle.len(),
-            Pattern::Few(_) => FEW_BYTES,
+            Pattern::Few(few) => few.longest,
             Pattern::Many(many) => many.max_pattern_len(),
         }
     }

@@ -74,7 +74,7 @@ fn a_copy_is_only_a_reference() {
         );
 
         let is_inert = |copy: Term<'_>| copy == plain && copy.as_match_cell().is_none();
-        assert!(scope.message(term).unwrap().read(|copy| is_inert(copy)));
+        assert!(scope.message(term).unwrap().read(is_inert));
         assert!(is_inert(scope.term(scope.literal(term).unwrap()).unwrap()));
         scope.persistent_terms().put(Term::OK, term).unwrap();
         assert!(is_inert(scope.persistent_terms().get(Term::OK).unwrap().unwrap()));
