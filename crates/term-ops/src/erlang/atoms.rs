@@ -30,7 +30,11 @@ fn push<'h>(cx: &Context<'_, 'h>, name: &mut Gather<u8>, character: char) -> Res
 }
 
 fn named<'h>(cx: &Context<'_, 'h>, name: &[u8], existing: bool) -> Result<'h> {
-    let name = str::from_utf8(name).map_err(|_| Error::BadArg)?;
+    let Ok(name) = str::from_utf8(name) else {
+        // OTP stops at the greatest length, before it sees what is wrong after it.
+        let valid = name.utf8_chunks().next().map_or(0, |chunk| chunk.valid().chars().count());
+        return check_len(valid < MAX_CHARACTERS, existing).and(Err(Error::BadArg));
+    };
     if existing {
         cx.term(cx.heap.runtime().existing_atom(name).ok_or(Error::BadArg)?)
     } else {

@@ -62,6 +62,17 @@ fn records_and_funs_hash_as_in_otp() {
 }
 
 #[test]
+fn a_name_is_too_long_before_it_is_wrong() {
+    spawn().enter(|scope| {
+        for (valid, expected) in [(254, Error::BadArg), (255, Error::SystemLimit)] {
+            let name = scope.binary(&[vec![b'a'; valid], vec![255]].concat()).unwrap();
+            let utf8 = scope.atom("utf8").unwrap();
+            assert_eq!(erlang::binary_to_atom(&Context::new(scope), name, utf8), Err(expected));
+        }
+    });
+}
+
+#[test]
 fn another_number_of_arguments_is_badarg() {
     spawn().enter(|scope| {
         for builtin in Builtin::all() {
