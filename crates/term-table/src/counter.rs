@@ -40,7 +40,7 @@ impl<T> CounterUpdate<T> {
     }
 
     #[inline]
-    pub(crate) fn to_terms<'h>(self, heap: &Heap<'h>) -> Result<CounterUpdate<Term<'h>>>
+    pub(crate) fn into_terms<'h>(self, heap: &Heap<'h>) -> Result<CounterUpdate<Term<'h>>>
     where
         T: IntoTerm<'h>,
     {

@@ -228,7 +228,10 @@ mod tests {
                 if step % 200 == 0 {
                     highest = highest.max(height(&tree, true));
                     let mut items = Vec::new();
-                    tree.try_for_each(&mut |&item| Ok(items.push(item)))?;
+                    tree.try_for_each(&mut |&item| {
+                        items.push(item);
+                        Ok(())
+                    })?;
                     assert!(items.iter().eq(&model));
                 }
             }

@@ -73,7 +73,7 @@ impl Table {
         update: CounterUpdate<impl IntoTerm<'h>>,
         default: Option<Term<'h>>,
     ) -> Result<Option<Term<'h>>> {
-        let (target, update) = (self.target(heap.term(key)?, default)?, update.to_terms(heap)?);
+        let (target, update) = (self.target(heap.term(key)?, default)?, update.into_terms(heap)?);
         self.update_one(heap, target, update.index, |counter| update.apply(heap, counter))
     }
 
@@ -87,7 +87,7 @@ impl Table {
         default: Option<Term<'h>>,
     ) -> Result<Option<Term<'h>>> {
         let target = self.target(heap.term(key)?, default)?;
-        let updates = gather(updates.into_iter().map(|update| update.to_terms(heap)))?;
+        let updates = gather(updates.into_iter().map(|update| update.into_terms(heap)))?;
         let edit =
             |row: &mut [Term<'h>]| {
                 heap.list_from_iter(updates.iter().map(|update| {

@@ -47,7 +47,7 @@ fn forest(
     Ok(Outcome { units: outcome.checksum, ..outcome })
 }
 
-/// Ten full sweeps of a heap in which everything is live.
+/// Ten full collections of a heap in which everything is live.
 pub(super) fn full_gc(runtime: &Runtime, scale: Scale) -> Result<Outcome> {
     const SWEEPS: i64 = 10;
     let process = &mut runtime.spawn()?;

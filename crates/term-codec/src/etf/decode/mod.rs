@@ -1,6 +1,7 @@
 //! The decoder's options, and what surrounds a term: the version, compression and the size limit.
 
 mod atoms;
+mod compound;
 mod definitions;
 mod identifiers;
 mod inflate;
