@@ -19,9 +19,9 @@ impl<F: Fn() + Send + Sync + 'static> From<Shared<F>> for Waker {
 }
 
 fn raw<F: Fn()>(wake: Shared<F>) -> RawWaker {
-    // SAFETY: a waker passes these functions its own data. The two that consume the waker take its
-    // owner over, and the two that borrow it never drop the owner.
     let table = const {
+        // SAFETY: a waker passes these functions its own data. The two that consume the waker take its
+        // owner over, and the two that borrow it never drop the owner.
         unsafe {
             &RawWakerVTable::new(
                 |data| raw(Shared::clone(&ManuallyDrop::new(owner::<F>(data)))),
