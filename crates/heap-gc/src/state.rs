@@ -9,7 +9,7 @@ use heap_blocks::units::Words;
 use heap_blocks::{Account, AllocError};
 use term_abi::Word;
 
-use crate::areas::{Areas, Window};
+use crate::areas::{Areas, Chunks, Window};
 use crate::budget::{self, Budget, Room};
 use crate::external::External;
 use crate::pacing::{Pacing, Request};
@@ -99,9 +99,11 @@ impl Parts {
         error
     }
 
-    /// The cells of the own area or pinned parcel that holds `address`.
+    /// The cells of the own area or pinned parcel that holds `address`. Once a cycle's marks are
+    /// complete that is no unmarked cell or pin, since the cycle will free those.
     pub(crate) fn readable_around(&self, address: usize) -> Option<&[Word]> {
-        self.areas.around(address).or_else(|| self.external.pins()?.around(address))
+        let only_marked = self.areas.chunks().is_some_and(Chunks::only_marked);
+        self.areas.around(address).or_else(|| self.external.pins()?.around(address, only_marked))
     }
 }
 

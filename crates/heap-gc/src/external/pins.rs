@@ -74,9 +74,10 @@ impl Pins {
         self.pins.as_slice().iter().map(|pin| &*pin.parcel)
     }
 
-    /// The cells of the parcel that holds `address`.
-    pub(crate) fn around(&self, address: usize) -> Option<&[Word]> {
-        self.pins.find(address).map(|pin| pin.parcel.as_words())
+    /// The cells of the parcel that holds `address`, among all or only those that the cycle has marked.
+    pub(crate) fn around(&self, address: usize, only_marked: bool) -> Option<&[Word]> {
+        let pin = self.pins.find(address).filter(|pin| pin.is_marked || !only_marked)?;
+        Some(pin.parcel.as_words())
     }
 
     /// The weight of the parcels that only pins keep alive, as it is now.

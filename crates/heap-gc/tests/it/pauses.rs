@@ -150,6 +150,30 @@ fn a_dead_cell_that_is_admitted_during_a_cycle_survives_it_or_is_refused() {
 }
 
 #[test]
+fn a_dead_pin_that_is_admitted_during_a_cycle_stays_pinned_or_is_refused() {
+    let (account, mut refused_while_pinned) = (heap_blocks::Account::new(None).unwrap(), 0);
+    // The sweep takes more than three steps, so one of these falls in it.
+    for steps in (0..60).step_by(3) {
+        let pinned = Shared::new(parcel(&account, mixed)).unwrap();
+        let mut rig = marking(|rig| {
+            rig.root(|rig| rig.pin(&pinned).unwrap());
+            // Sweeping these takes a step each.
+            (0..6).for_each(|_| _ = rig.root(|rig| rig.binary(100)));
+        });
+        let dead = rig.roots.remove(0);
+        (0..steps).for_each(|_| _ = rig.minor());
+        if rig.admit_exactly(dead, &TestHost).is_ok() {
+            rig.roots.push(dead);
+            finish_cycle(&mut rig);
+            assert!(!Shared::is_unique(&pinned));
+        } else {
+            refused_while_pinned += usize::from(!Shared::is_unique(&pinned));
+        }
+    }
+    assert!(refused_while_pinned > 0);
+}
+
+#[test]
 fn an_old_binary_is_appended_to_in_place_at_any_step_of_a_cycle() {
     let mut rig = marking(|rig| {
         let base = rig.binary(100);

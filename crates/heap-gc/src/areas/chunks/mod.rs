@@ -82,7 +82,8 @@ impl Chunks {
             .unwrap_or_else(|| self.starts.partition_point(|&start| start < address))
     }
 
-    fn only_marked(&self) -> bool {
+    /// Whether what the cycle has not marked is dead, though not freed yet.
+    pub(crate) fn only_marked(&self) -> bool {
         self.phase == Phase::Sweeping
     }
 
