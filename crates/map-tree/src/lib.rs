@@ -73,5 +73,6 @@ pub use bytes::{KeyBytes, KeyWriter};
 pub use entries::Entries;
 pub use host::{KeyOrder, NodeAllocator};
 pub use map::Map;
+pub use owned::Finger;
 pub use tokens::Tokens;
 pub use verify::verify;

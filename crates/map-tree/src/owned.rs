@@ -4,8 +4,10 @@ use term_abi::Word;
 
 use crate::cell::{Stub, with_stub};
 use crate::host::{KeyOrder, NodeAllocator};
+use crate::live::Live;
 use crate::map::{Form, Map};
-use crate::{search::Trail, tokens::Tokens};
+use crate::search::Trail;
+use crate::tokens::{Token, Tokens};
 
 /// Changes the tree of a stub by `$change`, which sees a token and an allocator and gives the root.
 ///
@@ -24,6 +26,17 @@ macro_rules! change_owned {
             Map::from_word(new)
         }
     }};
+}
+
+/// The place after an owned update's key. See [`Map::update_owned_at`].
+#[derive(Debug, Default)]
+pub struct Finger {
+    token: usize,
+    /// The keys of a leaf that come after that one.
+    next: *mut Live,
+    end: *mut Live,
+    /// From a key to its value.
+    gap: usize,
 }
 
 impl Map {
@@ -86,6 +99,71 @@ impl Map {
         Ok(Some(change_owned!(self, stub, tokens, |token, heap| path
             .replace(value, token, heap)
             .map(|(root, _)| root))))
+    }
+
+    /// [`update_owned`](Self::update_owned), which needs no search if the key follows that of the last
+    /// update with this finger.
+    ///
+    /// # Safety
+    ///
+    /// As for [`insert_owned`](Self::insert_owned). The finger is new since the heap's last collection,
+    /// and since its last owned insertion or removal.
+    #[inline(always)]
+    pub unsafe fn update_owned_at<O: KeyOrder, A: NodeAllocator<Error = O::Error>>(
+        self,
+        finger: &mut Finger,
+        [key, value]: [Word; 2],
+        tokens: &mut Tokens,
+        order: &O,
+        heap: &mut A,
+    ) -> Result<Option<Map>, O::Error> {
+        // SAFETY: all are live. Only this tree has its stub's token, so a finger with that token is at
+        // a leaf that the tree owns, whose keys and size nothing has changed since.
+        unsafe {
+            let (form, [key, value]) = self.with([key, value]);
+            let stub = match form {
+                Form::Few(few) => return few.update(self, [key, value], order, heap),
+                Form::Tree(stub) => stub,
+            };
+            let token = stub.current_token(tokens).map(Token::number);
+            if token == Some(finger.token) && finger.next != finger.end && *finger.next == key {
+                finger.next.add(finger.gap).write(value);
+                finger.next = finger.next.add(1);
+                return Ok(Some(self));
+            }
+            self.search_and_update(stub, finger, [key, value], tokens, order, heap)
+        }
+    }
+
+    #[inline(never)]
+    fn search_and_update<O: KeyOrder, A: NodeAllocator<Error = O::Error>>(
+        self,
+        stub: Stub,
+        finger: &mut Finger,
+        [key, value]: [Live; 2],
+        tokens: &mut Tokens,
+        order: &O,
+        heap: &mut A,
+    ) -> Result<Option<Map>, O::Error> {
+        let mut trail = Trail::new();
+        let Some(path) = trail.find(stub.root(), key, order)? else { return Ok(None) };
+        if path.value() == Some(value) {
+            return Ok(Some(self));
+        }
+        Ok(Some(change_owned!(self, stub, tokens, |token, heap| path
+            .replace(value, token, heap)
+            .map(|(root, leaf)| {
+                *finger = leaf.owned(token).map_or(Finger::default(), |leaf| {
+                    let (keys, gap) = (leaf.first_key_ptr(), leaf.len());
+                    Finger {
+                        token: token.number(),
+                        next: keys.wrapping_add(path.at() + 1),
+                        end: keys.wrapping_add(gap),
+                        gap,
+                    }
+                });
+                root
+            }))))
     }
 
     /// Like [`remove`](Self::remove), but consumes the map unless the key is absent.

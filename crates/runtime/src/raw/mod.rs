@@ -27,7 +27,8 @@ pub use definitions::{fun, fun_word, record, record_word};
 pub use entry::{Context, context, enter, safepoint};
 pub use heap_gc::Reservation;
 pub use literal_cache::LiteralCache;
-pub use owned::{insert_owned, remove_owned, update_owned};
+pub use map_tree::Finger;
+pub use owned::{insert_owned, remove_owned, update_owned, update_owned_at};
 pub use room::{
     ScopedReservation, allocate, reserve, reserve_scoped, reserve_stack, rollback, seal_stack,
 };

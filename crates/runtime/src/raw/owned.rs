@@ -1,5 +1,7 @@
 //! Map updates that consume their source, and so can change its nodes in place.
 
+use map_tree::Finger;
+
 use crate::error::{Error, Result};
 use crate::heap::Heap;
 use crate::map::keys::{Keys, Nodes};
@@ -90,5 +92,36 @@ pub unsafe fn remove_owned<'h>(heap: &Heap<'h>, map: Map<'h>, key: Term<'h>) -> 
             &mut Nodes(heap),
         )?;
         Ok(removed.map_or(map, |map| Map::wrap(map)))
+    }
+}
+
+/// [`update_owned`] for keys that may come in order, as in a fold. One that follows the key of the last
+/// update with this finger needs no search.
+///
+/// # Safety
+/// As for [`insert_owned`]. The finger is new since the last safepoint, and since the last owned
+/// insertion or removal, and has been used with no other heap.
+#[inline(always)]
+pub unsafe fn update_owned_at<'h>(
+    heap: &Heap<'h>,
+    finger: &mut Finger,
+    map: Map<'h>,
+    key: Term<'h>,
+    value: Term<'h>,
+) -> Result<Map<'h>> {
+    if !is_own(heap, map) {
+        return map.update(heap, key, value);
+    }
+    let entry = [key.to_word(), value.to_word()];
+    // SAFETY: the map is dead and lies in this heap, whose tokens these are, and the finger is current.
+    unsafe {
+        let updated = map.tree().update_owned_at(
+            finger,
+            entry,
+            heap.tokens(),
+            &Keys::of(heap),
+            &mut Nodes(heap),
+        )?;
+        Ok(Map::wrap(updated.ok_or(Error::NoSuchKey)?))
     }
 }
