@@ -139,6 +139,9 @@ fn test(sh: &Shell, targets: &[&Target], packages: &[String], build_std: bool) -
         if packages.iter().any(|package| package.ends_with("=runtime-c")) {
             command = command.arg("--features=runtime-c/checked-admission");
         }
+        if packages.iter().any(|package| package.ends_with("=term-codegen")) {
+            command = command.arg("--features=term-codegen/native");
+        }
         if build_std {
             command = command.arg("-Zbuild-std").env("RUSTC_BOOTSTRAP", "1");
         }

@@ -5,8 +5,8 @@ use xshell::{Shell, cmd};
 
 use crate::{tools, workspace};
 
-const TARGETS: [&str; 7] =
-    ["walker", "admission", "literals", "etf", "text", "operations", "mailbox"];
+const TARGETS: [&str; 8] =
+    ["walker", "admission", "literals", "etf", "text", "operations", "mailbox", "programs"];
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

@@ -7,7 +7,7 @@
 //! | `src/bin/peers` | The same work on Rust libraries; needs the feature `peers` |
 //! | `src/bin/objects` | `slot-arena` and `byte-pool` beside their peers; needs the feature `peers` |
 //! | `src/bin/tokio-messages.rs` | The message workloads on Termheap under tokio; needs the feature `tokio` |
-//! | `src/bin/jit` | Binary-trees compiled at run time by Cranelift, on the C ABI; needs the feature `jit` |
+//! | `src/bin/generated` | The workloads in the form of `term-codegen`; needs the feature `generated` |
 //! | `ocaml`, `boehm` | The same work on OCaml's collector and on Boehm's |
 //!
 //! Every program but those of the matrix ends its output with the line `name checksum milliseconds`.

@@ -60,6 +60,11 @@ mod native;
 mod run;
 mod text;
 
+#[cfg(test)]
+extern crate self as term_codegen;
+#[cfg(test)]
+mod faults;
+
 pub use term_ops::bits::{Order, Segment};
 
 pub use crate::build::{Builder, Variable};

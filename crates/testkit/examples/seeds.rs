@@ -26,6 +26,7 @@ fn main() -> Result {
         let Program(program) = Program::arbitrary(&mut generator);
         write("operations", &program)?;
         write("mailbox", &program)?;
+        write("programs", &program)?;
         write("admission", &program)?;
 
         let value = Value::draw(&mut Choices(&program), 2);

@@ -8,6 +8,7 @@ macro_rules! pages {
 
 pages! {
     Readme "README.md"
+    CodeGeneration "docs/code-generation.md"
     Collection "docs/collection.md"
     Formats "docs/formats.md"
     GeneratedCode "docs/generated-code.md"

@@ -4,7 +4,7 @@ use runtime::{MatchCell, Term};
 use smallvec::SmallVec;
 use term_abi::word;
 use term_ops::Error::BadArg;
-use term_ops::bits::{self, Segment};
+use term_ops::bits::{self, Order, Segment};
 
 use super::Result;
 use crate::form::segment;
@@ -18,6 +18,52 @@ fn segment<'h>(code: Term<'h>, size: Term<'h>) -> Result<'h, Segment> {
 
 #[inline(always)]
 pub(super) fn build<'h>(
+    call: &mut Call<'_, 'h>,
+    start: Option<Term<'h>>,
+    parts: &[Term<'h>],
+) -> Result<'h> {
+    match start.and_then(|start| append_simply(call, start, parts.as_chunks().0)) {
+        Some(appended) => Ok(appended?),
+        None => build_generally(call, start, parts),
+    }
+}
+
+/// Appends one binary, or a few small integers of whole bytes, as most loops do.
+#[inline(always)]
+fn append_simply<'h>(
+    call: &mut Call<'_, 'h>,
+    start: Term<'h>,
+    parts: &[[Term<'h>; 3]],
+) -> Option<runtime::Result<Term<'h>>> {
+    let (mut bytes, mut len) = ([0; 32], 0);
+    for &[code, size, value] in parts {
+        let (bits, integer) = match segment(code, size).ok()? {
+            Segment::Unsigned(bits @ 8..=64, Order::Big)
+            | Segment::Signed(bits @ 8..=64, Order::Big) => (bits, value.as_i64()?),
+            Segment::Utf8 => (8, value.as_i64().filter(|character| (0..0x80).contains(character))?),
+            Segment::All(unit @ (1 | 8)) if parts.len() == 1 => {
+                let bits = value.as_bits().filter(|bits| bits.bit_len() & (unit - 1) == 0)?;
+                call.charge(bits.bit_len() / 128);
+                return Some(call.scope().append_bits(start, bits));
+            }
+            _ => return None,
+        };
+        bytes
+            .get_mut(len..len + 8)
+            .filter(|_| bits.is_multiple_of(8))?
+            .copy_from_slice(&(integer << (64 - bits)).to_be_bytes());
+        len += bits / 8;
+    }
+    // A length that is known here makes the copy one store.
+    Some(match len {
+        1 => call.scope().append(start, &bytes[..1]),
+        8 => call.scope().append(start, &bytes[..8]),
+        _ => call.scope().append(start, &bytes[..len]),
+    })
+}
+
+#[inline(never)]
+fn build_generally<'h>(
     call: &mut Call<'_, 'h>,
     start: Option<Term<'h>>,
     parts: &[Term<'h>],

@@ -55,13 +55,17 @@ pub(super) fn owned<'h>(call: &mut Call<'_, 'h>, args: &[Term<'h>], change: Chan
             Change::Remove => Ok(map.remove(heap, args[1])?.into()),
         };
     }
+    if !matches!(change, Change::Update) {
+        *call.finger = Default::default();
+    }
     for entry in args[1..].chunks(2) {
         // SAFETY: only the ownership pass emits this, with `true` only for a source that has no other
         // use. Each later source is the result before it, and an exception gets no arguments from here.
+        // The finger has been dropped at each collection, and above for each other change.
         let changed = unsafe {
             match change {
                 Change::Put => raw::insert_owned(heap, map, entry[0], entry[1]),
-                Change::Update => raw::update_owned(heap, map, entry[0], entry[1]),
+                Change::Update => raw::update_owned_at(heap, call.finger, map, entry[0], entry[1]),
                 Change::Remove => raw::remove_owned(heap, map, entry[0]),
             }
         };

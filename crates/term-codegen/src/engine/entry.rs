@@ -5,6 +5,7 @@ use std::sync::{Mutex, OnceLock};
 
 use term_abi::Word;
 
+use super::table::Table;
 use crate::error::Result;
 use crate::form::{Body, FunctionId};
 use crate::run::service::Host;
@@ -62,6 +63,18 @@ impl Entry {
             Definition::Host(host) => Some(host),
             Definition::Code { .. } => None,
         }
+    }
+}
+
+impl Table<Entry> {
+    /// A function that a verified body names.
+    pub(crate) fn verified(&self, function: FunctionId) -> &Entry {
+        self.get(function.0 as usize).expect("the verifier has found the function")
+    }
+
+    /// A host function that a verified body calls as a leaf.
+    pub(crate) fn leaf(&self, function: FunctionId) -> &Host {
+        self.verified(function).host().expect("the verifier has found the host function")
     }
 }
 

@@ -210,16 +210,6 @@ impl Engine {
         self.0.functions.get(function.0 as usize).ok_or(Error::UnknownFunction)
     }
 
-    /// A function that a verified body names.
-    pub(crate) fn verified(&self, function: FunctionId) -> &Entry {
-        self.entry(function).expect("the verifier has found the function")
-    }
-
-    /// A host function that a verified body calls as a leaf.
-    pub(crate) fn leaf(&self, function: FunctionId) -> &Host {
-        self.verified(function).host().expect("the verifier has found the host function")
-    }
-
     #[inline]
     pub(crate) fn native(&self, entry: &Entry) -> Option<usize> {
         let stub = self.0.compiler.as_ref()?.stub();

@@ -187,7 +187,7 @@ impl Encoder<'_> {
             self.out,
             Service,
             d,
-            address(self.engine.leaf(function)),
+            address(self.engine.0.functions.leaf(function)),
             request.0,
             exit.unwrap_or(Label(0))
         );

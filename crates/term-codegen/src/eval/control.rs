@@ -110,7 +110,7 @@ impl Encoder<'_> {
     }
 
     fn entry(&self, function: FunctionId) -> usize {
-        address(self.engine.verified(function))
+        address(self.engine.0.functions.verified(function))
     }
 
     /// Where to go to take an edge.

@@ -41,6 +41,7 @@ pub struct Call<'a, 'h> {
     pub(super) engine: &'a Engine,
     pub(super) state: &'a mut dyn Any,
     pub(crate) receiving: &'a mut Receiving,
+    pub(crate) finger: &'a mut runtime::raw::Finger,
     pub(super) outgoing: &'a mut [Word; ARGS],
     pub(super) function: FunctionId,
     pub(super) fuel: isize,

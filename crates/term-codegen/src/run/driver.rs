@@ -126,6 +126,7 @@ impl<'r> Machine<'r> {
             self.put_heap();
             self.show_stack();
             self.process.safepoint();
+            self.finger = Default::default();
             self.hide_stack();
             self.take_heap();
             // A stack that has shrunk must still hold the next frame of each function that is in it.

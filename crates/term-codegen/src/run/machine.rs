@@ -26,6 +26,8 @@ pub(crate) struct Machine<'r> {
     pub(super) context: Context,
     pub(super) state: &'r mut dyn Any,
     pub(super) receiving: &'r mut Receiving,
+    /// It is made anew at each collection.
+    pub(super) finger: raw::Finger,
     /// The fuel that is held back, so that the next safepoint pauses to collect.
     pub(super) banked: isize,
     /// Why a host function has given no term.
@@ -98,7 +100,7 @@ impl Machine<'_> {
 
     /// The address of `words` unwritten words that do not fit below the limit, or 0 after a failure.
     #[cold]
-    pub(crate) extern "C" fn allocate(&mut self, words: usize) -> usize {
+    pub(crate) fn allocate(&mut self, words: usize) -> usize {
         // SAFETY: a constructor asks for the words of its cell and the next ones, which are not 0, and
         // only pure instructions run until all are written.
         let cell = self.enter(&[], |scope, _| unsafe { raw::allocate(scope, words) });
@@ -107,7 +109,7 @@ impl Machine<'_> {
 
     /// An integer as a term, or 0 after a failure.
     #[inline]
-    pub(crate) extern "C" fn box_int(&mut self, value: i64) -> Word {
+    pub(crate) fn box_int(&mut self, value: i64) -> Word {
         if let Some(small) = Term::small(value) {
             return small.to_word();
         }

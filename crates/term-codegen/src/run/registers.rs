@@ -15,8 +15,10 @@ pub(crate) const ARGS: usize = 256;
 #[repr(C)]
 pub(crate) struct Registers {
     pub(crate) heap_top: usize,
-    pub(crate) heap_limit: usize,
+    /// It stands between the heap's two words, so that they are not copied as one. A load of both would
+    /// have to wait for the store of one.
     pub(crate) stack_top: usize,
+    pub(crate) heap_limit: usize,
     pub(crate) stack_limit: usize,
     /// How far the stack may grow before native code must leave the machine's stack.
     pub(crate) nesting_limit: usize,
@@ -26,9 +28,9 @@ pub(crate) struct Registers {
     pub(crate) machine: usize,
     /// Why native code has returned no term.
     pub(crate) event: usize,
-    /// The address of the entry of the function that is being called, or else the fun.
+    /// The number of the function that is being called, or else the fun.
     pub(crate) callee: usize,
-    /// How many arguments that fun is given.
+    /// How many arguments that fun is given, or the number of a resume point, or a slow path's request.
     pub(crate) count: usize,
     pub(crate) result: Word,
     pub(crate) caught: [Word; CAUGHT],

@@ -47,7 +47,7 @@ impl Request {
         Request::new(count, mode, caller, inst.location)
     }
 
-    pub(super) fn full(callee: FunctionId, count: usize) -> Request {
+    pub(crate) fn full(callee: FunctionId, count: usize) -> Request {
         Request::new(count, Mode::Full, callee, 0)
     }
 
@@ -109,7 +109,7 @@ where
     // SAFETY: `Host::new` pairs this function with a box of its `F`, and callers pass the same `Host`.
     let closure = unsafe { &*(&raw const *host.closure).cast::<F>() };
     machine.put_heap();
-    let Machine { r, engine, process, state, receiving, banked, halt, .. } = machine;
+    let Machine { r, engine, process, state, receiving, finger, banked, halt, .. } = machine;
     let (function, words) = match request.is(Mode::Full) {
         true => (request.place().0, &r.x[..request.count()]),
         false => (host.id, &r.args[..request.count()]),
@@ -125,6 +125,7 @@ where
                 engine,
                 state: *state,
                 receiving,
+                finger,
                 outgoing,
                 function,
                 fuel: left,

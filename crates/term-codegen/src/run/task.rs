@@ -161,6 +161,7 @@ impl Task {
                 context,
                 state,
                 receiving,
+                finger: Default::default(),
                 banked: 0,
                 halt: None,
             };

@@ -150,7 +150,7 @@ impl<'h> Printer<'_, 'h> {
     }
 
     fn function(&mut self, id: FunctionId) -> fmt::Result {
-        let entry = self.engine.verified(id);
+        let entry = self.engine.0.functions.verified(id);
         self.out.write_str("@")?;
         if !entry.name.is_empty() && entry.name.chars().all(super::words::is_plain) {
             self.out.write_str(&entry.name)?;

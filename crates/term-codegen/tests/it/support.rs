@@ -6,7 +6,9 @@ use term_codegen::{Compile, Engine, EngineOptions, FunctionId, Outcome, Result, 
 /// The evaluator after the passes, and native code where there is any.
 pub(crate) fn lowered() -> Vec<EngineOptions> {
     let options = EngineOptions::default();
-    let native = cfg!(feature = "native").then_some(options.compile(Compile::AtFirstCall));
+    let native =
+        cfg!(all(feature = "native", any(target_arch = "x86_64", target_arch = "aarch64")))
+            .then_some(options.compile(Compile::AtFirstCall));
     [options.compile(Compile::Never)].into_iter().chain(native).collect()
 }
 
