@@ -1,5 +1,6 @@
 //! Measures the workloads of `termheap run` beside BEAM and other peers.
 
+mod generated;
 mod matrix;
 mod measure;
 mod page;
@@ -50,6 +51,8 @@ pub(crate) struct Args {
 /// The sets of benchmarks other than the workloads.
 #[derive(clap::Subcommand)]
 enum Set {
+    /// Measure the workloads as generated code, beside BEAM and our hand-written Rust
+    Generated(generated::Args),
     /// Measure each operation on each kind and size of term, beside BEAM
     Matrix(matrix::Args),
     /// Measure the longest pause of a process with a large state, beside BEAM and OCaml
@@ -60,12 +63,13 @@ enum Set {
 enum Peers {
     /// Erlang/OTP alone
     Beam,
-    /// Also OCaml, the Boehm collector and Rust libraries, and our workloads on Cranelift, two threads and tokio
+    /// Also OCaml, the Boehm collector and Rust libraries, and our workloads on two threads and tokio
     All,
 }
 
 pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
     match &args.set {
+        Some(Set::Generated(args)) => return generated::run(sh, args),
         Some(Set::Matrix(args)) => return matrix::run(sh, args),
         Some(Set::Pauses(args)) => return pauses::run(sh, args),
         None => {}

@@ -76,7 +76,7 @@ pub(super) struct Rival {
 }
 
 impl Rival {
-    fn new(name: &'static str, program: Available, target: Option<f64>) -> Self {
+    pub(super) fn new(name: &'static str, program: Available, target: Option<f64>) -> Self {
         Self { name, program, target, same_size: true, place: Place::Variant }
     }
 }
@@ -101,15 +101,6 @@ impl Workload {
             has_stats: true,
             rivals,
         }];
-        if name == "binary-trees" && all_peers {
-            let beam = Rival::new("BEAM +S 1", sides.beam(name, &["+S", "1"]), Some(self.target));
-            rows.push(Row {
-                name: format!("`{name}`, Cranelift"),
-                ours: sides.bench_binary("jit")?.map(|program| program.with([name])),
-                has_stats: false,
-                rivals: vec![beam],
-            });
-        }
         if name.starts_with("send-") && all_peers {
             let beam = || vec![Rival::new("BEAM", sides.beam(name, &[]), None)];
             let threads = sides.ours(name, &["--threads", "2"]);
