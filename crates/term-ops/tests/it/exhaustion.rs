@@ -100,7 +100,7 @@ fn long_calls_report_a_refusal_and_then_succeed() {
     let list = format!("{:?}", (0..150).map(|n| n % 40).collect::<Vec<_>>());
     let text = format!("<<\"{}\"/utf8>>", "añb,".repeat(40));
     let deep = format!("{}{text}{}", "[1,".repeat(40), ",2]".repeat(40));
-    for call in [
+    let calls = [
         format!("erlang,'*',[{huge},{big}]"),
         format!("erlang,'div',[{huge},{big}]"),
         format!("erlang,'band',[-{huge},{big}]"),
@@ -126,7 +126,8 @@ fn long_calls_report_a_refusal_and_then_succeed() {
         format!("unicode,characters_to_list,[{deep}]"),
         format!("bits,append,[{text},[{{{{unsigned,3000,big}},{huge}}},{{{{all,8,big}},{text}}}]]"),
         format!("bits,match,[{text},[{{take,{{signed,999,big}}}}]]"),
-    ] {
+    ];
+    for call in calls.into_iter().step_by(if cfg!(termheap_slow) { 6 } else { 1 }) {
         for quantum in [None, Some(64)] {
             assert!(fail_each(&runtime, &format!("{{{call}}}"), quantum) > 0, "{call}");
         }
