@@ -20,20 +20,24 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    /// `ends` are the least and the greatest key.
-    pub(crate) fn new(len: usize, ends: [Live; 2], order: &impl KeyOrder) -> Plan {
-        let indexed = order.makes_indexes() && !word::is_small(ends[0].word() & ends[1].word());
+    pub(crate) fn of(entries: &[Entry], order: &impl KeyOrder) -> Plan {
+        let (len, ends) =
+            (entries.len(), entries[0][0].word() & entries[entries.len() - 1][0].word());
+        let indexed = order.makes_indexes() && !word::is_small(ends);
         // With room for one more key everywhere, an insertion does not split every node on its path.
         let fill = MAX_KEYS - usize::from(order.makes_indexes());
         Plan { len, fill, indexed, directory: false }
     }
 
-    fn of(entries: &[Entry], order: &impl KeyOrder) -> Plan {
-        let plan = Plan::new(entries.len(), [entries[0][0], entries[entries.len() - 1][0]], order);
-        let is_routed = |&[key, _]: &Entry| word::is_immediate(key.word());
-        let directory =
-            plan.indexed && plan.len <= Directory::MAX_ENTRIES && entries.iter().all(is_routed);
-        Plan { directory, ..plan }
+    fn with_directory(self, entries: &[Entry], order: &impl KeyOrder) -> Plan {
+        let is_hashed = || {
+            let boxed = entries.iter().find(|[key, _]| !word::is_immediate(key.word()));
+            boxed.is_none_or(|[key, _]| key.hash(order).is_some())
+        };
+        Plan {
+            directory: self.indexed && self.len <= Directory::MAX_ENTRIES && is_hashed(),
+            ..self
+        }
     }
 
     /// The fewest nodes that hold `items`. Two or more that share them evenly are each half full.
@@ -52,15 +56,16 @@ impl Plan {
         words
     }
 
-    /// Writes the tree, whose entries `source` gives a leaf at a time. If that can fail or call the
-    /// host, `space` must be filler.
-    #[inline(always)]
-    fn write<E>(
+    /// The root of the tree of these entries, which ascend, made in one allocation.
+    #[inline(never)]
+    pub(crate) fn tree<A: NodeAllocator>(
         self,
-        mut space: Space,
+        entries: &[Entry],
+        token: Token,
         order: &impl KeyOrder,
-        mut source: impl FnMut(&mut [Live], &mut [Live]) -> Result<(), E>,
-    ) -> Result<Node, E> {
+        heap: &mut A,
+    ) -> Result<Node, A::Error> {
+        let (mut space, mut entries) = (Space::new(self.words(), token, heap)?, entries.iter());
         let (mut keys, mut slots) = ([Live::NIL; MAX_KEYS], [Live::NIL; MAX_KEYS]);
         let index = self.indexed.then_some(&Index::BLANK);
         let (mut items, mut level) = (self.len, None::<Node>);
@@ -74,15 +79,14 @@ impl Plan {
             let (each, longer) = (items / nodes, items % nodes);
             for len in (0..nodes).map(|at| each + usize::from(at < longer)) {
                 let (keys, slots) = (&mut keys[..len], &mut slots[..len]);
-                if first.is_none() {
-                    source(keys, slots).inspect_err(|_| space.abandon())?;
+                for ((key, value), entry) in keys.iter_mut().zip(&mut *slots).zip(&mut entries) {
+                    [*key, *value] = *entry;
                 }
                 for (at, child) in below.by_ref().take(len).enumerate() {
                     (keys[at], slots[at]) = (child.first_key(), child.live());
                 }
-                let children = slots.iter().filter_map(|&child| Node::new(child));
                 let directory =
-                    (self.directory && nodes == 1).then(|| space.directory(self.len, children));
+                    (self.directory && nodes == 1).then(|| space.directory(self.len, slots, order));
                 let mut node =
                     space.node(first.is_none(), len, index, [keys, slots, directory.as_slice()]);
                 node.recount();
@@ -93,38 +97,9 @@ impl Plan {
         }
         Ok(level.expect("a tree has two entries or more"))
     }
-
-    /// The root of the tree whose entries `source` gives a leaf at a time. It may call the host.
-    pub(crate) fn tree_from<A: NodeAllocator>(
-        self,
-        order: &impl KeyOrder,
-        heap: &mut A,
-        source: impl FnMut(&mut [Live], &mut [Live]) -> Result<(), A::Error>,
-    ) -> Result<Node, A::Error> {
-        let mut space = Space::new(self.words(), Token::NONE, heap)?;
-        space.make_filler();
-        self.write(space, order, source)
-    }
 }
 
-/// The root of a tree of more than 32 entries that ascend, made in one allocation.
-pub(crate) fn tree<A: NodeAllocator>(
-    mut entries: &[Entry],
-    token: Token,
-    order: &impl KeyOrder,
-    heap: &mut A,
-) -> Result<Node, A::Error> {
-    let plan = Plan::of(entries, order);
-    plan.write(Space::new(plan.words(), token, heap)?, order, |keys, values| {
-        let leaf = entries.split_off(..keys.len()).expect("the leaves add up");
-        for ((key, value), entry) in keys.iter_mut().zip(values).zip(leaf) {
-            [*key, *value] = *entry;
-        }
-        Ok(())
-    })
-}
-
-/// The map of entries that ascend, made in one allocation.
+/// The map of entries that ascend, made in one allocation. It is often only read, so it gets a directory.
 #[inline]
 pub(crate) fn map<A: NodeAllocator>(
     entries: &[Entry],
@@ -134,5 +109,6 @@ pub(crate) fn map<A: NodeAllocator>(
     if entries.len() <= MAX_ENTRIES {
         return Flat::write([entries], heap);
     }
-    with_stub(Token::NONE, heap, |heap| tree(entries, Token::NONE, order, heap))
+    let plan = Plan::of(entries, order).with_directory(entries, order);
+    with_stub(Token::NONE, heap, |heap| plan.tree(entries, Token::NONE, order, heap))
 }

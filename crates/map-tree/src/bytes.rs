@@ -62,11 +62,20 @@ impl<'a> KeyBytes<'a> {
     }
 
     /// The offset of the first byte that differs, if that is below `most`, and otherwise `most`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn common(&self, other: &KeyBytes<'_>, most: usize) -> usize {
         if self.class != other.class {
             return 0;
         }
+        let difference = self.eight(1) ^ other.eight(1);
+        if difference != 0 {
+            return most.min(1 + difference.leading_zeros() as usize / 8);
+        }
+        self.common_after_eight(other, most)
+    }
+
+    #[inline]
+    fn common_after_eight(&self, other: &KeyBytes<'_>, most: usize) -> usize {
         let whole = self.bytes.as_chunks::<8>().0.iter().zip(other.bytes.as_chunks::<8>().0);
         let mut offset = 1 + 8 * whole.take(most / 8).take_while(|(a, b)| a == b).count();
         while offset < most && offset <= self.bytes.len().max(other.bytes.len()) {

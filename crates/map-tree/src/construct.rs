@@ -4,8 +4,14 @@ use std::{cmp::Ordering, convert::Infallible};
 
 use term_abi::{Word, layout::map::MAX_ENTRIES};
 
+use crate::build;
 use crate::host::{KeyOrder, NodeAllocator};
-use crate::{build, live::Live, map::Map, sort};
+use crate::{
+    cell::Flat,
+    live::{Entry, Live},
+    map::Map,
+    sort,
+};
 
 /// Stands in where sorted entries come with no order. It makes no index, so nothing asks it.
 struct Sorted;
@@ -85,21 +91,15 @@ impl Map {
         order: &O,
         heap: &mut A,
     ) -> Result<Map, O::Error> {
-        // SAFETY: all three ask for live entries, and the second gets them only if they ascend.
-        unsafe {
-            if Map::is_sorted(entries, order)? {
-                Map::from_sorted_with(entries, order, heap)
-            } else {
-                Map::from_unsorted(entries, scratch, order, heap)
-            }
-        }
+        // SAFETY: `from_unsorted` asks the same of the entries.
+        unsafe { Map::from_unsorted(entries, scratch, order, heap) }
     }
 
-    /// Like [`from_entries`](Self::from_entries), but leaves the entries as they are and always sorts.
+    /// Like [`from_entries`](Self::from_entries), but leaves the entries as they are.
     ///
     /// # Panics
     ///
-    /// Panics if `scratch` is shorter than `entries`, unless they are at most 32.
+    /// As for [`from_entries`](Self::from_entries).
     ///
     /// # Safety
     ///
@@ -111,21 +111,29 @@ impl Map {
         order: &O,
         heap: &mut A,
     ) -> Result<Map, O::Error> {
-        let (mut few, mut more);
-        let items: &mut [_] = match entries.len() {
-            ..=8 => {
-                few = [[0; 2]; 8];
-                &mut few
-            }
-            9..=MAX_ENTRIES => {
-                more = [[0; 2]; MAX_ENTRIES];
-                &mut more
-            }
-            _ => scratch,
-        };
         // SAFETY: the entries are live, and only cells of `heap` will point to them.
-        let sorted =
-            sort::sorted(unsafe { Live::entries(entries) }, &mut items[..entries.len()], order)?;
-        build::map(sorted, order, heap).map(Map::from_word)
+        let entries = unsafe { Live::entries(entries) };
+        let map = match sort::permutation(entries, order) {
+            Some(places) => Flat::collect(places.map(|index| entries[index]), heap),
+            None => from_any(entries, scratch, order, heap),
+        };
+        map.map(Map::from_word)
     }
+}
+
+#[inline(never)]
+fn from_any<O: KeyOrder, A: NodeAllocator<Error = O::Error>>(
+    entries: &[Entry],
+    scratch: &mut [[Word; 2]],
+    order: &O,
+    heap: &mut A,
+) -> Result<Word, O::Error> {
+    if entries.len() <= sort::FEW {
+        return Flat::write([sort::insert_each(entries, &mut [[Live::NIL; 2]; _], order)?], heap);
+    } else if sort::ascends(entries, order)? {
+        return build::map(entries, order, heap);
+    }
+    let mut own = [[0; 2]; MAX_ENTRIES];
+    let items = own.get_mut(..entries.len()).unwrap_or_else(|| &mut scratch[..entries.len()]);
+    build::map(sort::sorted(entries, items, order)?, order, heap)
 }

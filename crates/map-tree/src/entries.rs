@@ -60,11 +60,12 @@ impl Cursor {
         let next = usize::from(child).wrapping_add_signed(if forward { 1 } else { -1 });
         let (parent, child, at) = match parent {
             Some(parent) if next < parent.len() => {
-                (parent, next, if forward { 0 } else { parent.child(next).len() - 1 })
+                (parent, next, if forward { 0 } else { usize::MAX })
             }
             _ => seek(root, rank),
         };
         let leaf = parent.child(child);
+        let at = at.min(leaf.len() - 1);
         Cursor {
             key: leaf.keys().as_ptr().wrapping_add(at),
             value: leaf.slots().as_ptr().wrapping_add(at),
@@ -116,6 +117,14 @@ impl Entries {
         let end = range.end.min(root.count());
         let start = range.start.min(end);
         Entries { root: Some(root), start, end, front: Cursor::UNSET, back: Cursor::UNSET }
+    }
+
+    /// The next leaf of a whole tree, which is read by nothing but this.
+    pub(crate) fn next_leaf(&mut self) -> Option<Node> {
+        let root = self.root.filter(|_| self.start < self.end)?;
+        self.front = Cursor::onward(self.front.parent, self.front.child, root, self.start, true);
+        self.start += usize::from(std::mem::take(&mut self.front.left));
+        Some(self.front.parent?.child(self.front.child.into()))
     }
 
     #[inline(always)]

@@ -71,7 +71,18 @@ pub unsafe trait KeyOrder {
         None
     }
 
-    /// Whether trees get indexes of their [`key_bytes`](Self::key_bytes). If not, which is the
+    /// A well-mixed hash of a key that is not an immediate, the same for equal keys. What
+    /// [`key_bytes`](Self::key_bytes) says of hosts and of unwritten words holds here too.
+    ///
+    /// # Safety
+    ///
+    /// The key is [live](crate#live-words).
+    #[inline(always)]
+    unsafe fn key_hash(&self, _key: Word) -> Option<u64> {
+        None
+    }
+
+    /// Whether trees get indexes of their [`key_bytes`](Self::key_bytes), and directories of their hashes. If not, which is the
     /// default, a tree that has only `map_node` cells gets no other kind.
     #[inline(always)]
     fn makes_indexes(&self) -> bool {

@@ -5,7 +5,7 @@
 //! bytes, but among keys with its own digest. A search does not check the first bytes: a key that
 //! lacks them is not in the node, wherever the search ends.
 
-use std::ops::Range;
+use std::{hint::select_unpredictable, ops::Range};
 
 use term_abi::layout::indexed_node::{INDEX, KEYS};
 use term_abi::{Word, layout::map_node::MAX_KEYS};
@@ -38,7 +38,7 @@ pub(crate) fn digest(bytes: &KeyBytes<'_>, skip: usize) -> Digest {
     (bytes.eight(skip) >> (64 - Digest::BITS)) as Digest ^ Digest::MIN
 }
 
-#[inline]
+#[inline(always)]
 fn digest_of(key: Live, skip: usize, order: &impl KeyOrder) -> Option<Digest> {
     Some(digest(&key.bytes(&mut KeyWriter::reaching(skip), order)?, skip))
 }
@@ -133,6 +133,11 @@ impl Index {
 impl<const N: usize> Index<N> {
     pub(crate) const BLANK: Self = Index { skip: BLANK, digests: [Digest::MAX; N] };
 
+    #[inline(always)]
+    pub(crate) fn empty(skip: usize) -> Self {
+        Index { skip, ..Index::BLANK }
+    }
+
     /// More than any key's bytes reach, if the index is blank.
     #[inline(always)]
     pub(crate) fn skip(&self) -> usize {
@@ -147,7 +152,7 @@ impl<const N: usize> Index<N> {
     /// The index of some of the keys.
     #[inline]
     pub(crate) fn part<const M: usize>(&self, keys: Range<usize>) -> Index<M> {
-        let mut part = Index { skip: self.skip, ..Index::BLANK };
+        let mut part = Index::empty(self.skip);
         part.digests[..keys.len()].copy_from_slice(&self.digests[keys]);
         part
     }
@@ -166,8 +171,36 @@ impl<const N: usize> Index<N> {
         self.skip = skip;
     }
 
-    /// Notes the key at `at`, which has the node's first bytes.
+    /// [`widen`](Self::widen) with any key below in the place of its digest.
     #[inline]
+    pub(crate) fn widen_by_key(
+        &mut self,
+        len: usize,
+        skip: usize,
+        key: Live,
+        order: &impl KeyOrder,
+    ) {
+        if self.skip > skip && !self.is_blank() {
+            match digest_of(key, skip, order) {
+                Some(head) => self.widen(len, skip, head),
+                None => *self = Index::BLANK,
+            }
+        }
+    }
+
+    /// Any `at` will do for a blank index, whose digests mean nothing.
+    #[inline(always)]
+    pub(crate) fn get(&self, at: usize) -> Digest {
+        self.digests[at % N]
+    }
+
+    #[inline(always)]
+    pub(crate) fn put(&mut self, at: usize, digest: Digest) {
+        self.digests[at] = digest;
+    }
+
+    /// Notes the key at `at`, which has the node's first bytes.
+    #[inline(never)]
     pub(crate) fn set(&mut self, at: usize, key: Live, order: &impl KeyOrder) {
         if !self.is_blank() {
             match digest_of(key, self.skip, order) {
@@ -179,13 +212,22 @@ impl<const N: usize> Index<N> {
 
     #[inline]
     pub(crate) fn insert(&mut self, at: usize, digest: Digest) {
-        self.digests.copy_within(at..N - 1, at + 1);
+        // Choosing each lane is quicker than moving a number of them that cannot be foreseen.
+        let (old, from) = (self.digests, at as Digest);
+        for lane in 1..N {
+            self.digests[lane] =
+                select_unpredictable(lane as Digest > from, old[lane - 1], old[lane]);
+        }
         self.digests[at] = digest;
     }
 
     #[inline]
     pub(crate) fn remove(&mut self, at: usize) {
-        self.digests.copy_within(at + 1.., at);
+        let (old, from) = (self.digests, at as Digest);
+        for lane in 0..N - 1 {
+            self.digests[lane] =
+                select_unpredictable(lane as Digest >= from, old[lane + 1], old[lane]);
+        }
         self.digests[N - 1] = Digest::MAX;
     }
 

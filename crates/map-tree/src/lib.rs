@@ -62,10 +62,12 @@ mod live;
 mod map;
 mod merge;
 mod owned;
+mod persistent;
 mod search;
 mod small;
 mod sort;
 mod tokens;
+mod union;
 mod verify;
 
 pub use builder::Editor;

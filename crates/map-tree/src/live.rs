@@ -71,7 +71,16 @@ impl Live {
     }
 
     #[inline(always)]
-    fn cell_prefix(self, order: &impl KeyOrder) -> Option<Word> {
+    pub(crate) fn hash(self, order: &impl KeyOrder) -> Option<u64> {
+        if word::is_immediate(self.0) {
+            return Some((self.0 as u64 >> word::NUMBER_SHIFT).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        }
+        // SAFETY: the word is live by its type.
+        unsafe { order.key_hash(self.0) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn cell_prefix(self, order: &impl KeyOrder) -> Option<Word> {
         // SAFETY: any live key may be asked for one.
         unsafe { order.cell_prefix(self.0) }
     }
@@ -103,6 +112,11 @@ impl Live {
         {
             return Ok(own.cmp(&others));
         }
+        self.ask_host(other, order)
+    }
+
+    #[inline(always)]
+    fn ask_host<O: KeyOrder>(self, other: Live, order: &O) -> Result<Ordering, O::Error> {
         // SAFETY: both words are live by their type.
         unsafe { order.compare(self.0, other.0) }
     }
@@ -114,10 +128,22 @@ impl Live {
         items: &[[Live; N]],
         order: &O,
     ) -> Result<Position, O::Error> {
+        if word::is_immediate(self.0) || self.cell_prefix(order).is_some() {
+            Self::bisect_by(items, |other| self.compare(other, order))
+        } else {
+            Self::bisect_by(items, |other| self.ask_host(other, order))
+        }
+    }
+
+    #[inline(always)]
+    fn bisect_by<E, const N: usize>(
+        items: &[[Live; N]],
+        compare: impl Fn(Live) -> Result<Ordering, E>,
+    ) -> Result<Position, E> {
         let (mut low, mut high) = (0, items.len());
         while low < high {
             let middle = (low + high) / 2;
-            let ordering = self.compare(items[middle][0], order)?;
+            let ordering = compare(items[middle][0])?;
             if ordering.is_eq() {
                 return Ok(Ok(middle));
             }

@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use term_abi::layout::map::MAX_ENTRIES;
 use term_abi::{Kind, Word, word};
 
-use crate::cell::{Flat, Shaped, Stub, WithStub, with_stub};
+use crate::cell::{self, Flat, Shaped, Stub, WithStub, with_stub};
 use crate::host::{KeyOrder, NodeAllocator};
-use crate::live::{Entry, Live};
+use crate::live::Live;
 use crate::search::{self, Trail};
 use crate::{entries::Entries, small::Few, tokens::Token};
 
@@ -66,9 +65,11 @@ impl Map {
         // SAFETY: a live map is a cell of one of these three kinds.
         unsafe {
             if word::has_kind(*cell, Kind::Map) {
-                Form::Few(Few::Flat(Flat::new(cell)))
+                Form::Few(Few::Flat(Flat(cell::slots(cell).as_chunks().0)))
             } else if word::has_kind(*cell, Kind::ShapedMap) {
-                Form::Few(Few::Shaped(Shaped::new(cell)))
+                // So that the tests for the other two come first.
+                std::hint::cold_path();
+                Form::Few(Few::Shaped(Shaped(cell::slots(cell))))
             } else if let Some(stub) = Stub::new(cell) {
                 Form::Tree(stub)
             } else {
@@ -183,22 +184,17 @@ impl Map {
         heap: &mut A,
     ) -> Result<Map, O::Error> {
         // SAFETY: all three are live, and only cells of `heap` will point to them.
-        let (form, entry @ [key, value]) = unsafe { self.with([key, value]) };
+        let (form, entry @ [key, _]) = unsafe { self.with([key, value]) };
         Ok(Map(match form {
-            Form::Few(few) => few.put(self, entry, order, heap)?,
+            Form::Few(few) => few.put(self.to_word(), entry, order, heap)?,
             Form::Tree(stub) => {
-                let mut trail = Trail::new();
-                let path = trail.locate(stub.root(), key, order)?;
-                if path.value() == Some(value) {
-                    return stub.unchanged(heap).map(Map);
-                }
-                stub.share();
-                with_stub(
-                    Token::NONE,
-                    heap,
+                let plain = search::with_plain_path(
+                    stub.root(),
+                    key,
                     #[inline(always)]
-                    |heap| path.put(entry, Token::NONE, order, heap),
-                )?
+                    |path| stub.put(path, entry, order, heap),
+                );
+                plain.unwrap_or_else(|| stub.locate_and_put(entry, order, heap))?
             }
         }))
     }
@@ -219,7 +215,7 @@ impl Map {
         // SAFETY: all three are live, and only cells of `heap` will point to them.
         let (form, [key, value]) = unsafe { self.with([key, value]) };
         match form {
-            Form::Few(few) => few.update(self, [key, value], order, heap),
+            Form::Few(few) => Ok(few.update(self.to_word(), [key, value], order, heap)?.map(Map)),
             Form::Tree(stub) => {
                 let mut trail = Trail::new();
                 let Some(path) = trail.find(stub.root(), key, order)? else { return Ok(None) };
@@ -247,7 +243,7 @@ impl Map {
         // SAFETY: the map and the key are live, and nothing that is read from them is kept.
         let (form, [key]) = unsafe { self.with([key]) };
         match form {
-            Form::Few(few) => few.without(key, order, heap),
+            Form::Few(few) => Ok(few.without(key, order, heap)?.map(Map)),
             Form::Tree(stub) => {
                 let mut trail = Trail::new();
                 let Some(path) = trail.find(stub.root(), key, order)? else {
@@ -264,47 +260,5 @@ impl Map {
                 })?)))
             }
         }
-    }
-}
-
-/// The persistent updates of a small map, which is `map`. No owned update consumes one.
-impl Few<'_> {
-    #[inline(always)]
-    pub(crate) fn put<O: KeyOrder, A: NodeAllocator<Error = O::Error>>(
-        self,
-        map: Map,
-        entry @ [key, value]: Entry,
-        order: &O,
-        heap: &mut A,
-    ) -> Result<Word, O::Error> {
-        match self.position(key, order)? {
-            Ok(at) => Ok(self.replace(at, value, heap)?.unwrap_or(map.0)),
-            Err(at) if self.len() < MAX_ENTRIES => self.insert(at, entry, heap),
-            Err(at) => with_stub(Token::NONE, heap, |heap| {
-                self.grow((at, entry), Token::NONE, order, heap)
-            }),
-        }
-    }
-
-    #[inline(always)]
-    pub(crate) fn update<O: KeyOrder, A: NodeAllocator<Error = O::Error>>(
-        self,
-        map: Map,
-        [key, value]: Entry,
-        order: &O,
-        heap: &mut A,
-    ) -> Result<Option<Map>, O::Error> {
-        let Some(at) = self.find(key, order)? else { return Ok(None) };
-        Ok(Some(self.replace(at, value, heap)?.map_or(map, Map)))
-    }
-
-    #[inline(always)]
-    pub(crate) fn without<O: KeyOrder, A: NodeAllocator<Error = O::Error>>(
-        self,
-        key: Live,
-        order: &O,
-        heap: &mut A,
-    ) -> Result<Option<Map>, O::Error> {
-        self.find(key, order)?.map(|at| self.remove(at, heap).map(Map)).transpose()
     }
 }

@@ -60,7 +60,9 @@ impl Map {
         // SAFETY: all are live, and the map is this heap's to consume.
         let (form, entry @ [key, value]) = unsafe { self.with([key, value]) };
         let stub = match form {
-            Form::Few(few) => return few.put(self, entry, order, heap).map(Map::from_word),
+            Form::Few(few) => {
+                return few.put(self.to_word(), entry, order, heap).map(Map::from_word);
+            }
             Form::Tree(stub) => stub,
         };
         let mut trail = Trail::new();
@@ -88,7 +90,9 @@ impl Map {
         // SAFETY: all are live, and the map is this heap's to consume.
         let (form, entry @ [key, value]) = unsafe { self.with([key, value]) };
         let stub = match form {
-            Form::Few(few) => return few.update(self, entry, order, heap),
+            Form::Few(few) => {
+                return Ok(few.update(self.to_word(), entry, order, heap)?.map(Map::from_word));
+            }
             Form::Tree(stub) => stub,
         };
         let mut trail = Trail::new();
@@ -122,7 +126,11 @@ impl Map {
         unsafe {
             let (form, [key, value]) = self.with([key, value]);
             let stub = match form {
-                Form::Few(few) => return few.update(self, [key, value], order, heap),
+                Form::Few(few) => {
+                    return Ok(few
+                        .update(self.to_word(), [key, value], order, heap)?
+                        .map(Map::from_word));
+                }
                 Form::Tree(stub) => stub,
             };
             let token = stub.current_token(tokens).map(Token::number);
@@ -181,7 +189,7 @@ impl Map {
         // SAFETY: all are live, and the map is this heap's to consume.
         let (form, [key]) = unsafe { self.with([key]) };
         let stub = match form {
-            Form::Few(few) => return few.without(key, order, heap),
+            Form::Few(few) => return Ok(few.without(key, order, heap)?.map(Map::from_word)),
             Form::Tree(stub) => stub,
         };
         let mut trail = Trail::new();

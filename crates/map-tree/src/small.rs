@@ -1,25 +1,31 @@
 //! Searching and changing maps of up to 32 entries.
 
-use std::{mem::MaybeUninit, ops::Range};
+use std::ops::Range;
 
 use term_abi::layout::map::MAX_ENTRIES;
 use term_abi::{Word, word};
 
-use crate::build;
+use crate::build::Plan;
 use crate::cell::{Flat, Node, Shaped, Small};
 use crate::entries::Entries;
 use crate::host::{KeyOrder, NodeAllocator};
 use crate::live::{Entry, Live, Position};
 use crate::tokens::Token;
 
-/// Where this very word is.
+/// Where this very word is, and the last word of its item.
 #[inline(always)]
-fn scan<const N: usize>(items: &[[Live; N]], key: Live) -> Option<usize> {
+fn scan<const N: usize>(items: &[[Live; N]], key: Live) -> Option<(usize, Live)> {
     // Groups of a fixed size unroll into a comparison and a branch for each key.
     let (groups, rest) = items.as_chunks::<4>();
-    let within = |items: &[[Live; N]]| items.iter().position(|item| item[0] == key);
-    let grouped = groups.iter().enumerate().find_map(|(at, group)| Some(4 * at + within(group)?));
-    grouped.or_else(|| Some(4 * groups.len() + within(rest)?))
+    for (number, group) in groups.iter().enumerate() {
+        for (at, item) in group.iter().enumerate() {
+            if item[0] == key {
+                return Some((4 * number + at, item[N - 1]));
+            }
+        }
+    }
+    let at = rest.iter().position(|item| item[0] == key)?;
+    Some((4 * groups.len() + at, rest[at][N - 1]))
 }
 
 #[inline(never)]
@@ -39,24 +45,27 @@ fn position<O: KeyOrder, const N: usize>(
     order: &O,
 ) -> Result<Position, O::Error> {
     if word::is_immediate(key.word())
-        && let Some(at) = scan(items, key)
+        && let Some((at, _)) = scan(items, key)
     {
         return Ok(Ok(at));
     }
     bisect(items, key, order)
 }
 
-/// Where the key is.
+/// Where the key is, and its value.
 #[inline(always)]
-fn find<O: KeyOrder, const N: usize>(
-    items: &[[Live; N]],
+fn find<'a, O: KeyOrder, const N: usize>(
+    map: impl Small<'a, N>,
     key: Live,
     order: &O,
-) -> Result<Option<usize>, O::Error> {
+) -> Result<Option<(usize, Live)>, O::Error> {
     if word::is_immediate(key.word()) {
-        return Ok(scan(items, key));
+        // In a flat map the value stands beside its key.
+        return Ok(
+            scan(map.keys(), key).map(|(at, last)| (at, if N == 2 { last } else { map.value(at) }))
+        );
     }
-    Ok(bisect(items, key, order)?.ok())
+    Ok(bisect(map.keys(), key, order)?.ok().map(|at| (at, map.value(at))))
 }
 
 /// A copy with another value at `at`, or `None` if that is its value already.
@@ -86,25 +95,45 @@ fn replace_many<
     order: &O,
     heap: &mut A,
 ) -> Result<Option<Word>, O::Error> {
-    let mut values = [MaybeUninit::<Live>::uninit(); MAX_ENTRIES];
-    let mut changed = 0u32;
-    for &[key, value] in updates {
-        let Some(at) = find(map.keys(), key, order)? else { return Ok(None) };
-        values[at % MAX_ENTRIES].write(value);
-        changed = changed & !(1 << at) | u32::from(value != map.value(at)) << at;
+    if updates.len() > MAX_ENTRIES {
+        return replace_repeated((map, same), updates, order, heap);
     }
-    if changed == 0 {
-        return Ok(Some(same));
+    let (mut places, mut differences) = ([0; MAX_ENTRIES], 0);
+    for (place, &[key, value]) in places.iter_mut().zip(updates) {
+        let Some((at, old)) = find(map, key, order)? else { return Ok(None) };
+        (*place, differences) = (S::value_slot(at) as u32, differences | value.word() ^ old.word());
     }
     let change = |slots: &mut [Live]| {
-        while changed != 0 {
-            let at = changed.trailing_zeros() as usize;
-            // SAFETY: a bit is set only after the value at its position is written.
-            slots[S::value_slot(at)] = unsafe { values[at].assume_init() };
-            changed &= changed - 1;
-        }
+        places.iter().zip(updates).for_each(|(&place, &[_, value])| slots[place as usize] = value);
     };
-    map.copy(heap, change).map(Some)
+    Ok(Some(if differences == 0 { same } else { map.copy(heap, change)? }))
+}
+
+/// [`replace_many`] with more updates than a small map has keys.
+#[cold]
+fn replace_repeated<
+    'a,
+    S: Small<'a, N>,
+    O: KeyOrder,
+    A: NodeAllocator<Error = O::Error>,
+    const N: usize,
+>(
+    (map, same): (S, Word),
+    updates: &[Entry],
+    order: &O,
+    heap: &mut A,
+) -> Result<Option<Word>, O::Error> {
+    let slots = &mut [Live::NIL; 2 * MAX_ENTRIES][..map.slots().len()];
+    slots.copy_from_slice(map.slots());
+    for &[key, value] in updates {
+        let Some((at, _)) = find(map, key, order)? else { return Ok(None) };
+        slots[S::value_slot(at)] = value;
+    }
+    Ok(Some(if slots == map.slots() {
+        same
+    } else {
+        map.copy(heap, |to| to.copy_from_slice(slots))?
+    }))
 }
 
 /// A live map of up to 32 entries. One that changes only values keeps its form; any other is flat.
@@ -145,12 +174,12 @@ impl Few<'_> {
 
     #[inline(always)]
     pub(crate) fn get<O: KeyOrder>(self, key: Live, order: &O) -> Result<Option<Live>, O::Error> {
-        either!(self, |map| Ok(find(map.keys(), key, order)?.map(|at| map.value(at))))
+        either!(self, |map| Ok(find(map, key, order)?.map(|(_, value)| value)))
     }
 
     #[inline(always)]
     pub(crate) fn find<O: KeyOrder>(self, key: Live, order: &O) -> Result<Option<usize>, O::Error> {
-        either!(self, |map| find(map.keys(), key, order))
+        either!(self, |map| Ok(find(map, key, order)?.map(|(at, _)| at)))
     }
 
     #[inline(always)]
@@ -217,7 +246,7 @@ impl Few<'_> {
             entries[..at].copy_from_slice(&old[..at]);
             entries[at + 1..].copy_from_slice(&old[at..]);
         });
-        build::tree(&entries, token, order, heap)
+        Plan::of(&entries, order).tree(&entries, token, order, heap)
     }
 
     #[inline]

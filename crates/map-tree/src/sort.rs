@@ -19,8 +19,8 @@ const REPLACED: Word = Word::MAX;
 /// How many bytes of the keys each round looks at.
 const ROUNDS: [usize; 4] = [120, MAX_BYTES, MAX_BYTES, MAX_BYTES];
 
-/// Fewer keys than this are compared sooner than numbered.
-const FEW: usize = 4;
+/// No more keys than this are compared sooner than their bytes are made.
+pub(crate) const FEW: usize = 8;
 
 /// Whether the keys strictly ascend.
 #[inline]
@@ -34,6 +34,67 @@ pub(crate) fn ascends<O: KeyOrder, const N: usize>(
         }
     }
     Ok(true)
+}
+
+/// A number for each key if all are small integers, all are atoms or all have a cell prefix, with `first` among them.
+#[inline(always)]
+fn number_by_word(key: Live, first: Live, order: &impl KeyOrder) -> Option<u64> {
+    if word::is_small(first.word()) {
+        word::is_small(key.word())
+            .then_some(((key.word() ^ isize::MIN as Word) as u64) << (64 - Word::BITS))
+    } else if word::is_atom(first.word()) {
+        key.atom_prefix(order)
+    } else {
+        key.cell_prefix(order).map(|prefix| (prefix as u64) << (64 - Word::BITS))
+    }
+}
+
+/// The indices of the entries in key order, if they are [few](FEW) and their numbers by word all differ.
+#[inline(always)]
+pub(crate) fn permutation(
+    entries: &[Entry],
+    order: &impl KeyOrder,
+) -> Option<impl ExactSizeIterator<Item = usize>> {
+    // Each number gives its last bits to its index. Unused places sort last.
+    const INDEX: u64 = FEW as u64 - 1;
+    let mut all = [u64::MAX; FEW];
+    if entries.len() > FEW {
+        return None;
+    }
+    for ((to, &[key, _]), index) in all.iter_mut().zip(entries).zip(0..) {
+        *to = number_by_word(key, entries[0][0], order)? & !INDEX | index;
+    }
+    // A sorting network, whose fixed places stay in registers and need no branch.
+    macro_rules! exchange {
+        ($($low:literal $high:literal),*) => {$(
+            (all[$low], all[$high]) = (all[$low].min(all[$high]), all[$low].max(all[$high]));
+        )*};
+    }
+    exchange!(0 1, 2 3, 0 2, 1 3, 1 2, 4 5);
+    exchange!(6 7, 4 6, 5 7, 5 6, 0 4, 1 5, 2 6, 3 7, 2 4, 3 5, 1 2, 3 4, 5 6);
+    let sorted = all.into_iter().take(entries.len());
+    let differ = (1..FEW).all(|at| at >= entries.len() || all[at - 1] ^ all[at] > INDEX);
+    differ.then(|| sorted.map(|number| (number & INDEX) as usize))
+}
+
+/// Like [`sorted`], for [few](FEW) entries.
+#[inline(always)]
+pub(crate) fn insert_each<'a, O: KeyOrder>(
+    entries: &[Entry],
+    room: &'a mut [Entry; FEW],
+    order: &O,
+) -> Result<&'a [Entry], O::Error> {
+    let mut len = 0;
+    for &entry in entries {
+        match entry[0].bisect(&room[..len], order)? {
+            Ok(at) => room[at] = entry,
+            Err(at) => {
+                len += 1;
+                room[at..len].iter_mut().fold(entry, |carried, to| std::mem::replace(to, carried));
+            }
+        }
+    }
+    Ok(&room[..len])
 }
 
 /// The entries in key order, with the last of equal keys, in `items`, which is as long as they are.
@@ -71,17 +132,12 @@ impl<O: KeyOrder> Sort<'_, O> {
         self.entries[index][0]
     }
 
-    /// Numbers the entries if all the keys are small integers, or all are atoms.
+    /// Numbers the entries by [word](number_by_word), if they all can be.
     #[inline(always)]
     fn number_by_words(&self, items: &mut [Item]) -> bool {
-        let are_small = self.entries.first().is_some_and(|&[key, _]| word::is_small(key.word()));
         items.iter_mut().zip(self.entries).zip(0..).all(|((item, &[key, _]), index)| {
-            let number = if are_small {
-                word::is_small(key.word()).then_some(key.word() ^ isize::MIN as Word)
-            } else {
-                key.atom_prefix(self.order).map(|prefix| (prefix >> (64 - Word::BITS)) as Word)
-            };
-            number.map(|number| *item = [number, index]).is_some()
+            let number = number_by_word(key, self.key(0), self.order);
+            number.map(|number| *item = [(number >> (64 - Word::BITS)) as Word, index]).is_some()
         })
     }
 
@@ -107,7 +163,7 @@ impl<O: KeyOrder> Sort<'_, O> {
     fn by_bytes(&self, items: &mut [Item], rounds: &[usize]) -> Result<(), O::Error> {
         match rounds {
             [reach, later @ ..]
-                if items.len() >= FEW && self.number_by_bytes(items, *reach).is_some() =>
+                if items.len() > FEW / 2 && self.number_by_bytes(items, *reach).is_some() =>
             {
                 self.by_numbers(items, later)
             }

@@ -85,7 +85,7 @@ fn verify_map<O: KeyOrder>(
         Some(Kind::TreeMap) => {
             (words(map)[tree_map::ROOT], Some(words(map)[tree_map::COUNT].word()))
         }
-        _ if Node::new(map).is_some() => (map, None),
+        _ if Node::is_kind_of(map.header()) => (map, None),
         _ if word::has_kind(map.header(), Kind::Map) => {
             return Err(Stop::Fault("a flat map has a wrong size"));
         }
@@ -99,21 +99,17 @@ fn verify_map<O: KeyOrder>(
     require(root.count() > MAX_ENTRIES, "a tree is small enough to be flat")?;
     verify_tree(root, order, first_visit)?;
     let Some(cell) = root.directory() else { return Ok(()) };
-    require(Directory::fits(cell, root.count()), "a tree has a wrong directory")?;
     let is_right =
-        !first_visit(cell.word()) || Directory::of(root).is_some_and(|all| all.describes(root));
+        !first_visit(cell.word()) || Directory::describes(cell, root, order).map_err(Stop::Host)?;
     require(is_right, "a tree has a wrong directory")
 }
 
 /// The node that a word names, if it is one with `min_keys` or more. Only a root has a directory.
 fn node<E>(cell: Live, min_keys: usize) -> Result<Node, Stop<E>> {
-    let node = Node::new(cell).ok_or(Stop::Fault("a child of a map is not a node"))?;
-    let fits = sized_kind(cell).is_some() && node.len() >= min_keys;
-    require(
-        fits && (min_keys < MIN_KEYS || node.directory().is_none()),
-        "a map node has too few or too many keys",
-    )?;
-    Ok(node)
+    require(Node::is_kind_of(cell.header()), "a child of a map is not a node")?;
+    let fits =
+        |node: &Node| node.len() >= min_keys && (min_keys < MIN_KEYS || node.directory().is_none());
+    Node::new(cell).filter(fits).ok_or(Stop::Fault("a map node has too few or too many keys"))
 }
 
 /// The height of a node and the last key below it.

@@ -1,6 +1,6 @@
 //! Maps of up to 32 entries. Such a map is never changed: every update writes a new one.
 
-use std::slice;
+use std::{mem::MaybeUninit, slice};
 
 use term_abi::layout::map::MAX_ENTRIES;
 use term_abi::{Kind, Word, word};
@@ -14,11 +14,19 @@ use crate::tokens::Token;
 #[derive(Clone, Copy)]
 pub(crate) struct Flat<'a>(pub(crate) &'a [Entry]);
 
-/// A live map with a tuple of keys.
+/// The slots of a live map with a tuple of keys: the tuple and then the values.
 #[derive(Clone, Copy)]
-pub(crate) struct Shaped<'a> {
-    /// The tuple and then the values.
-    slots: &'a [Live],
+pub(crate) struct Shaped<'a>(pub(crate) &'a [Live]);
+
+/// The words after a cell's header.
+///
+/// # Safety
+///
+/// All are traced, and the cell stays live while the result is used.
+#[inline(always)]
+pub(crate) unsafe fn slots<'a>(cell: *const Word) -> &'a [Live] {
+    // SAFETY: the header counts the words that follow it.
+    unsafe { slice::from_raw_parts(cell.add(1).cast(), word::count(*cell)) }
 }
 
 /// A map of either small form.
@@ -47,32 +55,31 @@ pub(crate) trait Small<'a, const N: usize>: Copy {
         change: impl FnOnce(&mut [Live]),
     ) -> Result<Word, A::Error> {
         let len = self.slots().len();
-        let cell = Space::new(1 + len, Token::NONE, heap)?.cell(Self::KIND, &[], [self.slots()]);
+        let mut space = Space::new(1 + len, Token::NONE, heap)?;
+        let cell = space.address().as_ptr();
+        space.cell(Self::KIND, &[], [self.slots()]);
         // SAFETY: the slots were just written, and nothing else has seen the cell.
         change(unsafe { slice::from_raw_parts_mut(cell.add(1).cast(), len) });
         Ok(word::boxed(cell))
     }
 }
 
-/// The words after a cell's header.
-///
-/// # Safety
-///
-/// All are traced, and the cell stays live while the result is used.
-#[inline(always)]
-unsafe fn slots<'a>(cell: *const Word) -> &'a [Live] {
-    // SAFETY: the header counts the words that follow it.
-    unsafe { slice::from_raw_parts(cell.add(1).cast(), word::count(*cell)) }
-}
-
 impl Flat<'_> {
-    /// # Safety
-    ///
-    /// The cell is a flat map that stays live while the result is used.
+    /// Writes the flat map of these entries.
     #[inline(always)]
-    pub(crate) unsafe fn new(cell: *const Word) -> Self {
-        // SAFETY: the keys and values of a flat map are all its slots.
-        Flat(unsafe { slots(cell) }.as_chunks().0)
+    pub(crate) fn collect<A: NodeAllocator>(
+        entries: impl ExactSizeIterator<Item = Entry>,
+        heap: &mut A,
+    ) -> Result<Word, A::Error> {
+        let words = 2 * entries.len();
+        let mut space = Space::new(1 + words, Token::NONE, heap)?;
+        let map = word::boxed(space.address().as_ptr());
+        let cell = space.take(1 + words);
+        cell[0].write(word::header(Kind::Map, words));
+        for (to, entry) in cell[1..].as_chunks_mut().0.iter_mut().zip(entries) {
+            *to = entry.map(|word| MaybeUninit::new(word.word()));
+        }
+        Ok(map)
     }
 
     /// Writes the flat map of these runs of entries, one after another.
@@ -83,7 +90,9 @@ impl Flat<'_> {
     ) -> Result<Word, A::Error> {
         let len: usize = runs.iter().map(|run| run.len()).sum();
         let mut space = Space::new(1 + 2 * len, Token::NONE, heap)?;
-        Ok(word::boxed(space.cell(Kind::Map, &[], runs.map(|run| run.as_flattened()))))
+        let map = word::boxed(space.address().as_ptr());
+        space.cell(Kind::Map, &[], runs.map(|run| run.as_flattened()));
+        Ok(map)
     }
 }
 
@@ -112,23 +121,14 @@ impl<'a> Small<'a, 2> for Flat<'a> {
 }
 
 impl<'a> Shaped<'a> {
-    /// # Safety
-    ///
-    /// The cell is a shaped map that stays live while the result is used.
-    #[inline(always)]
-    pub(crate) unsafe fn new(cell: *const Word) -> Self {
-        // SAFETY: the tuple and the values of a shaped map are all its slots.
-        Shaped { slots: unsafe { slots(cell) } }
-    }
-
     #[inline(always)]
     pub(crate) fn tuple(self) -> Live {
-        self.slots[0]
+        self.0[0]
     }
 
     #[inline(always)]
     pub(crate) fn values(self) -> &'a [Live] {
-        &self.slots[1..]
+        &self.0[1..]
     }
 
     /// The entries, as a flat map has them.
@@ -150,7 +150,7 @@ impl<'a> Small<'a, 1> for Shaped<'a> {
 
     #[inline(always)]
     fn slots(self) -> &'a [Live] {
-        self.slots
+        self.0
     }
 
     #[inline(always)]

@@ -3,11 +3,13 @@
 mod directory;
 mod flat;
 mod node;
+mod node_mut;
 mod space;
 mod stub;
 
-pub(crate) use directory::Directory;
-pub(crate) use flat::{Flat, Shaped, Small};
-pub(crate) use node::{MAX_DEPTH, Node, NodeMut, Routes, node_words};
+pub(crate) use directory::{Answer, Directory};
+pub(crate) use flat::{Flat, Shaped, Small, slots};
+pub(crate) use node::{MAX_DEPTH, Node, node_words};
+pub(crate) use node_mut::{NodeMut, Parts, Routes};
 pub(crate) use space::Space;
 pub(crate) use stub::{Stub, WithStub, with_stub};

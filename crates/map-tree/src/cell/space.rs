@@ -38,16 +38,17 @@ impl Space {
     }
 
     /// Writes a cell: a header, the `untraced` words, and the runs of slots one after another.
+    /// Returns the header.
     #[inline(always)]
     pub(super) fn cell<const N: usize>(
         &mut self,
         kind: Kind,
         untraced: &[Word],
         runs: [&[Live]; N],
-    ) -> *mut Word {
+    ) -> Word {
         let (start, slots) = (self.next.as_ptr(), runs.iter().map(|run| run.len()).sum::<usize>());
         let cell = self.take(1 + untraced.len() + slots);
-        cell[0].write(word::header(kind, untraced.len() + slots));
+        let header = *cell[0].write(word::header(kind, untraced.len() + slots));
         cell[1..][..untraced.len()].write_copy_of_slice(untraced);
         let mut to = start.wrapping_add(1 + untraced.len()).cast::<Live>();
         for run in runs {
@@ -55,18 +56,11 @@ impl Space {
             unsafe { to.copy_from_nonoverlapping(run.as_ptr(), run.len()) };
             to = to.wrapping_add(run.len());
         }
-        start
+        header
     }
 
-    /// Zeroes the words that are left, so that the heap can be walked before they are used.
-    pub(crate) fn make_filler(&mut self) {
-        let (next, left) = (self.next, self.left);
-        self.take(left).fill(MaybeUninit::new(0));
-        (self.next, self.left) = (next, left);
-    }
-
-    /// Leaves the rest unused. It must be [filler](Self::make_filler).
-    pub(crate) fn abandon(&mut self) {
+    /// Leaves the rest to another space.
+    pub(super) fn abandon(&mut self) {
         self.left = 0;
     }
 

@@ -8,7 +8,7 @@ use super::{relink, words_to_own};
 use crate::cell::{Node, Routes, Space, node_words};
 use crate::host::{KeyOrder, NodeAllocator};
 use crate::live::{Entry, Live};
-use crate::search::{Fit, Path};
+use crate::search::{Fit, Path, Step};
 use crate::{index::Index, tokens::Token};
 
 /// Makes an index on the path of a new key fit that key too.
@@ -26,6 +26,38 @@ fn wants_index(key: Live, order: &impl KeyOrder) -> bool {
     !word::is_small(key.word()) && order.makes_indexes()
 }
 
+/// The commonest split, with no [`Run`]: of a full leaf whose parent has room, on a path with no index.
+#[inline(never)]
+fn split_plain<A: NodeAllocator>(
+    (above, (parent, child)): (&[Step], Step),
+    (leaf, at): (Node, usize),
+    entry: Entry,
+    token: Token,
+    order: &impl KeyOrder,
+    heap: &mut A,
+) -> Result<Node, A::Error> {
+    const HALF: usize = MAX_KEYS / 2 + 1;
+    let (leaf, parent) = (leaf.known::<true>(), parent.known::<true>());
+    let words = words_for(MAX_KEYS + 1, false) + node_words(parent.len() + 1, false);
+    let space =
+        &mut Space::new(words + words_to_own::<true>(above, token, Routes::Changed), token, heap)?;
+    let longer = |old: &[Live], new| {
+        let mut all = [new; MAX_KEYS + 1];
+        all[1..].copy_from_slice(old);
+        all[..at].copy_from_slice(&old[..at]);
+        all[at] = new;
+        all
+    };
+    let (keys, values) = (longer(leaf.keys(), entry[0]), longer(leaf.slots(), entry[1]));
+    let left = space.node(true, HALF, None, [&keys[..HALF], &values[..HALF]]);
+    let right = space.node(true, MAX_KEYS + 1 - HALF, None, [&keys[HALF..], &values[HALF..]]);
+    let (old, slot) = (parent.traced(), parent.len() + child);
+    let (firsts, halves) = ([keys[0], keys[HALF]], [left.live(), right.live()]);
+    let runs = [&old[..child], &firsts, &old[child + 1..slot], &halves, &old[slot + 1..]];
+    let parent = space.node(false, parent.count() + 1, None, runs);
+    Ok(relink::<true>(above, (*parent, 1), space, order, |_, _| ()))
+}
+
 impl Path<'_> {
     /// Adds the key, or gives it another value.
     #[inline(always)]
@@ -37,22 +69,46 @@ impl Path<'_> {
         heap: &mut A,
     ) -> Result<Node, A::Error> {
         let Err(at) = self.position else { return Ok(self.replace(value, token, heap)?.0) };
-        let (old, len) = (self.leaf, self.leaf.len());
-        if len == MAX_KEYS || !old.is_indexed() && wants_index(key, order) {
-            return self.rewrite([key, value], token, order, heap);
+        let is_full = self.leaf.len() == MAX_KEYS;
+        if is_full
+            && self.is_plain
+            && let [above @ .., parent] = self.branches
+            && parent.0.len() < MAX_KEYS
+        {
+            split_plain((above, *parent), (self.leaf, at), [key, value], token, order, heap)
+        } else if is_full || !self.leaf.is_indexed() && wants_index(key, order) {
+            self.rewrite([key, value], token, order, heap)
+        } else if self.is_plain {
+            self.lengthen::<true, O, A>(at, [key, value], token, order, heap)
+        } else {
+            self.lengthen::<false, O, A>(at, [key, value], token, order, heap)
         }
+    }
+
+    /// Adds a key to a leaf that has room.
+    #[inline(always)]
+    fn lengthen<const PLAIN: bool, O: KeyOrder, A: NodeAllocator>(
+        self,
+        at: usize,
+        [key, value]: Entry,
+        token: Token,
+        order: &O,
+        heap: &mut A,
+    ) -> Result<Node, A::Error> {
+        let old = self.leaf.known::<PLAIN>();
+        let len = old.len();
         let words = node_words(len + 1, old.is_indexed())
-            + words_to_own(self.branches, token, Routes::Changed);
+            + words_to_own::<PLAIN>(self.branches, token, Routes::Changed);
         let space = &mut Space::new(words, token, heap)?;
         // The keys after the new one and the values before it lie together.
         let (before, rest) = old.traced().split_at(at);
         let (between, after) = rest.split_at(len);
         let mut leaf =
             space.node(true, len + 1, old.index(), [before, &[key], between, &[value], after]);
-        if let Some(index) = leaf.index_mut() {
+        if let Some(index) = leaf.parts().index {
             self.enter(index, len);
         }
-        Ok(relink(self.branches, (*leaf, 1), space, order, |index, len| {
+        Ok(relink::<PLAIN>(self.branches, (*leaf, 1), space, order, |index, len| {
             admit(index, len, self.fit)
         }))
     }
@@ -85,7 +141,7 @@ impl Path<'_> {
             (words, last, kept) = (words + grown_words(*parent), *parent, rest);
         }
         let indexed_root = indexed || last.is_indexed();
-        words += words_to_own(kept, token, Routes::Changed);
+        words += words_to_own::<false>(kept, token, Routes::Changed);
         words += if last.len() == MAX_KEYS { node_words(2, indexed_root) } else { 0 };
         let space = &mut Space::new(words, token, heap)?;
 
@@ -98,12 +154,12 @@ impl Path<'_> {
         loop {
             let (left, right) = run.write(space, order);
             let Some(right) = right else {
-                return Ok(relink(kept, (left, 1), space, order, |index, len| {
+                return Ok(relink::<false>(kept, (left, 1), space, order, |index, len| {
                     admit(index, len, self.fit)
                 }));
             };
             let Some(&(parent, at)) = parents.next() else {
-                run = Run::above(left, right, indexed_root);
+                run = Run::above([left, right], indexed_root);
                 continue;
             };
             run = Run::of(parent, indexed);

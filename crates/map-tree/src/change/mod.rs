@@ -7,52 +7,59 @@ mod insert;
 mod remove;
 mod run;
 
-use crate::cell::{Node, NodeMut, Routes, Space};
+pub(crate) use run::{Run, words_for};
+
+use crate::cell::{Node, NodeMut, Parts, Routes, Space};
 use crate::host::{KeyOrder, NodeAllocator};
 use crate::search::{Path, Step};
-use crate::{index::Index, live::Live, tokens::Token};
+use crate::{
+    index::Index,
+    live::{Entry, Live},
+    tokens::Token,
+};
 
 #[inline(always)]
-fn words_to_own(branches: &[Step], token: Token, routes: Routes) -> usize {
-    branches.iter().map(|(node, _)| node.words_to_own(token, routes)).sum()
+fn words_to_own<const PLAIN: bool>(branches: &[Step], token: Token, routes: Routes) -> usize {
+    branches.iter().map(|(node, _)| node.known::<PLAIN>().words_to_own(token, routes)).sum()
 }
 
 impl NodeMut {
-    /// Makes `child` the one at `at`. All its keys have the first bytes that the index skips.
+    /// Puts a child and its first key at `at`. All its keys have the first bytes that the index skips.
     #[inline(always)]
-    fn set_child(&mut self, at: usize, child: Node, order: &impl KeyOrder) {
-        let (key, (keys, slots)) = (child.first_key(), self.parts());
-        slots[at] = child.live();
-        if keys[at] != key {
-            keys[at] = key;
-            if let Some(index) = self.index_mut() {
-                index.set(at, key, order);
-            }
+    fn set_child(&mut self, at: usize, [key, child]: Entry, order: &impl KeyOrder) {
+        let Parts { keys, slots, index, .. } = self.parts();
+        slots[at] = child;
+        if std::mem::replace(&mut keys[at], key) != key
+            && let Some(index) = index
+        {
+            index.set(at, key, order);
         }
     }
 }
 
-/// Links `child`, which has `gain` entries more than the one it replaces, into the last of the
+/// Links `top`, which has `gain` entries more than the one it replaces, into the last of the
 /// branches, and that into the one before, up to the root. `adapt` gets each index and its length first.
+/// With `PLAIN`, no node has an index.
 #[inline(always)]
-fn relink(
+fn relink<const PLAIN: bool>(
     branches: &[Step],
-    (mut child, gain): (Node, isize),
+    (mut top, gain): (Node, isize),
     space: &mut Space,
     order: &impl KeyOrder,
     adapt: impl Fn(&mut Index, usize),
 ) -> Node {
+    let mut child = top.entry();
     for &(old, at) in branches.iter().rev() {
-        let (count, len) = (old.count().wrapping_add_signed(gain), old.len());
-        let mut branch = space.own(old, Routes::Changed);
-        branch.set_count(count);
-        if let Some(index) = branch.index_mut() {
-            adapt(index, len);
+        let mut branch = space.own(old.known::<PLAIN>(), Routes::Changed);
+        let Parts { count, index, keys, .. } = branch.parts();
+        *count = count.wrapping_add_signed(gain);
+        if let Some(index) = index {
+            adapt(index, keys.len());
         }
         branch.set_child(at, child, order);
-        child = *branch;
+        (top, child) = (*branch, branch.entry());
     }
-    child
+    top
 }
 
 impl Path<'_> {
@@ -66,18 +73,18 @@ impl Path<'_> {
     ) -> Result<(Node, Node), A::Error> {
         if let Some(mut leaf) = self.leaf.owned(token) {
             // The branches above an owned leaf name it already.
-            leaf.parts().1[self.at()] = value;
+            leaf.parts().slots[self.at()] = value;
             return Ok((self.root(), self.leaf));
         }
         let words = self.leaf.words_to_own(token, Routes::Kept)
-            + words_to_own(self.branches, token, Routes::Kept);
+            + words_to_own::<false>(self.branches, token, Routes::Kept);
         let space = &mut Space::new(words, token, heap)?;
         let mut leaf = space.own(self.leaf, Routes::Kept);
-        leaf.parts().1[self.at()] = value;
+        leaf.parts().slots[self.at()] = value;
         let mut child = *leaf;
         for &(branch, at) in self.branches.iter().rev() {
             let mut branch = space.own(branch, Routes::Kept);
-            branch.parts().1[at] = child.live();
+            branch.parts().slots[at] = child.live();
             child = *branch;
         }
         Ok((child, *leaf))

@@ -6,7 +6,7 @@ use term_abi::layout::map_node::{MAX_KEYS, MIN_KEYS};
 
 use super::run::{Run, words_for};
 use super::{relink, words_to_own};
-use crate::cell::{Flat, Node, NodeMut, Routes, Space, node_words};
+use crate::cell::{Flat, Node, NodeMut, Parts, Routes, Space, node_words};
 use crate::host::{KeyOrder, NodeAllocator};
 use crate::search::{Path, Step};
 use crate::{entries::Entries, live::Live, tokens::Token};
@@ -27,18 +27,18 @@ fn words_without(node: Node, token: Token) -> usize {
 fn without(node: Node, at: usize, token: Token, space: &mut Space) -> NodeMut {
     let (len, count) = (node.len(), node.count() - 1);
     let mut shorter = if let Some(mut owned) = node.owned(token) {
-        let (keys, slots) = owned.parts();
-        keys.copy_within(at + 1..len, at);
-        slots.copy_within(at + 1..len, at);
+        let Parts { keys, slots, .. } = owned.parts();
+        keys.copy_within(at + 1.., at);
+        slots.copy_within(at + 1.., at);
         owned.truncate(len - 1);
-        owned.set_count(count);
+        *owned.parts().count = count;
         owned
     } else {
         let all = node.traced();
         let runs = [&all[..at], &all[at + 1..len + at], &all[len + at + 1..2 * len]];
         space.node(node.is_leaf(), count, node.index(), runs)
     };
-    if let Some(index) = shorter.index_mut() {
+    if let Some(index) = shorter.parts().index {
         index.remove(at);
     }
     shorter
@@ -74,11 +74,11 @@ impl Path<'_> {
         if self.leaf.len() == MIN_KEYS {
             return self.rebalance(token, order, heap);
         }
-        let words =
-            words_without(self.leaf, token) + words_to_own(self.branches, token, Routes::Changed);
+        let words = words_without(self.leaf, token)
+            + words_to_own::<false>(self.branches, token, Routes::Changed);
         let space = &mut Space::new(words, token, heap)?;
         let leaf = without(self.leaf, self.at(), token, space);
-        Ok(relink(self.branches, (*leaf, -1), space, order, |_, _| ()))
+        Ok(relink::<false>(self.branches, (*leaf, -1), space, order, |_, _| ()))
     }
 
     /// The words that [`rebalance`](Self::rebalance) writes.
@@ -91,12 +91,12 @@ impl Path<'_> {
             let len = MIN_KEYS - 1 + other.len();
             words += words_for(len, node.is_indexed() || other.is_indexed());
             if len > MAX_KEYS {
-                return words + words_to_own(above, token, Routes::Changed);
+                return words + words_to_own::<false>(above, token, Routes::Changed);
             }
             (node, above) = (step.0, rest);
         }
         let top = if node.len() == 2 { 0 } else { words_without(node, token) };
-        words + top + words_to_own(above, token, Routes::Changed)
+        words + top + words_to_own::<false>(above, token, Routes::Changed)
     }
 
     /// Removes the key from a leaf that is half full. A node that falls below that shares the keys of a
@@ -118,8 +118,8 @@ impl Path<'_> {
             let (left, right) = both.write(space, order);
             let mut top = if let Some(right) = right {
                 let mut top = space.own(parent, Routes::Changed);
-                top.set_child(first + 1, right, order);
-                top.set_count(top.count() - 1);
+                top.set_child(first + 1, right.entry(), order);
+                *top.parts().count -= 1;
                 top
             } else if parent.len() == 2 {
                 return Ok(left);
@@ -131,8 +131,14 @@ impl Path<'_> {
                 run.remove(first + 1);
                 continue;
             };
-            top.set_child(first, left, order);
-            return Ok(relink(&self.branches[..depth], (*top, -1), space, order, |_, _| ()));
+            top.set_child(first, left.entry(), order);
+            return Ok(relink::<false>(
+                &self.branches[..depth],
+                (*top, -1),
+                space,
+                order,
+                |_, _| (),
+            ));
         }
         unreachable!("the root has no neighbour to join")
     }

@@ -3,60 +3,81 @@
 use term_abi::layout::map_node::MAX_KEYS;
 
 use crate::cell::{Node, NodeMut, Space, node_words};
-use crate::{host::KeyOrder, index::Index, live::Live};
+use crate::host::KeyOrder;
+use crate::index::{Digest, Index};
+use crate::live::{Entry, Live};
 
 /// The size of the one or two nodes that hold `len` keys.
 #[inline(always)]
-pub(super) fn words_for(len: usize, indexed: bool) -> usize {
+pub(crate) fn words_for(len: usize, indexed: bool) -> usize {
     node_words(len, indexed) + if len > MAX_KEYS { node_words(0, indexed) } else { 0 }
 }
 
-pub(super) struct Run {
+pub(crate) struct Run {
     keys: [Live; 2 * MAX_KEYS],
     slots: [Live; 2 * MAX_KEYS],
-    pub(super) len: usize,
+    pub(crate) len: usize,
     leaf: bool,
     /// `None` if the new nodes get none.
-    pub(super) index: Option<Index<{ 2 * MAX_KEYS }>>,
+    pub(crate) index: Option<Index<{ 2 * MAX_KEYS }>>,
 }
 
 impl Run {
-    /// The new nodes have an index if this one has, or if `indexed`.
-    #[inline]
-    pub(super) fn of(node: Node, indexed: bool) -> Run {
-        let index =
-            node.index().map(|index| index.part(0..MAX_KEYS)).or(indexed.then_some(Index::BLANK));
-        let mut run = Run {
+    #[inline(always)]
+    pub(crate) fn empty(leaf: bool, indexed: bool) -> Run {
+        Run {
             keys: [Live::NIL; _],
             slots: [Live::NIL; _],
             len: 0,
-            leaf: node.is_leaf(),
-            index,
-        };
+            leaf,
+            index: indexed.then_some(Index::BLANK),
+        }
+    }
+
+    /// The new nodes have an index if this one has, or if `indexed`.
+    #[inline(always)]
+    pub(crate) fn of(node: Node, indexed: bool) -> Run {
+        let mut run = Run::empty(node.is_leaf(), indexed);
+        if let Some(index) = node.index() {
+            run.index = Some(index.part(0..MAX_KEYS));
+        }
         run.splice(0, node.keys(), node.slots());
         run
     }
 
-    /// The root above two nodes.
-    pub(super) fn above(left: Node, right: Node, indexed: bool) -> Run {
-        let index = indexed.then_some(Index::BLANK);
-        let mut run =
-            Run { keys: [Live::NIL; _], slots: [Live::NIL; _], len: 0, leaf: false, index };
-        run.splice(0, &[left.first_key(), right.first_key()], &[left.live(), right.live()]);
+    /// The branch above some nodes.
+    pub(crate) fn above(children: impl IntoIterator<Item = Node>, indexed: bool) -> Run {
+        let mut run = Run::empty(false, indexed);
+        children.into_iter().for_each(|child| run.push(child.entry(), 0));
         run
+    }
+
+    pub(crate) fn first_key(&self) -> Option<Live> {
+        self.keys[..self.len].first().copied()
+    }
+
+    #[inline(always)]
+    pub(crate) fn push(&mut self, [key, slot]: Entry, digest: Digest) {
+        (self.keys[self.len], self.slots[self.len]) = (key, slot);
+        if let Some(index) = &mut self.index {
+            index.put(self.len, digest);
+        }
+        self.len += 1;
     }
 
     /// Leaves the index to the caller.
     #[inline]
-    pub(super) fn splice(&mut self, at: usize, keys: &[Live], slots: &[Live]) {
+    pub(crate) fn splice(&mut self, at: usize, keys: &[Live], slots: &[Live]) {
         for (words, new) in [(&mut self.keys, keys), (&mut self.slots, slots)] {
-            words.copy_within(at..self.len, at + new.len());
+            if at < self.len {
+                words.copy_within(at..self.len, at + new.len());
+            }
             words[at..at + new.len()].copy_from_slice(new);
         }
         self.len += keys.len();
     }
 
-    pub(super) fn remove(&mut self, at: usize) {
+    pub(crate) fn remove(&mut self, at: usize) {
         self.keys.copy_within(at + 1..self.len, at);
         self.slots.copy_within(at + 1..self.len, at);
         self.len -= 1;
@@ -65,14 +86,14 @@ impl Run {
         }
     }
 
-    pub(super) fn set_child(&mut self, at: usize, child: Node, order: &impl KeyOrder) {
+    pub(crate) fn set_child(&mut self, at: usize, child: Node, order: &impl KeyOrder) {
         if let Some(index) = self.index.as_mut().filter(|_| self.keys[at] != child.first_key()) {
             index.set(at, child.first_key(), order);
         }
         (self.keys[at], self.slots[at]) = (child.first_key(), child.live());
     }
 
-    pub(super) fn insert_child(&mut self, at: usize, child: Node, order: &impl KeyOrder) {
+    pub(crate) fn insert_child(&mut self, at: usize, child: Node, order: &impl KeyOrder) {
         self.splice(at, &[child.first_key()], &[child.live()]);
         if let Some(index) = &mut self.index {
             index.insert(at, 0);
@@ -81,7 +102,7 @@ impl Run {
     }
 
     /// Takes in the contents of the next node.
-    pub(super) fn append(&mut self, next: &Run, order: &impl KeyOrder) {
+    pub(crate) fn append(&mut self, next: &Run, order: &impl KeyOrder) {
         match (&mut self.index, next.index) {
             (Some(index), Some(other)) => {
                 index.append(other, [self.len, next.len], [self.keys[0], next.keys[0]], order);
@@ -93,7 +114,7 @@ impl Run {
     }
 
     /// Writes one node, or two even ones if the keys are too many, in [`words_for`] words.
-    pub(super) fn write(&self, space: &mut Space, order: &impl KeyOrder) -> (Node, Option<Node>) {
+    pub(crate) fn write(&self, space: &mut Space, order: &impl KeyOrder) -> (Node, Option<Node>) {
         let mut node = |from: usize, to: usize| {
             let index = self.index.as_ref().map(|index| index.part(from..to));
             let runs = [&self.keys[from..to], &self.slots[from..to]];
@@ -117,16 +138,16 @@ impl NodeMut {
     #[inline]
     pub(crate) fn recount(&mut self) {
         if !self.is_leaf() {
-            self.set_count((0..self.len()).map(|at| self.child(at).count()).sum());
+            *self.parts().count = (0..self.len()).map(|at| self.child(at).count()).sum();
         }
     }
 
     /// Works out the index, if the node has one, from its keys.
     #[inline]
     pub(crate) fn reindex(&mut self, order: &impl KeyOrder) {
-        let node = **self;
-        if let Some(index) = self.index_mut() {
-            *index = Index::of(node.keys(), node.last_key(), order);
+        let new = self.is_indexed().then(|| Index::of(self.keys(), self.last_key(), order));
+        if let Some((index, new)) = self.parts().index.zip(new) {
+            *index = new;
         }
     }
 }

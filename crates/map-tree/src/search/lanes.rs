@@ -14,19 +14,18 @@ pub(super) trait Lanes: Copy {
     fn count(self, words: &[Live; MAX_KEYS], len: usize, key: Live) -> usize;
 }
 
-/// How many of a node's keys are at most `key`. Never more than there are, whatever they are.
+/// How many of a node's `len` keys are at most `key`. Never more than there are, whatever they are.
 #[inline(always)]
-pub(super) fn count_up_to(lanes: impl Lanes, traced: &[Live], key: Live) -> usize {
-    let len = traced.len() / 2;
+pub(super) fn count_up_to(lanes: impl Lanes, traced: &[Live], len: usize, key: Live) -> usize {
     match traced.first_chunk() {
         Some(words) => lanes.count(words, len, key),
-        None => one_by_one(&traced[..len], key),
+        // A root may have fewer. Stopping at the first greater key keeps this loop from being vectorised.
+        None => traced
+            .iter()
+            .take(len)
+            .take_while(|other| other.word() as isize <= key.word() as isize)
+            .count(),
     }
-}
-
-#[inline(always)]
-fn one_by_one(keys: &[Live], key: Live) -> usize {
-    keys.iter().map(|other| usize::from(other.word() as isize <= key.word() as isize)).sum()
 }
 
 /// The best that every processor of the target has.
@@ -41,7 +40,10 @@ impl Lanes for Baseline {
     )))]
     #[inline(always)]
     fn count(self, words: &[Live; MAX_KEYS], len: usize, key: Live) -> usize {
-        one_by_one(&words[..len], key)
+        words[..len]
+            .iter()
+            .map(|other| usize::from(other.word() as isize <= key.word() as isize))
+            .sum()
     }
 
     #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_pointer_width = "64"))]
@@ -68,9 +70,11 @@ pub(super) struct Avx2(());
 
 #[cfg(target_arch = "x86_64")]
 impl Avx2 {
+    /// With it comes the instruction that counts bits.
     #[inline(always)]
     pub(super) fn detect() -> Option<Avx2> {
-        (word::BYTES == 8 && is_x86_feature_detected!("avx2")).then_some(Avx2(()))
+        let has_both = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt");
+        (word::BYTES == 8 && has_both).then_some(Avx2(()))
     }
 }
 
@@ -91,12 +95,19 @@ impl Lanes for Avx2 {
                 _mm256_cmpgt_epi64(_mm256_loadu_si256(keys.add(2)), probe),
                 _mm256_cmpgt_epi64(_mm256_loadu_si256(keys.add(3)), probe),
             );
-            // Packing leaves two bytes a key, and interleaves the halves of each vector.
-            let in_order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
-            let bytes = _mm256_permutevar8x32_epi32(_mm256_packs_epi16(low, high), in_order);
-            u64::from(_mm256_movemask_epi8(bytes) as u32)
+            _mm256_movemask_epi8(_mm256_packs_epi16(low, high)) as u32
         };
-        (above | 1 << (2 * len)).trailing_zeros() as usize / 2
+        /// For each number of keys, one of the two bits that packing leaves of each. It interleaves
+        /// the halves of the vectors.
+        const KEYS: [u32; 2 * MAX_KEYS] = {
+            let (mut masks, mut key) = ([0; _], 0);
+            while key < MAX_KEYS {
+                masks[key + 1] = masks[key] | 1 << (key / 2 % 2 * 16 + key / 4 * 4 + key % 2 * 2);
+                key += 1;
+            }
+            masks
+        };
+        (!above & KEYS[len % KEYS.len()]).count_ones() as usize
     }
 }
 
@@ -128,7 +139,7 @@ mod tests {
             let keys: Vec<isize> = (0..len as isize).map(|n| 2 * n - 9).collect();
             let traced: Vec<_> = keys.iter().chain(&vec![slot; len]).map(|&n| live(n)).collect();
             for probe in (-11..24).chain([MIN_SMALL, MAX_SMALL]) {
-                let count = count_up_to(lanes, &traced, live(probe));
+                let count = count_up_to(lanes, &traced, len, live(probe));
                 assert_eq!(count, keys.partition_point(|&key| key <= probe), "{probe} in {len}");
             }
         }
@@ -138,6 +149,6 @@ mod tests {
     fn every_search_counts_the_keys_up_to_the_probe() {
         check(Baseline);
         #[cfg(target_arch = "x86_64")]
-        Avx2::detect().map(check);
+        Avx2::detect().into_iter().for_each(check);
     }
 }

@@ -1,5 +1,5 @@
-//! The way down a tree: by words for a small integer, by the root's directory for another
-//! immediate, and by indexes and comparisons for any key.
+//! The way down a tree: by words for a small integer, by the root's directory if it has one, and
+//! otherwise by indexes and comparisons.
 
 mod lanes;
 mod ordered;
@@ -8,23 +8,69 @@ mod words;
 
 use term_abi::word;
 
-use crate::cell::{Directory, Node};
+use crate::cell::{Answer, Directory, Node};
 use crate::{host::KeyOrder, live::Live};
 pub(crate) use path::{Fit, Path, Step, Trail};
 
 /// The value of a key.
 #[inline(always)]
 pub(crate) fn get<O: KeyOrder>(root: Node, key: Live, order: &O) -> Result<Option<Live>, O::Error> {
-    let known = if word::is_small(key.word()) {
-        words::get(root, key)
-    } else if word::is_immediate(key.word()) {
-        let place =
-            Directory::of(root).and_then(|directory| directory.find(root, key, |_, _, _| ()));
-        place.map(|place| place.map(|(leaf, _, at)| leaf.slots()[at]))
-    } else {
-        None
-    };
-    known.map_or_else(|| ordered::get(root, key, order), Ok)
+    if word::is_small(key.word())
+        && let Some(known) = words::get(root, key)
+    {
+        return Ok(known);
+    }
+    match Directory::of(root) {
+        Some(directory) if word::is_immediate(key.word()) => {
+            by_directory(directory, root, key, order)
+        }
+        Some(directory) => boxed_by_directory(directory, root, key, order),
+        None => ordered::get(root, key, order),
+    }
+}
+
+#[inline(always)]
+fn by_directory<O: KeyOrder>(
+    directory: Directory<'_>,
+    root: Node,
+    key: Live,
+    order: &O,
+) -> Result<Option<Live>, O::Error> {
+    match directory.find(root, key, order, |_, _, _| ())? {
+        Answer::At { value, .. } => Ok(Some(value)),
+        Answer::Absent => Ok(None),
+        Answer::Unknown => ordered::get(root, key, order),
+    }
+}
+
+#[inline(never)]
+fn boxed_by_directory<O: KeyOrder>(
+    directory: Directory<'_>,
+    root: Node,
+    key: Live,
+    order: &O,
+) -> Result<Option<Live>, O::Error> {
+    by_directory(directory, root, key, order)
+}
+
+/// Runs `change` on the path to a small integer, or to where it belongs, if words alone find it. The
+/// two are then compiled as one, for the best instructions that the processor has.
+#[inline(always)]
+pub(crate) fn with_plain_path<T>(
+    root: Node,
+    key: Live,
+    change: impl FnOnce(Path<'_>) -> T,
+) -> Option<T> {
+    if !word::is_small(key.word()) {
+        return None;
+    }
+    words::search(
+        root,
+        key,
+        &mut Trail::new(),
+        #[inline(always)]
+        |trail, place| change(trail.path(place, None, true)),
+    )
 }
 
 impl Trail {
@@ -59,25 +105,18 @@ impl Trail {
         key: Live,
         order: &O,
     ) -> Result<Path<'_>, O::Error> {
-        let pass = |depth, node, at| self.note(depth, node, at);
-        let known = if word::is_small(key.word()) {
-            words::descend(root, key, pass)
-        } else if word::is_immediate(key.word())
-            && let Some(directory) = Directory::of(root)
+        if word::is_small(key.word())
+            && let Some(place) = words::search(root, key, &mut *self, |_, place| place)
         {
-            match directory.find(root, key, pass) {
-                Some(Some((leaf, depth, at))) => {
-                    Some(path::Place { leaf, depth, position: Ok(at) })
-                }
-                _ => None,
-            }
-        } else {
-            None
-        };
-        let (place, fit) = match known {
-            Some(place) => (place, None),
-            None => ordered::descend::<O, EXACT>(root, key, order, self)?,
-        };
-        Ok(self.path(place, fit))
+            return Ok(self.path(place, None, true));
+        }
+        let pass = |depth, node, at| self.note(depth, node, at);
+        if let Some(directory) = Directory::of(root)
+            && let Answer::At { leaf, depth, at, .. } = directory.find(root, key, order, pass)?
+        {
+            return Ok(self.path(path::Place { leaf, depth, position: Ok(at) }, None, false));
+        }
+        let (place, fit) = ordered::descend::<O, EXACT>(root, key, order, self)?;
+        Ok(self.path(place, fit, false))
     }
 }

@@ -39,14 +39,17 @@ fn break_tie<O: KeyOrder>(
     Ok(position.map(|at| ties.start + at).map_err(|at| ties.start + at))
 }
 
-/// The leaf where a key would be if it is present, its depth, and the ties in it. `None` as for [`ties`].
+/// The leaf where a key would be if it is present, its depth, and the ties in it.
+type Reached = (Node, usize, Range<usize>);
+
+/// `None` as for [`ties`].
 #[inline(always)]
 fn walk<O: KeyOrder>(
     mut node: Node,
     (key, bytes): (Live, Option<&KeyBytes<'_>>),
     order: &O,
     mut pass: impl FnMut(usize, Node, usize),
-) -> Result<Option<(Node, usize, Range<usize>)>, O::Error> {
+) -> Result<Option<Reached>, O::Error> {
     let mut depth = 0;
     loop {
         prefetch_rest(node);

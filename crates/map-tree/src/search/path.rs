@@ -40,6 +40,8 @@ pub(crate) struct Path<'a> {
     pub(crate) position: Position,
     /// `None` if the key is present, the path has no index, or the host gives no key bytes.
     pub(crate) fit: Option<Fit>,
+    /// Whether it is known that no node on it has an index.
+    pub(crate) is_plain: bool,
 }
 
 impl Trail {
@@ -62,8 +64,14 @@ impl Trail {
     }
 
     #[inline(always)]
-    pub(super) fn path(&self, place: Place, fit: Option<Fit>) -> Path<'_> {
-        Path { branches: self.steps(&place), leaf: place.leaf, position: place.position, fit }
+    pub(super) fn path(&self, place: Place, fit: Option<Fit>, is_plain: bool) -> Path<'_> {
+        Path {
+            branches: self.steps(&place),
+            leaf: place.leaf,
+            position: place.position,
+            fit,
+            is_plain,
+        }
     }
 }
 

@@ -24,6 +24,18 @@ fn sorted_input_takes_one_comparison_an_entry_and_no_scratch() {
     assert_eq!(host.comparisons.get(), 999);
 }
 
+/// A network that sorts every run of zeros and ones sorts anything.
+#[test]
+fn a_few_entries_sort_in_any_order() {
+    let host = Host::default();
+    for (len, bits) in (0..=8).flat_map(|len| (0..1 << len).map(move |bits| (len, bits))) {
+        let entries: Vec<_> =
+            (0..len).map(|n| [small((bits >> n & 1) * 8 + n), small(n)]).collect();
+        let (map, model) = host.build(&entries);
+        host.check(map, &model);
+    }
+}
+
 #[test]
 fn duplicates_collapse_to_the_last() {
     let host = Host::default();
@@ -141,13 +153,17 @@ fn several_keys_of_a_flat_map_change_in_one_allocation() {
     assert_eq!((allocations, words), (1, 65));
     model.extend([(key(small(0)), small(2)), (key(small(62)), small(3))]);
     host.check(updated.unwrap().unwrap(), &model);
+    // SAFETY: the host frees nothing.
+    let repeated =
+        unsafe { map.update_many(&updates.repeat(20), &mut Tokens::new(), &host, &mut &host) };
+    host.check(repeated.unwrap().unwrap(), &model);
 }
 
 #[test]
-fn maps_of_like_size_merge_in_one_allocation_and_a_small_one_shares_the_large() {
+fn maps_of_like_size_merge_with_no_waste_and_a_small_one_shares_the_large() {
     let host = Host::default();
     let (large, model) = host.build(&evens(2000));
-    for (len, most_allocations, most_words) in [(1500, 1, 7000), (2, 3, 300)] {
+    for (len, most_allocations, most_words) in [(1500, 220, 7100), (2, 3, 300)] {
         let thirds: Vec<_> = (0..len).map(|n| [small(3 * n), word::NIL]).collect();
         let (other, other_model) = host.build(&thirds);
         // SAFETY: the host frees nothing.

@@ -87,6 +87,13 @@ unsafe impl KeyOrder for Host {
         Some(out.finish(class))
     }
 
+    /// Some keys collide, and the greater ones all do.
+    unsafe fn key_hash(&self, word: Word) -> Option<u64> {
+        let (Key::Below(number) | Key::Above(number)) = key(word) else { unreachable!() };
+        let number = if number % 50 < 48 { number.min(2000) } else { 0 };
+        self.indexes.get().then_some((number as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15))
+    }
+
     fn makes_indexes(&self) -> bool {
         self.indexes.get()
     }

@@ -115,3 +115,18 @@ fn the_verifier_finds_a_wrong_index_or_directory() {
         crate::verifier::spoil(&host, map, damage, fault);
     }
 }
+
+#[test]
+fn a_merge_reads_few_keys() {
+    let host = Host::indexing();
+    let [(left, mut model), (right, others)] = [0, 1].map(|odd| {
+        host.build(&(0..LEN).map(|n| [word::atom(3 * (2 * n + odd)), NIL]).collect::<Vec<_>>())
+    });
+    let before = host.comparisons.get() + host.encodings.get();
+    // SAFETY: the host frees nothing.
+    let merged = unsafe { left.merge(right, &mut Tokens::new(), &host, &mut &host) }.unwrap();
+    let questions = host.comparisons.get() + host.encodings.get() - before;
+    assert!(questions < 2 * LEN, "{questions}");
+    model.extend(others);
+    host.check(merged, &model);
+}

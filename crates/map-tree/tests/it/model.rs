@@ -153,7 +153,7 @@ fn every_way_to_change_a_map_matches_the_model_and_spares_older_versions() {
 fn building_and_reading_match_the_model() {
     fn property(family: u8, numbers: Vec<u16>, from: u16, len: u8, ends: u64) {
         let host = Host::default();
-        host.indexes.set(family / 4 % 4 > 0);
+        host.indexes.set(family >= 64);
         let entry =
             |(at, &n): (usize, &u16)| [host.key(family, usize::from(n) % 700), small(at as isize)];
         let (map, model) = host.build(&numbers.iter().enumerate().map(entry).collect::<Vec<_>>());

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::heap::{Heap, IntoTerm};
 use crate::term::Term;
 
-fn stated_len(items: &impl Iterator) -> Option<usize> {
+pub(crate) fn stated_len(items: &impl Iterator) -> Option<usize> {
     let (least, most) = items.size_hint();
     most.filter(|&most| most == least)
 }

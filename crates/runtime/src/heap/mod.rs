@@ -10,7 +10,7 @@ mod convert;
 mod copy;
 mod handles;
 mod integers;
-mod iterators;
+pub(crate) mod iterators;
 mod leaves;
 pub(crate) mod table_budget;
 mod write;

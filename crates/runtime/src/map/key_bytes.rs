@@ -5,11 +5,10 @@
 //! is its own bytes. The code stops at a fun, an external, an improper tail or a great depth.
 
 use map_tree::{KeyBytes, KeyWriter};
-use term_abi::layout::heap_binary;
+use term_abi::layout::{bignum, heap_binary};
 use term_abi::{Class, Kind, word};
 
 use crate::term::Term;
-use crate::term::map::Map;
 use crate::term::parts::Reference;
 use crate::term::shallow::rank;
 use crate::term::view::View;
@@ -54,10 +53,12 @@ pub(super) fn of<'a>(key: Term<'a>, out: &'a mut KeyWriter) -> KeyBytes<'a> {
         return KeyBytes::new(tag::BITSTRING, bytemuck::cast_slice(&cell[heap_binary::BYTES..]));
     }
     if let Some(name) = key.as_atom() {
-        if name.len() >= 8 {
+        // The table of names holds the start of each, which spares a second miss of the cache.
+        let head = key.atom_head().unwrap_or_default();
+        if name.len() > size_of_val(&head) {
             return KeyBytes::new(tag::ATOM, name.as_bytes());
         }
-        out.push(key.atom_head().unwrap_or_default()[0], 8);
+        head.into_iter().for_each(|bytes| out.push(bytes, 8));
         return out.finish(tag::ATOM);
     }
     let class = match fixed(key) {
@@ -83,11 +84,16 @@ fn of_buffer<'a>(key: Term<'a>, out: &'a mut KeyWriter) -> KeyBytes<'a> {
     out.finish(tag::BITSTRING)
 }
 
+#[inline(always)]
+pub(super) fn of_float(term: Term<'_>) -> Option<u64> {
+    term.eight_bytes(Kind::Float).map(|bits| bits ^ ((bits as i64 >> 63) as u64 | 1 << 63))
+}
+
 /// The tag and the eight bytes of a term whose code has that size.
 #[inline(always)]
 fn fixed(term: Term<'_>) -> Option<(u8, u64)> {
-    if let Some(bits) = term.eight_bytes(Kind::Float) {
-        Some((tag::FLOAT, bits ^ ((bits as i64 >> 63) as u64 | 1 << 63)))
+    if let Some(bytes) = of_float(term) {
+        Some((tag::FLOAT, bytes))
     } else if word::is_pid(term.to_word()) {
         Some((tag::PID, word::number(term.to_word()) as u64))
     } else if word::is_port(term.to_word()) {
@@ -152,103 +158,89 @@ fn packed(bytes: impl Iterator<Item = u8>) -> u64 {
 #[inline(always)]
 fn put_atom(out: &mut KeyWriter, atom: Term<'_>, name: &str) {
     let head = atom.atom_head().unwrap_or_default();
+    if name.len() <= 8 {
+        // The one group, as below, in two writes.
+        out.push(u64::from(tag::ATOM) << 56 | head[0] >> 8, 8);
+        return out.push(head[0] << 56 | (8 * name.len() as u64) << 48, 2);
+    }
     let group =
         |index| head.get(index).copied().unwrap_or_else(|| group_of(name.as_bytes(), index));
     put_groups(out, tag::ATOM, 8 * name.len(), group);
 }
 
-/// What is left of a cell.
-#[derive(Clone, Copy)]
-enum Rest<'h> {
-    Terms(&'h [Term<'h>]),
-    Tail(Term<'h>),
-    /// All the keys and then all the values, from this position among them.
-    Map(Map<'h>, u32),
-}
-
 /// Writes the code of a key, and returns a class for it that leaves the order as it is.
 #[inline(never)]
 fn write(key: Term<'_>, out: &mut KeyWriter) -> u8 {
-    let (mut outer, mut depth) = (heap_blocks::WorkStack::<Rest<'_>, MAX_DEPTH>::new(), 0);
-    let mut rest = Rest::Terms(&[]);
-    let mut term = key;
-    'terms: loop {
-        let inside = if word::is_small(term.to_word()) {
-            put_small(out, word::small_value(term.to_word()) as i64);
-            None
-        } else if let Some(name) = term.as_atom() {
-            put_atom(out, term, name);
-            None
-        } else if word::is_list(term.to_word()) || term.is_nil() {
-            put(out, tag::LIST);
-            Some(Rest::Tail(term))
-        } else if let Some(elements) = term.as_tuple() {
-            match u8::try_from(elements.len()) {
-                Ok(arity @ ..tag::LONG_TUPLE) => put(out, tag::TUPLE + arity),
-                _ => put_number(out, tag::TUPLE + tag::LONG_TUPLE, elements.len() as u64, 3),
-            }
-            Some(Rest::Terms(elements))
-        } else if let Some(cell) = term.words(Kind::HeapBinary) {
-            let bytes = bytemuck::cast_slice(&cell[heap_binary::BYTES..]);
-            put_groups(out, tag::BITSTRING, cell[heap_binary::BITS], |index| {
-                group_of(bytes, index)
-            });
-            None
-        } else if let Some((tag, value)) = fixed(term) {
-            put_number(out, tag, value, 8);
-            None
-        } else {
-            let Some(inside) = write_other(term, out) else { break };
-            Some(inside)
-        };
-        if let Some(inside) = inside {
-            if !matches!(rest, Rest::Terms([])) {
-                if depth == MAX_DEPTH || outer.push(rest).is_err() {
-                    break;
-                }
-                depth += 1;
-            }
-            rest = inside;
-        }
-        term = loop {
-            if out.is_full() {
-                break 'terms;
-            }
-            match rest {
-                Rest::Terms([first, others @ ..]) => {
-                    rest = Rest::Terms(others);
-                    break *first;
-                }
-                Rest::Tail(list) => {
-                    let list = put_characters(out, list);
-                    if let Some((head, tail)) = list.as_cons() {
-                        rest = Rest::Tail(tail);
-                        break head;
-                    } else if !list.is_nil() {
-                        put(out, if list.is_bitstring() { tag::BITSTRING_TAIL } else { 0 });
-                        break 'terms;
-                    }
-                    put(out, tag::END_OF_LIST);
-                }
-                Rest::Map(map, at) => {
-                    let entry = |at| map.entry_at(at);
-                    let value =
-                        || entry((at as usize).checked_sub(map.len())?).map(|(_, value)| value);
-                    if let Some(next) = entry(at as usize).map(|(key, _)| key).or_else(value) {
-                        rest = Rest::Map(map, at + 1);
-                        break next;
-                    }
-                }
-                Rest::Terms([]) => {}
-            }
-            let Some(resumed) = outer.pop() else { break 'terms };
-            (rest, depth) = (resumed, depth - 1);
-        };
-    }
+    put_cell(out, key, MAX_DEPTH);
     match key.view() {
         View::Integer(_) => tag::TINY,
         View::Fun(_) | View::External(_) => opaque_tag(key),
         _ => tag::TUPLE,
+    }
+}
+
+/// Writes the code of a term that may open `depth` more cells. `None` if the key's code stops here.
+#[inline(always)]
+fn put_term(out: &mut KeyWriter, term: Term<'_>, depth: usize) -> Option<()> {
+    if word::is_small(term.to_word()) {
+        put_small(out, word::small_value(term.to_word()) as i64);
+    } else if let Some(name) = term.as_atom() {
+        put_atom(out, term, name);
+    } else {
+        put_cell(out, term, depth)?;
+    }
+    (!out.is_full()).then_some(())
+}
+
+/// [`put_term`] for a term of any type, out of line. It recurses at most [`MAX_DEPTH`] deep.
+fn put_cell(out: &mut KeyWriter, term: Term<'_>, depth: usize) -> Option<()> {
+    if let Some(elements) = term.as_tuple() {
+        match u8::try_from(elements.len()) {
+            Ok(arity @ ..tag::LONG_TUPLE) => put(out, tag::TUPLE + arity),
+            _ => put_number(out, tag::TUPLE + tag::LONG_TUPLE, elements.len() as u64, 3),
+        }
+        let depth = depth.checked_sub(1)?;
+        for &element in elements {
+            put_term(out, element, depth)?;
+        }
+    } else if word::is_list(term.to_word()) || term.is_nil() {
+        put(out, tag::LIST);
+        let (depth, mut rest) = (depth.checked_sub(1)?, put_characters(out, term));
+        while let Some((head, tail)) = rest.as_cons() {
+            put_term(out, head, depth)?;
+            rest = put_characters(out, tail);
+        }
+        if !rest.is_nil() {
+            put(out, if rest.is_bitstring() { tag::BITSTRING_TAIL } else { 0 });
+            return None;
+        }
+        put(out, tag::END_OF_LIST);
+    } else if let Some(cell) = term.words(Kind::HeapBinary) {
+        let bytes = bytemuck::cast_slice(&cell[heap_binary::BYTES..]);
+        put_groups(out, tag::BITSTRING, cell[heap_binary::BITS], |index| group_of(bytes, index));
+    } else if let Some(cell) = term.words(Kind::Bignum) {
+        put_bignum(out, cell[bignum::SIGN] != 0, &cell[bignum::LIMBS..]);
+    } else if let Some((tag, value)) = fixed(term) {
+        put_number(out, tag, value, 8);
+    } else {
+        put_other(out, term, depth)?;
+    }
+    Some(())
+}
+
+/// The number of bytes and then the bytes, all flipped if it is negative.
+#[inline(always)]
+fn put_bignum(out: &mut KeyWriter, is_negative: bool, limbs: &[usize]) {
+    let Some((&top, lower)) = limbs.split_last() else { return };
+    let (tag, flip) = if is_negative { (tag::NEGATIVE_BIGNUM, !0) } else { (tag::BIGNUM, 0) };
+    let used = word::BYTES - (top | 1).leading_zeros() as usize / 8;
+    put_number(out, tag, (size_of_val(lower) + used) as u64 ^ flip, 3);
+    out.push((top as u64 ^ flip) << (64 - 8 * used), used);
+    for &limb in lower.iter().rev() {
+        out.push((limb as u64 ^ flip) << (64 - usize::BITS), word::BYTES);
+        if out.is_full() {
+            break;
+        }
     }
 }
 
@@ -281,59 +273,42 @@ fn opaque_tag(term: Term<'_>) -> u8 {
     tag::REFERENCE + (rank(term.view()) - 2)
 }
 
-/// Writes the start of a rarer term and returns its inside, or `None` if the code stops here.
+/// [`put_cell`] for the rarer terms.
 #[inline(never)]
-fn write_other<'h>(term: Term<'h>, out: &mut KeyWriter) -> Option<Rest<'h>> {
+fn put_other(out: &mut KeyWriter, term: Term<'_>, depth: usize) -> Option<()> {
+    let put_inside = |out: &mut KeyWriter, term| put_term(out, term, depth.checked_sub(1)?);
     match term.view() {
-        View::Integer(integer) => {
-            let (tag, flip) =
-                if integer.is_negative() { (tag::NEGATIVE_BIGNUM, !0) } else { (tag::BIGNUM, 0) };
-            let (limbs, mut len) = (integer.magnitude(), integer.magnitude_bits().div_ceil(8));
-            put_number(out, tag, len as u64 ^ flip, 3);
-            for &limb in limbs.iter().rev() {
-                let used = (len - 1) % word::BYTES + 1;
-                out.push((limb as u64 ^ flip) << (64 - 8 * used), used);
-                len -= used;
-                if out.is_full() {
-                    break;
-                }
-            }
-        }
+        View::Integer(_) => put_inside(out, term),
         View::Bitstring(bits) => {
-            put_groups(out, tag::BITSTRING, bits.bit_len(), |index| match bits.as_bytes() {
-                Some(bytes) => group_of(bytes, index),
-                None => packed(
-                    bits.slice(64 * index, bits.bit_len() - 64 * index)
-                        .into_iter()
-                        .flat_map(|rest| rest.bytes()),
-                ),
-            })
+            let unaligned = |from| {
+                bits.slice(from, bits.bit_len() - from).into_iter().flat_map(|rest| rest.bytes())
+            };
+            put_groups(out, tag::BITSTRING, bits.bit_len(), |index| {
+                bits.as_bytes()
+                    .map_or_else(|| packed(unaligned(64 * index)), |bytes| group_of(bytes, index))
+            });
+            Some(())
         }
         View::Record(record) => {
-            let atom = |out: &mut KeyWriter, atom: Term<'_>| {
-                put_atom(out, atom, atom.as_atom().unwrap_or_default())
-            };
             put(out, tag::RECORD);
-            atom(out, record.module());
-            atom(out, record.name());
+            put_inside(out, record.module())?;
+            put_inside(out, record.name())?;
             put_number(out, record.is_exported().into(), record.fields().len() as u64, 3);
-            for &field in record.fields() {
-                if out.is_full() {
-                    break;
-                }
-                atom(out, field);
-            }
-            return Some(Rest::Terms(record.values()));
+            record
+                .fields()
+                .iter()
+                .chain(record.values())
+                .try_for_each(|&term| put_inside(out, term))
         }
         View::Map(map) => {
             put(out, tag::MAP);
             put_small(out, map.len() as i64);
-            return Some(Rest::Map(map, 0));
+            map.iter().try_for_each(|(key, _)| put_inside(out, key))?;
+            map.iter().try_for_each(|(_, value)| put_inside(out, value))
         }
         _ => {
             put(out, opaque_tag(term));
-            return None;
+            None
         }
     }
-    Some(Rest::Terms(&[]))
 }

@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 use map_tree::{KeyBytes, KeyWriter};
 use term_abi::Word;
 
-use super::key_bytes;
+use super::{key_bytes, key_hash};
 use crate::error::{Error, Result};
 use crate::heap::Heap;
 use crate::term::Term;
@@ -47,10 +47,24 @@ unsafe impl map_tree::KeyOrder for Keys<'_, '_> {
         unsafe { Term::from_word(atom) }.atom_head().unwrap_or_default()[0]
     }
 
+    /// All of a float fits, so comparing two takes no call.
+    #[inline(always)]
+    unsafe fn cell_prefix(&self, key: Word) -> Option<Word> {
+        // SAFETY: `map-tree` passes a term that lives through the call.
+        key_bytes::of_float(unsafe { Term::from_word(key) })
+            .map(|bytes| (bytes >> (64 - Word::BITS)) as Word)
+    }
+
     #[inline(always)]
     unsafe fn key_bytes<'b>(&self, key: Word, out: &'b mut KeyWriter) -> Option<KeyBytes<'b>> {
         // SAFETY: `map-tree` passes a term that lives for as long as it reads the bytes.
         Some(key_bytes::of(unsafe { Term::from_word(key) }, out))
+    }
+
+    #[inline(always)]
+    unsafe fn key_hash(&self, key: Word) -> Option<u64> {
+        // SAFETY: `map-tree` passes a term that lives through the call.
+        Some(key_hash::of(unsafe { Term::from_word(key) }))
     }
 
     #[inline(always)]

@@ -3,6 +3,7 @@
 mod build;
 pub(crate) mod builder;
 mod key_bytes;
+mod key_hash;
 pub(crate) mod keys;
 mod lookup;
 pub(crate) mod shape;

@@ -69,22 +69,8 @@ impl<'h> Map<'h> {
 
     /// The entries of both maps. Where both have a key, the value of `other` wins.
     pub fn merge(self, heap: &Heap<'h>, other: Map<'h>) -> Result<Map<'h>> {
-        let lent = &mut Vec::new();
-        let scratch = |len| {
-            let room = lent;
-            room.try_reserve_exact(len).map_err(|error| heap.refused(error))?;
-            Ok(room.spare_capacity_mut())
-        };
         let (keys, nodes) = (&Keys::of(heap), &mut Nodes(heap));
-        // SAFETY: both maps and the tokens are the heap's, and `scratch` touches no cell.
-        unsafe {
-            Ok(Map::wrap(self.tree().merge_with(
-                other.tree(),
-                scratch,
-                heap.tokens(),
-                keys,
-                nodes,
-            )?))
-        }
+        // SAFETY: both maps and the tokens are the heap's, and so is the result.
+        unsafe { Ok(Map::wrap(self.tree().merge(other.tree(), heap.tokens(), keys, nodes)?)) }
     }
 }

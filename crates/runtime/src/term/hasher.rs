@@ -27,6 +27,10 @@ use crate::term::hash::{Sink, feed};
 pub struct TermHasher(Mixer);
 
 impl TermHasher {
+    /// For hashes that are stored in terms, where collisions cost little.
+    pub(crate) const UNSEEDED: TermHasher =
+        TermHasher(Mixer { state: 0x1319_8a2e_0370_7344, secret: 0xa409_3822_299f_31d0 });
+
     /// A hasher with a new seed. Its copies give the same hashes.
     pub fn new() -> TermHasher {
         let random = RandomState::new();

@@ -163,8 +163,10 @@ impl<'h> Term<'h> {
     /// A map of any size.
     #[inline(always)]
     pub fn as_map(self) -> Option<Map<'h>> {
-        (self.is(Kind::Map) || self.is(Kind::TreeMap) || self.is(Kind::ShapedMap))
-            .then_some(Map(self))
+        // Asked in this way, a flat map takes one test, which the map's own methods need not repeat.
+        const OTHERS: u32 = 1 << Kind::TreeMap as u32 | 1 << Kind::ShapedMap as u32;
+        let is_other = |header| OTHERS.wrapping_shr((header >> word::KIND_SHIFT) as u32) & 1 != 0;
+        (self.is(Kind::Map) || self.header().is_some_and(is_other)).then_some(Map(self))
     }
 
     /// The bits of a binary or other bitstring.

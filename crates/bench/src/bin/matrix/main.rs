@@ -18,6 +18,7 @@ mod checksum;
 mod everyday;
 mod inputs;
 mod loops;
+mod maps;
 mod operations;
 mod tables;
 mod terms;
@@ -38,6 +39,7 @@ const GROUPS: &[Group] = &[
     ("terms", terms::cells),
     ("everyday", everyday::cells),
     ("operations", operations::cells),
+    ("maps", maps::cells),
     ("tables", tables::cells),
     ("threads", threads::cells),
 ];

@@ -143,7 +143,7 @@ fn many_maps_of_the_same_keys_take_only_their_values_also_after_a_send() {
             for process in [&mut sender, &mut receiver] {
                 process.collect()?;
                 process.verify()?;
-                let words = process.enter(|scope| super::used_words(scope));
+                let words = process.enter(super::used_words);
                 assert_eq!(words, (2 + 22) * MAPS + if prepared { 0 } else { 21 });
             }
             Ok(())
