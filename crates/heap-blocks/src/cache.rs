@@ -82,6 +82,7 @@ thread_local! {
     static CACHES: RefCell<Caches> = const { RefCell::new(Caches::new()) };
 }
 
+#[inline]
 fn with_caches<R>(f: impl FnOnce(&mut Caches) -> R) -> Option<R> {
     if cfg!(termheap_no_cache) {
         return None;

@@ -172,6 +172,7 @@ impl Pacing {
     }
 
     /// Ends a collection, which has met any request. It `covered_all` if it was full or ended a cycle.
+    #[inline]
     pub(crate) fn record(
         &mut self,
         kind: CollectionKind,

@@ -21,6 +21,7 @@ pub(super) struct Fragments {
 }
 
 impl Fragments {
+    #[inline]
     pub(super) fn len(&self) -> usize {
         self.own.len() + self.adopted().len()
     }
@@ -45,10 +46,12 @@ impl Fragments {
         self.own.iter_mut().chain(self.adopted.sorted())
     }
 
+    #[inline]
     pub(super) fn own_capacity(&self) -> Words {
         self.own_capacity
     }
 
+    #[inline]
     pub(super) fn adopted_words(&self) -> Words {
         self.adopted_words
     }
@@ -61,11 +64,13 @@ impl Fragments {
     }
 
     /// The own fragments, and the adopted ones by address.
+    #[inline]
     pub(super) fn sorted(&mut self) -> (&[Area], &[Area]) {
         (&self.own, self.adopted.sorted())
     }
 
     /// Adds the area that `make` gives, which runs only once there is room for it.
+    #[inline]
     pub(super) fn push_own(
         &mut self,
         make: impl FnOnce() -> Result<Area, AllocError>,
@@ -105,6 +110,7 @@ impl Fragments {
         self.excused = (self.own_capacity, self.adopted_words);
     }
 
+    #[inline]
     pub(super) fn discard(&mut self, memory: Memory) {
         self.own.drain(..).chain(self.adopted.drain()).for_each(|area| area.discard(memory));
         self.adopted.shrink();

@@ -17,6 +17,7 @@ impl Areas {
     ///
     /// # Safety
     /// They are written before anything but another allocation uses the heap.
+    #[inline]
     pub(crate) unsafe fn allocate_elsewhere(
         &mut self,
         words: Words,
@@ -34,6 +35,7 @@ impl Areas {
         NonNull::new(start?).ok_or(AllocError::OutOfMemory)
     }
 
+    #[inline]
     fn area_with_room(
         &mut self,
         words: Words,

@@ -55,6 +55,7 @@ impl Forwarding {
 impl Areas {
     /// For a minor collection, with a block of at least `wanted`. The old area has room for the
     /// mature words, unless there is none.
+    #[inline]
     pub(crate) fn minor_space(&mut self, wanted: Words) -> Result<ToSpace<true>, AllocError> {
         let (fresh, promoted) = (self.extent().fresh(), self.mark);
         let block = Area::new(wanted.max(fresh), self.memory())?;
@@ -80,6 +81,7 @@ impl Areas {
     /// Sets the capacity of the block that a pass has just filled. That happens in place. If the block
     /// must be `exact`, or wastes most of its allocation, this also gives a block to copy it to; with
     /// no memory for one the survivors stay, since it is too late to fail.
+    #[inline]
     pub(crate) fn resize_block(&mut self, capacity: Words, exact: bool) -> Option<ToSpace<true>> {
         self.young.resize_in_place(capacity);
         self.expose();
@@ -141,6 +143,7 @@ impl Areas {
     }
 
     /// Charges the areas as the passes of a collection have left them.
+    #[inline]
     pub(crate) fn settle(&mut self, will_idle: bool) {
         let capacity = |this: &Areas| (this.young.capacity() + this.old_sizes().1).bytes().0;
         if self.charge.resize(capacity(self)).is_err() {

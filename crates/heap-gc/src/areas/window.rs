@@ -93,6 +93,7 @@ impl Window {
     }
 
     /// The same, for a collection, after which nothing counts as received.
+    #[inline]
     pub(super) fn roots_to_rewrite(&mut self) -> impl Iterator<Item = &mut Word> {
         self.received = 0;
         let failure = Some(&mut self.frame.failure).filter(|failure| **failure != 0);

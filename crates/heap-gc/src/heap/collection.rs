@@ -136,6 +136,7 @@ impl Collection {
         steps::step(parts, roots, work, may_begin, trim)
     }
 
+    #[inline(always)]
     pub(super) fn run<R: Roots + ?Sized>(
         self,
         parts: &mut Parts,
