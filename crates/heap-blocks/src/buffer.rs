@@ -5,11 +5,25 @@
 use std::io::{self, Read};
 use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::{fmt, mem, slice};
 
 use crate::allocation::{self, Allocation};
 use crate::cache;
 use crate::error::AllocError;
+
+/// How many buffers are [lent](ByteBuffer::lent) in the program, and how many may be.
+static LOANS: AtomicUsize = AtomicUsize::new(0);
+const MAX_LOANS: usize = 8;
+
+/// Where a buffer's memory goes when it is dropped.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Home {
+    Cache,
+    System,
+    Lender,
+}
 
 /// Bytes that are not zeroed before they are written, and whose growth can fail.
 ///
@@ -18,24 +32,43 @@ use crate::error::AllocError;
 pub struct ByteBuffer {
     memory: Allocation,
     len: usize,
-    cached: bool,
+    home: Home,
 }
 
 impl ByteBuffer {
     /// An empty buffer, which allocates nothing.
     pub const fn new() -> ByteBuffer {
-        ByteBuffer { memory: Allocation::EMPTY, len: 0, cached: true }
+        ByteBuffer { memory: Allocation::EMPTY, len: 0, home: Home::Cache }
     }
 
     /// An empty buffer with room for exactly `bytes`.
     pub fn with_capacity(bytes: usize) -> Result<ByteBuffer, AllocError> {
         let memory = cache::take_buffer(bytes).map_or_else(|| cache::allocate(bytes), Ok)?;
-        Ok(ByteBuffer { memory, len: 0, cached: true })
+        Ok(ByteBuffer { memory, len: 0, home: Home::Cache })
     }
 
     /// Like [`with_capacity`](Self::with_capacity), but neither from nor for the cache.
     pub fn uncached(bytes: usize) -> Result<ByteBuffer, AllocError> {
-        Ok(ByteBuffer { memory: cache::allocate(bytes)?, len: 0, cached: false })
+        Ok(ByteBuffer { memory: cache::allocate(bytes)?, len: 0, home: Home::System })
+    }
+
+    /// A buffer of 16 MB for bytes that are still growing, whose pages may be in memory already.
+    /// Its user is charged for less than that, so the program has at most eight at a time. `None` if
+    /// they are all out, or if untouched pages would not be free.
+    pub fn lent() -> Option<ByteBuffer> {
+        let one_more = |loans| {
+            (loans < MAX_LOANS && allocation::is_mapped(cache::LOAN_BYTES)).then_some(loans + 1)
+        };
+        LOANS.fetch_update(Relaxed, Relaxed, one_more).ok()?;
+        let mut buffer = ByteBuffer { memory: Allocation::EMPTY, len: 0, home: Home::Lender };
+        buffer.memory = cache::take_loan().or_else(|| Allocation::new(cache::LOAN_BYTES).ok())?;
+        Some(buffer)
+    }
+
+    /// Whether it is [lent](Self::lent), so that a user whose bytes have stopped growing should move them.
+    #[inline]
+    pub fn is_lent(&self) -> bool {
+        self.home == Home::Lender
     }
 
     /// Whether a new [uncached](Self::uncached) buffer of this capacity takes memory only for the
@@ -46,7 +79,12 @@ impl ByteBuffer {
 
     /// Lowers the capacity to `bytes` if it can do so in place, and says whether that is the capacity.
     pub fn shrink_in_place(&mut self, bytes: usize) -> bool {
-        bytes >= self.len && self.memory.cut(bytes)
+        let is_cut = bytes >= self.len && self.memory.cut(bytes);
+        if is_cut && self.is_lent() {
+            self.home = Home::System;
+            LOANS.fetch_sub(1, Relaxed);
+        }
+        is_cut
     }
 
     /// The bytes that fit without growing.
@@ -71,8 +109,11 @@ impl ByteBuffer {
     fn grow(&mut self, more: usize) -> Result<(), AllocError> {
         let bytes = self.len.checked_add(more).and_then(usize::checked_next_power_of_two);
         let bytes = bytes.ok_or(AllocError::OutOfMemory)?.max(64);
-        let mut grown =
-            if self.cached { Self::with_capacity(bytes) } else { Self::uncached(bytes) }?;
+        let mut grown = if self.home == Home::Cache {
+            Self::with_capacity(bytes)
+        } else {
+            Self::uncached(bytes)
+        }?;
         grown.extend_from_slice(self)?;
         *self = grown;
         Ok(())
@@ -162,8 +203,14 @@ impl fmt::Debug for ByteBuffer {
 
 impl Drop for ByteBuffer {
     fn drop(&mut self) {
-        if self.cached {
-            cache::put_buffer(mem::replace(&mut self.memory, Allocation::EMPTY));
+        let memory = mem::replace(&mut self.memory, Allocation::EMPTY);
+        match self.home {
+            Home::Cache => cache::put_buffer(memory),
+            Home::System => {}
+            Home::Lender => {
+                cache::put_loan(memory);
+                LOANS.fetch_sub(1, Relaxed);
+            }
         }
     }
 }

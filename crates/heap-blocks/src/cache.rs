@@ -15,6 +15,7 @@ const MIN_BLOCK_BYTES: usize = 4096 * WORD;
 const LARGE_BLOCK_BYTES: usize = 4 << 20;
 const MIN_BUFFER_BYTES: usize = 256;
 const MAX_BUFFER_BYTES: usize = 8 << 20;
+pub(crate) const LOAN_BYTES: usize = 16 << 20;
 
 /// At most `N` allocations of `MAX_BYTES` in all, oldest first. Slots from `len` up are empty.
 struct Shelf<const N: usize, const MAX_BYTES: usize> {
@@ -70,11 +71,12 @@ impl<const N: usize, const MAX_BYTES: usize> Shelf<N, MAX_BYTES> {
 struct Caches {
     blocks: Shelf<8, { (16 << 20) * WORD }>,
     buffers: Shelf<32, MAX_BUFFER_BYTES>,
+    loan: Shelf<1, LOAN_BYTES>,
 }
 
 impl Caches {
     const fn new() -> Caches {
-        Caches { blocks: Shelf::new(), buffers: Shelf::new() }
+        Caches { blocks: Shelf::new(), buffers: Shelf::new(), loan: Shelf::new() }
     }
 }
 
@@ -143,9 +145,18 @@ pub(crate) fn put_buffer(buffer: Allocation) {
     }
 }
 
+pub(crate) fn take_loan() -> Option<Allocation> {
+    with_caches(|caches| caches.loan.take(LOAN_BYTES, LOAN_BYTES))?
+}
+
+pub(crate) fn put_loan(loan: Allocation) {
+    with_caches(|caches| caches.loan.put(loan));
+}
+
 /// The bytes of freed blocks and buffers that this thread keeps for reuse.
 pub fn cached_bytes() -> usize {
-    with_caches(|caches| caches.blocks.bytes + caches.buffers.bytes).unwrap_or(0)
+    with_caches(|caches| caches.blocks.bytes + caches.buffers.bytes + caches.loan.bytes)
+        .unwrap_or(0)
         + small::cached_bytes()
 }
 

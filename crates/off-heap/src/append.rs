@@ -8,12 +8,9 @@ use term_abi::Word;
 use term_abi::layout::refc_binary as refc;
 
 use crate::bits::{Bits, MAX_BYTES};
-use crate::buffer::{RESERVES_FROM, Trim};
+use crate::buffer::{DOUBLES_TO, RESERVES_FROM, Trim};
 use crate::cell;
 use crate::owning::Owning;
-
-/// Up to this size a buffer doubles, and so has a size that the thread's cache keeps.
-const DOUBLES_TO: Bytes = Bytes(256 << 10);
 
 /// An append that fits the spare room of a buffer and has only to be written.
 #[derive(Debug)]
@@ -94,8 +91,8 @@ pub(crate) unsafe fn at_end<'a>(bitstring: Word) -> Option<(Owning<'a>, BitCount
 pub(crate) unsafe fn trim(cell: Owning<'_>, trim: Trim) -> Bytes {
     let size = cell.size();
     if let Some(end) = cell.append_end()
-        && size - end.bytes() >= (size / 16).max(Bytes(128))
         && let Some(spare) = cell.buffer().spare_room()
+        && spare.is_roomy(end)
         // SAFETY: appends have written all up to `end`, and no view reaches further or is in use.
         && unsafe { spare.trim(end, trim) }
     {

@@ -75,3 +75,18 @@ fn filling_retries_an_interruption_and_keeps_what_came_before_an_error() {
     assert_eq!(buffer.fill_from(reader).unwrap_err().kind(), ErrorKind::BrokenPipe);
     assert_eq!(*buffer, [7; 3]);
 }
+
+#[test]
+#[cfg(all(target_os = "linux", not(termheap_no_cache)))]
+fn at_most_eight_buffers_are_lent_and_each_comes_back() {
+    let mut loans: Vec<_> = std::iter::from_fn(ByteBuffer::lent).take(20).collect();
+    assert_eq!(loans.len(), 8);
+    let first_byte = loans.pop().unwrap().as_raw();
+    loans.extend(ByteBuffer::lent());
+    assert_eq!(loans[7].as_raw(), first_byte);
+
+    assert!(!loans[0].shrink_in_place(1 << 20) && loans[0].is_lent());
+    assert!(loans[0].shrink_in_place(5 << 20) && !loans[0].is_lent());
+    loans.extend(std::iter::from_fn(ByteBuffer::lent).take(20));
+    assert_eq!(loans.len(), 9);
+}

@@ -132,7 +132,7 @@ impl Buffer {
         let size = room.size.max(parts.iter().map(|part| part.length()).sum::<BitCount>().bytes());
         let blank = Blank::new(account, size, Bytes(0))?;
         let allocate = if room.cached { ByteBuffer::with_capacity } else { ByteBuffer::uncached };
-        let reserved = room.reserves.then(|| spare::reserve(size)).flatten();
+        let reserved = room.reserves.then(|| spare::reserve(size, room.cached)).flatten();
         let memory = reserved.map_or_else(|| allocate(size.0), Ok)?;
         let mut offset = 0;
         for part in parts {

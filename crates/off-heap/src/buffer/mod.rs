@@ -22,8 +22,8 @@ use heap_blocks::{Account, ByteBuffer, Charge};
 pub(crate) use make::Room;
 pub use registry::Registry;
 pub use release::Released;
-pub(crate) use spare::RESERVES_FROM;
 pub use spare::Trim;
+pub(crate) use spare::{DOUBLES_TO, RESERVES_FROM};
 
 /// Immutable bytes, or a Rust value, shared by any number of heaps and charged to one account.
 ///

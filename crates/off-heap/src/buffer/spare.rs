@@ -7,6 +7,9 @@ use heap_blocks::{AllocError, ByteBuffer, Charge};
 use super::{Buffer, Content, Header};
 use crate::bits::MAX_BYTES;
 
+/// Up to this size a buffer doubles, and so has a size that the thread's cache keeps. Above it each
+/// smaller step would copy into fresh pages, so it grows in a lent buffer if it can.
+pub(crate) const DOUBLES_TO: Bytes = Bytes(256 << 10);
 /// From this size a buffer that is appended to reserves addresses, and grows into them with no copy.
 pub(crate) const RESERVES_FROM: Bytes = Bytes(2 << 20);
 /// How many times its size it reserves. Addresses are scarce on 32 bits.
@@ -36,10 +39,12 @@ pub(super) struct Seen {
 }
 
 /// Memory for a buffer of `size` that can grow in place, if that costs only addresses.
-pub(super) fn reserve(size: Bytes) -> Option<ByteBuffer> {
+pub(super) fn reserve(size: Bytes, cached: bool) -> Option<ByteBuffer> {
+    if size < RESERVES_FROM {
+        return (cached && size > DOUBLES_TO).then(ByteBuffer::lent)?;
+    }
     let reserved = (size * RESERVED_TIMES).0.min(MAX_BYTES);
-    let is_free = size >= RESERVES_FROM && ByteBuffer::is_backed_on_demand(reserved);
-    is_free.then(|| ByteBuffer::uncached(reserved).ok())?
+    ByteBuffer::is_backed_on_demand(reserved).then(|| ByteBuffer::uncached(reserved).ok())?
 }
 
 /// The parts of a header that change with its size.
@@ -70,6 +75,11 @@ impl SpareRoom<'_> {
     /// The most that it can grow to in place.
     pub(crate) fn reserved(&self) -> Bytes {
         Bytes(self.memory.capacity())
+    }
+
+    /// Whether trimming it to `end` bits would give back enough to pay for a copy.
+    pub(crate) fn is_roomy(&self, end: BitCount) -> bool {
+        self.memory.is_lent() || *self.size - end.bytes() >= (*self.size / 16).max(Bytes(128))
     }
 
     pub(crate) fn grow(&mut self, size: Bytes) -> Result<(), AllocError> {
