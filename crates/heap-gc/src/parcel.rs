@@ -1,7 +1,7 @@
 //! One term in a block of its own, outside any heap.
 //!
 //! Invariant: the area holds well-formed cells that point only into it or to literals, carry no
-//! edit token and no right to append, and never change. Its owning cells are on `chain`.
+//! edit token and no right to append, and never change while they are shared. Its owning cells are on `chain`.
 
 use std::mem;
 use std::sync::atomic::AtomicBool;
@@ -46,6 +46,21 @@ impl Parcel {
             root
         };
         Ok(Parcel { root, area, chain, charge, retired: AtomicBool::new(false) })
+    }
+
+    /// Carries out `plan` over its term, and says whether it could: the two must be of one size, and
+    /// the old one must own no buffer.
+    ///
+    /// # Safety
+    /// As for [`Plan::fill`]. Nothing points into the old term, the new one included.
+    #[inline]
+    pub unsafe fn refill<H: Host>(&mut self, plan: Plan<'_, H>) -> bool {
+        let fits = Words(plan.words()) == self.area.used() && self.chain.is_empty();
+        if fits {
+            // SAFETY: the area has the planned size, and filling writes all of it.
+            self.root = unsafe { plan.fill(self.area.start(), &mut self.chain) };
+        }
+        fits
     }
 
     /// The term. It is valid while the parcel and its literals live.

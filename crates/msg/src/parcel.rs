@@ -30,6 +30,20 @@ impl MessageBuffer {
         Ok(MessageBuffer { root, parcel })
     }
 
+    /// Makes the copy that `plan` sized in its own block, and says whether it could: it must have no
+    /// clone, and the block must [take it](Parcel::refill).
+    ///
+    /// # Safety
+    /// The plan's term has not changed since it was sized, and nothing reads the old term again.
+    #[inline]
+    pub unsafe fn refill<H: Host>(&mut self, plan: Plan<'_, H>) -> bool {
+        let Some(parcel) = self.parcel.as_mut().and_then(Shared::get_mut) else { return false };
+        // SAFETY: a heap that points into a parcel owns a share of it, and this is the only one.
+        let is_done = unsafe { parcel.refill(plan) };
+        self.root = parcel.root();
+        is_done
+    }
+
     /// The term, which can be read in place while this value and its literals live.
     #[inline]
     pub fn root(&self) -> Word {

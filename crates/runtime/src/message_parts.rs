@@ -54,6 +54,17 @@ impl MessageBuffer {
         self.read(|term| read(term, &copy))
     }
 
+    /// Makes it a copy of `term` with no allocation, and says whether it could: the two terms must be of
+    /// one size, the old one must hold no large binary or resource, and there must be no clone.
+    #[inline]
+    pub fn overwrite<'h>(&mut self, heap: &Heap<'h>, term: Term<'h>) -> Result<bool> {
+        Error::check_owner(self.runtime == *heap.runtime())?;
+        // SAFETY: the plan is carried out at once, and `&mut self` has ended every read of the old term.
+        let is_done =
+            unsafe { heap.plan(term, Sharing::Flatten).map(|plan| self.buffer.refill(plan)) };
+        is_done.map_err(|error| heap.refused(error))
+    }
+
     /// Changes the element at `index` of a tuple where it lies, and says whether it could: both the
     /// element and `value` must need no cell, and there must be no clone to see the change.
     #[inline]

@@ -8,7 +8,7 @@
 
 use std::mem;
 
-use runtime::{Account, Charge, Limit, MessageBuffer, Result, Term};
+use runtime::{Account, Charge, Heap, Limit, MessageBuffer, Result, Term};
 
 use crate::entry::Entry;
 use crate::index::{Index, Place};
@@ -92,6 +92,26 @@ impl Store {
         added.inspect_err(|_| self.charge.force_resize(self.rows * ROW_BYTES))?;
         (self.rows, self.bytes) = (self.rows + 1, bytes);
         Ok(Put::Added)
+    }
+
+    /// Replaces the row of a set at `place` where it lies, and says whether it could. Under a limit it
+    /// does not try, as only the copy shows what a row weighs.
+    #[inline]
+    pub(crate) fn overwrite<'h>(
+        &mut self,
+        place: Place,
+        heap: &Heap<'h>,
+        row: Term<'h>,
+    ) -> Result<bool> {
+        let may = !self.kind.is_bag() && self.max_bytes == usize::MAX;
+        let Some(entry) = self.index.at(place).filter(|_| may) else { return Ok(false) };
+        let before = weight(entry.first());
+        let is_done = entry.first_mut().overwrite(heap, row)?;
+        if is_done {
+            self.bytes = (self.bytes - before).saturating_add(weight(entry.first()));
+            entry.hint = place.hint;
+        }
+        Ok(is_done)
     }
 
     /// Takes back the latest `put` of the key at `place`.

@@ -1,4 +1,4 @@
-//! Inserting and removing rows. A row is copied before the lock is taken, and freed after it is released.
+//! Inserting and removing rows. A row is freed after the lock is released.
 
 use runtime::{Error, Heap, IntoTerm, MessageBuffer, Result, Term};
 
@@ -23,8 +23,16 @@ impl Table {
     /// Stores a copy of a tuple. In a set it replaces the row with its key. Large binaries are shared.
     pub fn insert<'h>(&self, heap: &Heap<'h>, row: impl IntoTerm<'h>) -> Result<()> {
         self.storing(heap, || {
-            let (key, row) = self.copy_out(heap, row)?;
-            self.store().write(|store| store.put(store.index.locate(key)?.0, row)).map(drop)
+            let row = heap.term(row)?;
+            let key = self.key_of(row)?;
+            let put = self.store().write(|store| {
+                let place = store.index.locate(key)?.0;
+                if store.overwrite(place, heap, row)? {
+                    return Ok(Put::Ignored);
+                }
+                store.put(place, heap.message(row)?)
+            });
+            put.map(drop)
         })
     }
 

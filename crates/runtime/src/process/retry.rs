@@ -26,7 +26,8 @@ impl Process {
     /// | Removed or skipped messages | Them as they were | A loop that keeps its progress calls [`Mailbox::commit`](crate::Mailbox::commit) after each step |
     /// | Sent | Them sent, and sends them **twice** | Send last. For several, make [`Envelope`](crate::Envelope)s first and post them last |
     /// | Changed the stack, registers, roots, dictionary, failure or suspended state | The changes | Change them last, or go on from them as an interpreter does |
-    /// | Put or erased a persistent term | The change | Nothing, unless the value depends on the old one |
+    /// | Put or erased a persistent term, or written to a shared table | The change | Nothing, unless the value depends on the old one |
+    /// | Sent a signal | It sent | As for a send |
     /// | Discarded a message | It gone. A discard needs a failed peek of its own | Nothing |
     /// | Built terms, or changed a [`MapBuilder`](crate::MapBuilder) | Nothing of them | Nothing |
     /// | Resumed a [`ParkedMapBuilder`](crate::ParkedMapBuilder) | None: resuming consumes it, so the closure must take it from an `Option` | Park it again before returning the error |

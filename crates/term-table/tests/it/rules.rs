@@ -159,3 +159,20 @@ fn a_resource_may_use_the_table_as_it_is_dropped() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_row_of_the_same_size_replaces_another_without_changing_what_a_reader_holds() {
+    for kind in [TableKind::Set, TableKind::OrderedSet] {
+        let (table, mut process) = table(kind);
+        process.enter(|scope| {
+            table.insert(scope, parse(scope, "{k,[1,2]}")).unwrap();
+            let (held, bytes) = (table.rows().next().unwrap().unwrap(), table.bytes());
+            for text in ["{k,[3,4]}", "{k,{a,b,c}}", "{k,[[5]]}"] {
+                table.insert(scope, parse(scope, text)).unwrap();
+                assert_eq!(table.to_list(scope).unwrap().to_string(), format!("[{text}]"));
+                assert_eq!(table.bytes(), bytes);
+            }
+            assert_eq!(held.read(|row| row.to_string()), "{k,[1,2]}");
+        });
+    }
+}
