@@ -29,6 +29,8 @@ pub(super) struct Assembler {
     labels: Vec<Position>,
     targets: Vec<(Position, Label)>,
     points: Vec<(Position, u32)>,
+    /// The last opcode and its place, unless a label has come since.
+    last: Option<(Position, Opcode)>,
 }
 
 /// Writes an instruction.
@@ -51,12 +53,13 @@ impl Assembler {
     }
 
     pub(super) fn bind(&mut self, label: Label) {
-        self.labels[label.0] = self.position();
+        (self.labels[label.0], self.last) = (self.position(), None);
     }
 
     pub(super) fn here(&mut self) -> Label {
-        self.labels.push(self.position());
-        Label(self.labels.len() - 1)
+        let label = self.label();
+        self.bind(label);
+        label
     }
 
     fn position(&self) -> Position {
@@ -115,7 +118,23 @@ numbers!(u16, u32, i32, u64, Word);
 
 impl Operand for Opcode {
     fn write(self, assembler: &mut Assembler) {
-        assembler.put(self as u16);
+        use Opcode::{Move, Move2, Move3, Reload, Reload2, Reload3, Spill, Spill2, Spill3};
+        let here = assembler.position();
+        let (position, opcode) =
+            match (assembler.last.filter(|last| last.0.is_cold == here.is_cold), self) {
+                (Some((last, Move)), Move) => (last, Move2),
+                (Some((last, Move2)), Move) => (last, Move3),
+                (Some((last, Spill)), Spill) => (last, Spill2),
+                (Some((last, Spill2)), Spill) => (last, Spill3),
+                (Some((last, Reload)), Reload) => (last, Reload2),
+                (Some((last, Reload2)), Reload) => (last, Reload3),
+                _ => {
+                    assembler.put(0u16);
+                    (here, self)
+                }
+            };
+        assembler.parts[usize::from(position.is_cold)][position.unit] = opcode as u16;
+        assembler.last = Some((position, opcode));
     }
 }
 

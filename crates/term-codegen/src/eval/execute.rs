@@ -163,12 +163,37 @@ pub(crate) unsafe fn evaluate<'r>(machine: &mut Machine<'r>, start: usize) -> Ne
         }
         let holds = |mask: u16, order: Ordering| mask >> (order as i32 + 1) & 1 != 0;
 
+        // Each of these three does its work once for each token.
+        macro_rules! copy {
+            ($($each:tt)*) => {{ $(let _ = $each; register!().write(*register!());)* }};
+        }
+        macro_rules! spill {
+            ($($each:tt)*) => {{ $(let _ = $each; store(top - next!(u32) as usize, *register!());)* }};
+        }
+        macro_rules! reload {
+            ($($each:tt)*) => {{ $(let _ = $each; *register!() = load(top - next!(u32) as usize);)* }};
+        }
+        macro_rules! compare {
+            ($b:expr) => {{
+                let (a, b, mask) = (*register!(), $b, next!(u16));
+                let are_small = word::is_small(a & b);
+                unless!(!are_small || holds(mask, (a as isize).cmp(&(b as isize))));
+                unless!(are_small);
+            }};
+        }
+
         loop {
             match transmute::<u16, Opcode>(next!(u16)) {
                 Opcode::Set => register!().write(next!(Word)),
-                Opcode::Move => register!().write(*register!()),
-                Opcode::Spill => store(top - next!(u32) as usize, *register!()),
-                Opcode::Reload => *register!() = load(top - next!(u32) as usize),
+                Opcode::Move => copy!(1),
+                Opcode::Move2 => copy!(1 2),
+                Opcode::Move3 => copy!(1 2 3),
+                Opcode::Spill => spill!(1),
+                Opcode::Spill2 => spill!(1 2),
+                Opcode::Spill3 => spill!(1 2 3),
+                Opcode::Reload => reload!(1),
+                Opcode::Reload2 => reload!(1 2),
+                Opcode::Reload3 => reload!(1 2 3),
                 Opcode::Caught => register!().write(machine.r.caught[usize::from(next!(u16))]),
                 Opcode::Owned => {
                     let (d, flag, source, result) =
@@ -215,14 +240,8 @@ pub(crate) unsafe fn evaluate<'r>(machine: &mut Machine<'r>, start: usize) -> Ne
                 }
                 Opcode::Same => unless!(*register!() == next!(Word)),
                 Opcode::Differs => unless!(*register!() != next!(Word)),
-                opcode @ (Opcode::Compare | Opcode::CompareSmall) => {
-                    let a = *register!();
-                    let b =
-                        if matches!(opcode, Opcode::Compare) { *register!() } else { next!(Word) };
-                    let (mask, are_small) = (next!(u16), word::is_small(a & b));
-                    unless!(!are_small || holds(mask, (a as isize).cmp(&(b as isize))));
-                    unless!(are_small);
-                }
+                Opcode::Compare => compare!(*register!()),
+                Opcode::CompareSmall => compare!(next!(Word)),
                 Opcode::Exact => {
                     let (a, b, wants_equal) = (*register!(), *register!(), next!(u16) != 0);
                     let is_plain = a == b || word::is_immediate(a) || word::is_immediate(b);

@@ -3,6 +3,7 @@
 //! `d` is the register of the result; `a`, `b` and `c` are those of arguments; `w` is a word; `n` is a
 //! small number and `m` one of 32 bits; `t` is a target, in 32 bits of units from the operand's own
 //! end. A `slow` target has the instruction's general form, which comes back to the next instruction.
+//! An opcode whose name ends in a digit has the operands of so many of the plain one, and saves their dispatch.
 
 #[derive(Clone, Copy)]
 #[repr(u16)]
@@ -11,10 +12,16 @@ pub(super) enum Opcode {
     Set,
     /// d a
     Move,
+    Move2,
+    Move3,
     /// m a: stores a word m bytes below the top of the stack.
     Spill,
+    Spill2,
+    Spill3,
     /// m d
     Reload,
+    Reload2,
+    Reload3,
     /// d n
     Caught,
     /// d a b c

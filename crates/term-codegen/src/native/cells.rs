@@ -3,7 +3,7 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder};
 use term_abi::Kind;
-use term_abi::layout::{cons, map, tuple};
+use term_abi::layout::{cons, tuple};
 use term_abi::word::{self, BYTES, TAG_BOXED, TAG_LIST, TAG_MASK};
 
 use super::asm::boxed;
@@ -21,14 +21,16 @@ fn in_cons(is_head: bool) -> isize {
 impl Writer<'_, '_> {
     /// The address of `words` unwritten words.
     pub(super) fn allocate(&mut self, words: usize) -> ir::Value {
+        let words = self.asm.word(words);
+        self.allocate_counted(words)
+    }
+
+    pub(super) fn allocate_counted(&mut self, words: ir::Value) -> ir::Value {
         let (cell, slow) = (self.asm.b.use_var(self.heap), self.asm.cold(0));
-        let (end, limit) = (self.asm.add(cell, (words * BYTES) as isize), self.asm.get(HEAP_LIMIT));
+        let (end, limit) = (self.asm.index(cell, words), self.asm.get(HEAP_LIMIT));
         self.asm.require_that(end, IntCC::UnsignedLessThanOrEqual, limit, slow);
         self.asm.b.def_var(self.heap, end);
-        self.or_slowly(cell, slow, |it| {
-            let words = it.asm.word(words);
-            it.helper(it.names.allocate, words)
-        })
+        self.or_slowly(cell, slow, |it| it.helper(it.names.allocate, words))
     }
 
     /// A cell of this kind, or else a cons.
@@ -101,38 +103,7 @@ impl Writer<'_, '_> {
                     .ushr_imm_u(header, i64::from(word::COUNT_SHIFT) + i64::from(is_map));
                 self.asm.tag(size)
             }
-            Builtin::MapGet => {
-                let key = self.body.word(inst.args[0]).filter(|&key| word::is_immediate(key))?;
-                let source = self.value(inst.args[1]);
-                let entry = self.find_key(source, key, otherwise);
-                self.asm.load(entry, boxed(1))
-            }
             _ => return None,
         })
-    }
-
-    /// Searches a flat map. The key is at the header's place from the result, and its value follows.
-    fn find_key(
-        &mut self,
-        source: ir::Value,
-        key: term_abi::Word,
-        otherwise: Otherwise,
-    ) -> ir::Value {
-        let (header, step) =
-            (self.asm.header_of(Kind::Map, source, otherwise.slow), self.asm.block(1));
-        let count = self.asm.count(header);
-        let (end, before) = (
-            self.asm.index(source, count),
-            self.asm.add(source, (map::ENTRIES as isize - 2) * BYTES as isize),
-        );
-        self.asm.jump(step, &[before]);
-        let [previous] = self.asm.enter(step);
-        let entry = self.asm.add(previous, 2 * BYTES as isize);
-        self.asm.require_that(entry, IntCC::UnsignedLessThan, end, otherwise.failed);
-        let found = self.asm.load(entry, boxed(0));
-        let differs = self.asm.is(found, IntCC::NotEqual, key);
-        self.asm.leave_if(differs, step, &[entry]);
-        self.asm.b.seal_block(step);
-        entry
     }
 }

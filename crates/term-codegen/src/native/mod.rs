@@ -13,6 +13,7 @@ cfg_select! {
         mod numbers;
         mod services;
         mod stubs;
+        mod updates;
         mod conditions;
 
         pub(crate) use self::compiler::Compiler;

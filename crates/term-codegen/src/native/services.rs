@@ -54,6 +54,7 @@ impl Writer<'_, '_> {
             Some(&operator) => self.on_smalls(inst, operator, slow),
             None => self
                 .select(inst, builtin, otherwise)
+                .or_else(|| self.update(inst, builtin, otherwise))
                 .or_else(|| self.matching(inst, builtin, otherwise)),
         };
         let Some(quick) = quick else { return self.leaf_with(inst, builtin.id(), exit) };

@@ -252,7 +252,13 @@ fn work_that_a_host_function_charges_makes_the_task_yield() {
     let text = "function @main/1\nb0(v0):\n ne v0, `0` else b1\n leaf @work/0\n v1 = sub v0, `1`\n tail_call @main/1 v1\nb1:\n return v0";
     for options in lowered() {
         let program = Program::new(options.quantum(1000), Default::default());
-        program.engine.host("work", 0, |call, _| Ok(call.charge(1000)).map(|()| Term::OK)).unwrap();
+        program
+            .engine
+            .host("work", 0, |call, _| {
+                call.charge(1000);
+                Ok(Term::OK)
+            })
+            .unwrap();
         let mut program = program.with(text);
         let mut task = program.start(program.id("main"), "[20]");
         assert_eq!(program.settle(&mut task).unwrap(), (Outcome::Returned, 10));
@@ -294,7 +300,10 @@ fn safe_code_cannot_reach_the_frames_of_a_task() {
     for program in Program::each_way() {
         program
             .engine
-            .host("meddle", 0, |call, _| Ok(meddle(call.scope())).map(|()| Term::OK))
+            .host("meddle", 0, |call, _| {
+                meddle(call.scope());
+                Ok(Term::OK)
+            })
             .unwrap();
         let mut program = program.with(text);
         let (main, mut other) = (program.id("main"), program.engine.runtime().spawn().unwrap());

@@ -32,8 +32,10 @@ fn a_recursive_factorial_stays_small_and_yields_on_its_way_back() {
     for options in lowered() {
         let program = Program::new(options, ProcessOptions::default().max_heap_bytes(budget));
         let bottom = program.engine.host("bottom", 0, |call, _| match call.scope().suspended() {
-            None => Err(call.scope().set_suspended(Some(true.into())))
-                .map_err(|()| term_codegen::Stop::suspend()),
+            None => {
+                call.scope().set_suspended(Some(true.into()));
+                Err(term_codegen::Stop::suspend())
+            }
             Some(term) => Ok(term),
         });
         bottom.unwrap();
@@ -159,7 +161,7 @@ fn a_dead_slot_keeps_nothing_alive() {
     for options in lowered() {
         let program = Program::new(options, Default::default());
         let wait = program.engine.host("wait", 0, |call, _| {
-            match call.state::<bool>().map(|waits| std::mem::take(waits)) {
+            match call.state::<bool>().map(std::mem::take) {
                 Some(true) => Err(term_codegen::Stop::suspend()),
                 _ => Ok(call.state::<bool>().map(|waits| *waits = true).is_some().into()),
             }

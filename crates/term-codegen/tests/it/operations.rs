@@ -326,3 +326,67 @@ fn switches_records_and_maps() {
         ],
     );
 }
+
+#[test]
+fn appending_grows_one_view_and_leaves_the_others_as_they_were() {
+    // 16, 24 and 21 are the codes of a big-endian integer, a little-endian one and UTF-8.
+    let text = "
+        function @main/2
+        b0(v0, v1):
+          v2 = call @grow/2 v0, `30`
+          v3 = bits_append v2, `16`, `8`, `1`, `24`, `16`, `-2`, `16`, `64`, `-3`, `21`, `0`, v1
+          v4 = bits_append v2, `16`, `32`, `7`
+          v5 = call @end/1 v3
+          v6 = call @end/1 v4
+          v7 = tuple v5, v6
+          return v7
+        function @grow/2
+        b0(v0, v1):
+          gt v1, `0` else b1
+          v2 = bits_append v0, `16`, `32`, v1
+          v3 = sub v1, `1`
+          tail_call @grow/2 v2, v3
+        b1:
+          return v0
+        function @end/1
+        b0(v0):
+          v1 = match_start v0
+          match_skip v1, `16`, `952`
+          v2 = match_rest v1
+          return v2";
+    let expected =
+        |last| format!("{{<<1,1,254,255,255,255,255,255,255,255,255,253,{last}>>,<<1,0,0,0,7>>}}");
+    check(
+        text,
+        &[
+            ("[<<>>, 65]", &expected("65")),
+            ("[<<>>, 233]", &expected("195,169")),
+            ("[<<>>, -1]", "error:badarg"),
+            ("[a, 1]", "error:badarg"),
+        ],
+    );
+}
+
+#[test]
+fn updates_of_constant_keys_copy_a_small_map() {
+    let text = "
+        function @main/1
+        b0(v0):
+          v1 = map_update v0, `a`, `1`, `c`, `2`, `a`, `3`
+          v2 = map_put v1, `b`, v0
+          v3 = tuple v1, v2
+          return v3";
+    check(
+        text,
+        &[
+            ("[#{a => 0, c => 0}]", "{#{a => 3,c => 2},#{a => 3,b => #{a => 0,c => 0},c => 2}}"),
+            (
+                "[#{a => c, b => 0, c => a}]",
+                "{#{a => 3,b => 0,c => 2},#{a => 3,b => #{a => c,b => 0,c => a},c => 2}}",
+            ),
+            ("[#{a => c}]", "error:{badkey,c}"),
+            ("[#{}]", "error:{badkey,a}"),
+            ("[{a, 1}]", "error:{badmap,{a,1}}"),
+        ],
+    );
+}
