@@ -118,6 +118,6 @@ exports!(
 
     /// Proves that any word is a term of the process, in any build, in time linear in the heap's size.
     fn th_admit(process: *mut th_process, word: Word) -> th_status {
-        in_scope(process, |scope| Ok(scope.admit(word).map(drop)?))
+        in_scope(process, |scope| Ok(raw::check_exactly(scope, word)?))
     }
 );

@@ -128,12 +128,19 @@ impl<'h> Heap<'h> {
     }
 
     /// The term that a raw word is, after proving that it is one of this heap. That takes time
-    /// linear in the size of the heap.
+    /// linear in the size of the heap. No owned update consumes a map that has been admitted.
     pub fn admit(&self, word: Word) -> Result<Term<'h>> {
-        let core = self.core();
-        self.gc.with(|gc| gc.admit_exactly(word, core))?;
+        self.check_exactly(word)?;
         // SAFETY: admission has found the word's cell, and all that it reaches, in this heap.
-        Ok(unsafe { Term::from_word(word) })
+        let term = unsafe { Term::from_word(word) };
+        // Generated code may have proved that it holds the only way to this map. An update that changes
+        // nothing marks it as having another. A map that is part of a term is never proved so.
+        term.as_map().map_or(Ok(term), |map| map.update_many(self, &[]).map(Term::from))
+    }
+
+    pub(crate) fn check_exactly(&self, word: Word) -> Result<()> {
+        let core = self.core();
+        Ok(self.gc.with(|gc| gc.admit_exactly(word, core))?)
     }
 
     /// # Safety

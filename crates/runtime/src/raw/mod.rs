@@ -3,8 +3,8 @@
 //! A [`Context`] is the address of a process's [`FrameState`], which generated code reads and writes
 //! at the offsets that `term-abi` gives. Between calls into the library it must keep these rules:
 //!
-//! - `heap_top` only advances, up to `heap_limit`, over whole tuples, conses, floats and closures
-//!   whose slots are terms of the process.
+//! - `heap_top` only advances, up to `heap_limit`, over whole tuples, conses, floats, closures, records
+//!   and match cells whose slots are terms of the process.
 //! - From `stack_top` to `stack_base` lie whole frames, whose term slots hold terms of the process.
 //! - The first `live` registers hold terms of the process, and so does `failure` unless it is 0.
 //! - No word that was read before a safepoint is used after it.
@@ -33,4 +33,4 @@ pub use room::{
     ScopedReservation, allocate, reserve, reserve_scoped, reserve_stack, rollback, seal_stack,
 };
 pub use term_abi::{FrameDescriptor, FrameState, Word};
-pub use words::{check, term, terms};
+pub use words::{check, check_exactly, term, terms};

@@ -40,3 +40,9 @@ pub fn check(heap: &Heap<'_>, word: Word) -> Result<()> {
     let core = heap.core();
     heap.gc.with(|gc| gc.admit(word, core)).map_err(Error::CorruptHeap)
 }
+
+/// Proves that a word is a term of `heap`, as [`Heap::admit`] does and as slowly. It gives no term, so
+/// an owned update can still consume a map that has been checked.
+pub fn check_exactly(heap: &Heap<'_>, word: Word) -> Result<()> {
+    heap.check_exactly(word)
+}

@@ -136,3 +136,54 @@ fn a_fold_copies_each_node_once_and_leaves_its_source_alone() {
         assert_eq!(program.with(text).call("main", "[1000]"), "{0,8}");
     }
 }
+
+#[test]
+fn a_map_that_the_host_admits_between_runs_is_not_updated_in_place() {
+    // The first map would be consumed. The second has a token, and would come to contain itself.
+    for before in ["map_put v0, `a`, `1`", "map_put v1, `a`, `1`"] {
+        let text = format!(
+            "function @main/1
+             b0(v0):
+               v1 = map_put v0, `z`, `0`
+               v2 = {before}
+               v3 = call @pause/0
+               v4 = map_put v2, `self`, v3
+               v5 = map_get `self`, v4
+               v6 = map_size v5
+               v7 = map_size v4
+               v8 = sub v7, v6
+               return v8"
+        );
+        for options in crate::support::lowered() {
+            let roomy = runtime::ProcessOptions::default().min_heap_words(100_000);
+            let program = Program::new(options, roomy);
+            let pause = program.engine.host("pause", 0, |call, _| {
+                call.scope().registers().get(0).map_err(|_| term_codegen::Stop::suspend())
+            });
+            pause.unwrap();
+            let mut program = program.with(&text);
+            let entries: Vec<_> = (0..40).map(|key| format!("{key} => 0")).collect();
+            let mut task =
+                program.start(program.id("main"), &format!("[#{{{}}}]", entries.join(",")));
+            assert_eq!(program.settle(&mut task).unwrap().0, term_codegen::Outcome::Suspended);
+
+            let mut newest = 0;
+            let walk = program.process.for_each_cell(|cell| {
+                newest = cell
+                    .term
+                    .filter(|term| term.as_map().is_some())
+                    .map_or(newest, |term| term.to_word());
+                runtime::Result::<()>::Ok(())
+            });
+            walk.unwrap();
+            let admitted = program.process.enter(|scope| {
+                let map = scope.admit(newest)?;
+                assert!(map.as_map().unwrap().get(scope.atom("a")?)?.is_some());
+                scope.registers().store([map]);
+                runtime::Result::<()>::Ok(())
+            });
+            admitted.unwrap();
+            assert_eq!(program.finish(task), "1", "for {before}");
+        }
+    }
+}
