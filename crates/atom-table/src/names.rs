@@ -77,17 +77,8 @@ pub unsafe fn name<'a>(number: usize) -> &'a str {
     unsafe { (*TABLE.load(Acquire).add(number)).name }
 }
 
-/// The first eight bytes of the name. Where two differ, they order like the names.
-///
-/// # Safety
-/// As for [`name`].
-#[inline]
-pub unsafe fn prefix(number: usize) -> u64 {
-    // SAFETY: a runtime owns the number, which is all that `head` asks.
-    unsafe { head(number)[0] }
-}
-
-/// The first 16 bytes of the name, padded with zeros, as two big-endian numbers.
+/// The first 16 bytes of the name, padded with zeros, as two big-endian numbers. Where two such heads
+/// differ, they order like the names.
 ///
 /// # Safety
 /// As for [`name`].
