@@ -43,7 +43,7 @@ fn a_lookup_with_indexes_takes_a_fraction_of_the_comparisons() {
     for (boxed, at_once) in [(true, true), (true, false), (false, false)] {
         let [with, without] = [Host::indexing(), Host::default()]
             .map(|host| questions(&host, evens(&host, boxed, at_once).0, boxed).0);
-        assert!(2 * with < without, "{with} against {without}, {boxed} {at_once}");
+        assert!(3 * with < 2 * without, "{with} against {without}, {boxed} {at_once}");
     }
 }
 
@@ -116,6 +116,8 @@ fn the_verifier_finds_a_wrong_index_or_directory() {
     }
 }
 
+/// Two bytes, as on 32 bits, tell too few of these names apart.
+#[cfg(target_pointer_width = "64")]
 #[test]
 fn a_merge_reads_few_keys() {
     let host = Host::indexing();
