@@ -1,4 +1,4 @@
-//! `beam/latency.erl` on the safe API: `latency MEGABYTES [bounded]`.
+//! `beam/latency.erl` on the safe API: `latency MEGABYTES [bounded [ROOTS]]`.
 //!
 //! It prints the longest step in microseconds where the workloads print their time. The note before
 //! that has the total time, the 99.9th percentile of the collections, and the live data.
@@ -23,6 +23,13 @@ fn main() -> Result<()> {
     let runtime = Runtime::new(options)?;
     let (mut process, tag, rows) =
         (runtime.spawn()?, runtime.atom("row")?, megabytes * 1_000_000 / 700);
+
+    let roots = arguments.get(2).and_then(|text| text.parse().ok()).unwrap_or(0);
+    let _roots = process.enter(|scope| {
+        (0..roots).map(|number: i64| scope.root(scope.term([number])?)).collect::<Result<Vec<_>>>()
+    })?;
+    process.collect()?;
+    pauses.lock().unwrap().clear();
 
     let started = Instant::now();
     process.enter(|scope| scope.map(&[]).map(|state| scope.registers().store([state.into()])))?;
