@@ -270,7 +270,7 @@ impl<'a, 'h> Parser<'a, 'h> {
     fn block(&mut self, b: &mut Builder<'_>, words: &mut Words<'_>) -> Read<Block> {
         let number = numbered(words.next(), 'b').ok_or("expected a block")?;
         // A block keeps its number, so that the verifier's messages agree with the text.
-        let added = (number as usize + 1).saturating_sub(b.body.blocks.len());
+        let added = (number as usize).saturating_add(1).saturating_sub(b.body.blocks.len());
         self.spare_blocks =
             self.spare_blocks.checked_sub(added).ok_or("the block's number is too high")?;
         (0..added).for_each(|_| _ = b.block(&[]));
