@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
-use runtime::{ProcessOptions, RuntimeOptions, Stress};
+use termheap_cli::memory::MemoryArgs;
+use termheap_cli::size::{parse_scale, parse_size};
 
 use crate::format::InputFormat;
-use crate::size::{parse_scale, parse_size};
 use crate::workloads::WORKLOADS;
 
 const EXIT_CODES: &str = "\
@@ -122,39 +122,4 @@ pub(crate) struct RunArgs {
 pub(crate) enum Gc {
     Compacting,
     System,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Memory (a number may end in K, M or G, for a power of 1024)")]
-pub(crate) struct MemoryArgs {
-    /// The least size of each process's young block, in words [default: 233]
-    #[arg(long, value_name = "WORDS", value_parser = parse_size)]
-    min_heap_size: Option<usize>,
-    /// Limit each process's heap and the binaries it holds, in bytes [default: no limit]
-    #[arg(long, value_name = "BYTES", value_parser = parse_size)]
-    max_heap: Option<usize>,
-    /// Limit each process's stack, in bytes [default: no limit]
-    #[arg(long, value_name = "BYTES", value_parser = parse_size)]
-    max_stack: Option<usize>,
-    /// Limit all heaps, stacks, binaries, messages and objects together, in bytes [default: no limit]
-    #[arg(long, value_name = "BYTES", value_parser = parse_size)]
-    max_memory: Option<usize>,
-    /// Collect a large heap in short steps, so that pauses do not grow with it
-    #[arg(long)]
-    bounded_pauses: bool,
-    /// Collect and verify the heap at every safepoint; very slow
-    #[arg(long)]
-    pub(crate) stress_gc: bool,
-}
-
-impl MemoryArgs {
-    pub(crate) fn options(&self) -> RuntimeOptions {
-        let process = ProcessOptions::default()
-            .max_heap_bytes(self.max_heap)
-            .max_stack_bytes(self.max_stack)
-            .bounded_pauses(self.bounded_pauses)
-            .stress(self.stress_gc.then_some(Stress::Alternating));
-        let process = self.min_heap_size.into_iter().fold(process, ProcessOptions::min_heap_words);
-        RuntimeOptions::default().process(process).max_memory_bytes(self.max_memory)
-    }
 }

@@ -3,12 +3,13 @@
 use indicatif::ProgressBar;
 use runtime::{Error, Runtime, Scope, Term};
 use term_codec::{etf, text};
+use termheap_cli::failure::Failure;
+use termheap_cli::output::Output;
+use termheap_cli::terminal::{input_name};
 
 use crate::cli::{ConvertArgs, Format};
-use crate::failure::Failure;
 use crate::input::{Terms, read_file};
-use crate::output::Output;
-use crate::terminal::{input_name, progress};
+use crate::progress::progress;
 
 pub(crate) fn convert(args: &ConvertArgs) -> Result<(), Failure> {
     let mut output = Output::create(&args.output)?;

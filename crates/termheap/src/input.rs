@@ -8,8 +8,8 @@ use std::path::Path;
 use indicatif::ProgressBar;
 use runtime::{Process, Root, Scope, Term};
 use term_codec::{etf, text};
+use termheap_cli::failure::{Failure, Status};
 
-use crate::failure::{Failure, Status};
 use crate::format::{InputFormat, foreign};
 
 /// A file is read whole, so one without an end must stop somewhere.

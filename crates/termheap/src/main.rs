@@ -8,15 +8,11 @@
 
 mod cli;
 mod convert;
-mod failure;
 mod format;
 mod input;
 mod inspect;
-mod output;
-mod record;
+mod progress;
 mod run;
-mod size;
-mod terminal;
 mod workloads;
 
 use std::process::ExitCode;
@@ -31,5 +27,5 @@ fn main() -> ExitCode {
         Command::Convert(args) => convert::convert(&args).map(|()| ExitCode::SUCCESS),
         Command::Run(args) => run::run(&args).map(|()| ExitCode::SUCCESS),
     };
-    result.unwrap_or_else(|failure| failure.report())
+    result.unwrap_or_else(|failure| failure.report("termheap"))
 }

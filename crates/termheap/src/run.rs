@@ -5,13 +5,14 @@ use std::io::{self, Write};
 use runtime::Runtime;
 use runtime::byte_pool::Backend;
 use runtime::slot_arena::Options;
+use termheap_cli::failure::{Failure, Status};
+use termheap_cli::output::Output;
+use termheap_cli::record::{Recorder, summary, write_plot, write_trace};
+use termheap_cli::terminal::{input_name};
 
 use crate::cli::{Gc, RunArgs};
-use crate::failure::{Failure, Status};
 use crate::input::read_file;
-use crate::output::Output;
-use crate::record::{Recorder, summary, write_plot, write_trace};
-use crate::terminal::{input_name, progress};
+use crate::progress::progress;
 use crate::workloads::{Kind, ObjectHost, Scale, WORKLOADS, Workload};
 
 pub(crate) fn run(args: &RunArgs) -> Result<(), Failure> {

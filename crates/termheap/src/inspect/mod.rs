@@ -11,13 +11,14 @@ use std::time::{Duration, Instant};
 
 use indicatif::ProgressBar;
 use runtime::{HeapStats, Process, Root, Runtime};
+use termheap_cli::failure::{Failure, Status};
+use termheap_cli::output::Output;
+use termheap_cli::terminal::{input_name};
 
 use crate::cli::InspectArgs;
-use crate::failure::{Failure, Status};
 use crate::format::InputFormat;
 use crate::input::{Terms, read_file};
-use crate::output::Output;
-use crate::terminal::{input_name, progress};
+use crate::progress::progress;
 
 /// What was learnt about one file.
 struct Inspection {
@@ -51,7 +52,7 @@ pub(crate) fn inspect(args: &InspectArgs) -> Result<ExitCode, Failure> {
                 }
                 out.flush()
             })?,
-            Err(failure) => failed = failed.or(Some(failure.about(input_name(path)).report())),
+            Err(failure) => failed = failed.or(Some(failure.about(input_name(path)).report("termheap"))),
         }
     }
     Ok(failed.unwrap_or(ExitCode::SUCCESS))

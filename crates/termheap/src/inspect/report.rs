@@ -6,9 +6,9 @@ use std::path::Path;
 
 use runtime::HeapCell;
 use serde_json::{Value, json};
+use termheap_cli::terminal::{input_name, printable};
 
 use super::{Inspection, Tally};
-use crate::terminal::{input_name, printable};
 
 /// How much of each cell's term `--cells` shows.
 const PREVIEW_CHARACTERS: usize = 56;

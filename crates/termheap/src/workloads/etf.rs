@@ -2,9 +2,9 @@
 
 use runtime::{Error, Runtime};
 use term_codec::etf;
+use termheap_cli::failure::{Failure, Status};
 
 use super::{Outcome, Scale, timed_with};
-use crate::failure::{Failure, Status};
 
 const ROUNDS: i64 = 100;
 

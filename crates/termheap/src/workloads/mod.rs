@@ -20,8 +20,8 @@ use std::time::{Duration, Instant};
 
 use runtime::byte_pool::Backend;
 use runtime::{Result, Runtime};
+use termheap_cli::failure::Failure;
 
-use crate::failure::Failure;
 pub(crate) use objects::ObjectHost;
 
 #[derive(Clone, Copy)]

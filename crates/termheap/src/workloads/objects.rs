@@ -4,9 +4,9 @@
 use runtime::byte_pool::{self, Backend, Pool, Str};
 use runtime::slot_arena::{self, Handle, Heap, Options, impl_trace};
 use runtime::{Error, Result};
+use termheap_cli::record::Recorder;
 
 use super::{Outcome, Scale, timed};
-use crate::record::Recorder;
 
 const STEPS: i64 = 5_000_000;
 

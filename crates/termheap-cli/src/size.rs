@@ -1,7 +1,7 @@
 //! Numbers on the command line.
 
 /// A count, with an optional `K`, `M` or `G` for a power of 1024.
-pub(crate) fn parse_size(text: &str) -> Result<usize, String> {
+pub fn parse_size(text: &str) -> Result<usize, String> {
     let digits = text.trim_end_matches(char::is_alphabetic);
     let shift = match &text[digits.len()..] {
         "" => 0,
@@ -24,7 +24,7 @@ pub(crate) fn parse_size(text: &str) -> Result<usize, String> {
 }
 
 /// A factor on the size of a workload.
-pub(crate) fn parse_scale(text: &str) -> Result<f64, String> {
+pub fn parse_scale(text: &str) -> Result<f64, String> {
     let scale = text.parse().ok().filter(|scale| *scale > 0.0 && *scale <= 100.0);
     scale.ok_or_else(|| "expected a number above 0 and at most 100, such as 0.1 or 10".into())
 }

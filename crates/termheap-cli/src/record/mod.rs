@@ -8,16 +8,18 @@ use std::time::{Duration, Instant};
 
 use runtime::{CollectionKind, CollectionStats, Pid, slot_arena};
 
-pub(crate) use plot::write_plot;
-pub(crate) use trace::write_trace;
+pub use plot::write_plot;
+pub use trace::write_trace;
 
 /// One collection.
-pub(crate) struct Event {
+#[derive(Debug)]
+pub struct Event {
     /// When it ended, from the start of the recording.
     end: Duration,
     of: Collected,
 }
 
+#[derive(Debug)]
 enum Collected {
     /// The number in the pid of the process, and its figures.
     Process(u64, CollectionStats),
@@ -64,19 +66,22 @@ impl Event {
 }
 
 /// Gathers the collections of all processes of a runtime, from any thread.
-pub(crate) struct Recorder {
+#[derive(Debug)]
+pub struct Recorder {
     start: Instant,
     sender: Sender<Event>,
     receiver: Receiver<Event>,
 }
 
 impl Recorder {
-    pub(crate) fn start() -> Recorder {
+    /// Starts the clock.
+    pub fn start() -> Recorder {
         let (sender, receiver) = channel();
         Recorder { start: Instant::now(), sender, receiver }
     }
 
-    pub(crate) fn observer(&self) -> impl Fn(Pid, &CollectionStats) + Send + Sync + use<> {
+    /// What [`runtime::RuntimeOptions::observer`] takes.
+    pub fn observer(&self) -> impl Fn(Pid, &CollectionStats) + Send + Sync + use<> {
         let (start, sender) = (self.start, self.sender.clone());
         // Sending fails only once the recording is over.
         move |pid, &stats| {
@@ -86,13 +91,13 @@ impl Recorder {
     }
 
     /// Records a collection of the heap of mutable objects, which has just ended.
-    pub(crate) fn objects(&self, stats: slot_arena::CollectionStats, charged_bytes: usize) {
+    pub fn objects(&self, stats: slot_arena::CollectionStats, charged_bytes: usize) {
         let of = Collected::Objects(stats, charged_bytes);
         _ = self.sender.send(Event { end: self.start.elapsed(), of });
     }
 
     /// The length of the recording, and its collections in the order of their ends.
-    pub(crate) fn finish(self) -> (Duration, Vec<Event>) {
+    pub fn finish(self) -> (Duration, Vec<Event>) {
         let length = self.start.elapsed();
         let mut events: Vec<_> = self.receiver.try_iter().collect();
         events.sort_by_key(|event| event.end);
@@ -101,7 +106,7 @@ impl Recorder {
 }
 
 /// The counts and pauses, as `key=number` pairs.
-pub(crate) fn summary(events: &[Event]) -> String {
+pub fn summary(events: &[Event]) -> String {
     let mut pauses: Vec<_> = events.iter().map(Event::time).collect();
     pauses.sort_unstable();
     format!(

@@ -9,7 +9,7 @@ use super::{Collected, Event, microseconds};
 
 /// Each process is a thread of the trace, and mutable objects are on the run's own. A collection is a slice on its
 /// thread, and sets the counters of its heap.
-pub(crate) fn write_trace(
+pub fn write_trace(
     out: &mut dyn Write,
     title: &str,
     length: Duration,

@@ -11,7 +11,7 @@ use crate::failure::Failure;
 use crate::terminal::printable_path;
 
 /// Dropped without [`finish`](Output::finish), it flushes standard output but leaves a file as it was.
-pub(crate) struct Output {
+pub struct Output {
     name: String,
     is_terminal: bool,
     writer: BufWriter<Box<dyn Write>>,
@@ -20,12 +20,13 @@ pub(crate) struct Output {
 }
 
 impl Output {
-    pub(crate) fn stdout() -> Output {
+    /// Standard output.
+    pub fn stdout() -> Output {
         Output::new("standard output".into(), io::stdout(), None)
     }
 
     /// Opens `path`, where `-` is standard output.
-    pub(crate) fn create(path: &Path) -> Result<Output, Failure> {
+    pub fn create(path: &Path) -> Result<Output, Failure> {
         if path == Path::new("-") {
             return Ok(Output::stdout());
         }
@@ -49,12 +50,13 @@ impl Output {
         }
     }
 
-    pub(crate) fn is_terminal(&self) -> bool {
+    /// Whether a person is likely to read it as it comes.
+    pub fn is_terminal(&self) -> bool {
         self.is_terminal
     }
 
     /// Runs `write`, and names this output in its error.
-    pub(crate) fn write(
+    pub fn write(
         &mut self,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<(), Failure> {
@@ -63,7 +65,7 @@ impl Output {
 
     /// Writes text that holds terms. Formatting one fails if memory runs out, on which
     /// `io::Write::write_fmt` would panic.
-    pub(crate) fn print(&mut self, text: fmt::Arguments<'_>) -> Result<(), Failure> {
+    pub fn print(&mut self, text: fmt::Arguments<'_>) -> Result<(), Failure> {
         struct Adapter<'a>(&'a mut BufWriter<Box<dyn Write>>, io::Result<()>);
 
         impl fmt::Write for Adapter<'_> {
@@ -81,12 +83,19 @@ impl Output {
         Ok(formatted.or(Err(runtime::Error::OutOfMemory))?)
     }
 
-    pub(crate) fn finish(mut self) -> Result<(), Failure> {
+    /// Flushes it, and puts a file in its place.
+    pub fn finish(mut self) -> Result<(), Failure> {
         self.write(|out| out.flush())?;
         let Output { name, writer, rename, .. } = self;
         drop(writer);
         let Some((temporary, path)) = rename else { return Ok(()) };
         temporary.persist(path).map_err(|refused| Failure::writing(&name, refused.error))
+    }
+}
+
+impl fmt::Debug for Output {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Output").field(&self.name).finish()
     }
 }
 

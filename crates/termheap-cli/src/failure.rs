@@ -11,35 +11,45 @@ use crate::terminal::printable;
 
 /// An exit code. Those from 65 up are the ones of `sysexits.h`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Status {
+pub enum Status {
+    /// The reader of the output has closed its pipe.
     ClosedPipe = 0,
+    /// A check has failed.
     Fault = 1,
+    /// Wrong usage.
     Usage = 2,
+    /// Bad input.
     BadInput = 65,
+    /// A file cannot be read.
     Unreadable = 66,
+    /// A limit was reached, or memory ran out.
     Exhausted = 70,
+    /// The output cannot be written.
     Unwritable = 74,
 }
 
+/// An exit code, and the message that goes with it.
 #[derive(Debug)]
-pub(crate) struct Failure {
+pub struct Failure {
     status: Status,
     message: String,
 }
 
 impl Failure {
-    pub(crate) fn new(status: Status, message: impl Display) -> Failure {
+    /// A failure with this code and message.
+    pub fn new(status: Status, message: impl Display) -> Failure {
         Failure { status, message: message.to_string() }
     }
 
-    pub(crate) fn writing(output: &str, error: io::Error) -> Failure {
+    /// The failure to write `output`.
+    pub fn writing(output: &str, error: io::Error) -> Failure {
         let closed = error.kind() == io::ErrorKind::BrokenPipe;
         let status = if closed { Status::ClosedPipe } else { Status::Unwritable };
         Failure::new(status, format_args!("cannot write {output}: {error}"))
     }
 
     /// A fault in the encoded term that starts at `start` in its file.
-    pub(crate) fn decoding(error: etf::DecodeError, start: usize) -> Failure {
+    pub fn decoding(error: etf::DecodeError, start: usize) -> Failure {
         let failure = error
             .exhaustion()
             .map_or_else(|| Failure::new(Status::BadInput, error.cause()), Failure::from);
@@ -49,27 +59,29 @@ impl Failure {
         failure.about(format_args!("offset {}{inflated}", start + error.offset()))
     }
 
-    pub(crate) fn status(&self) -> Status {
+    /// Its exit code.
+    pub fn status(&self) -> Status {
         self.status
     }
 
-    pub(crate) fn message(&self) -> &str {
+    /// Its message.
+    pub fn message(&self) -> &str {
         &self.message
     }
 
     /// Puts the place, file or workload that failed before the message. A failure to write names its own.
-    pub(crate) fn about(self, subject: impl Display) -> Failure {
+    pub fn about(self, subject: impl Display) -> Failure {
         if self.status == Status::Unwritable {
             return self;
         }
         Failure::new(self.status, format_args!("{subject}: {}", self.message))
     }
 
-    /// Prints the message, and returns the exit code.
-    pub(crate) fn report(&self) -> ExitCode {
+    /// Prints the message after the program's name, and returns the exit code.
+    pub fn report(&self, program: &str) -> ExitCode {
         if self.status != Status::ClosedPipe {
             // If standard error is closed too, the exit code is all that can be said.
-            let _ = writeln!(io::stderr(), "termheap: {}", printable(&self.message));
+            let _ = writeln!(io::stderr(), "{program}: {}", printable(&self.message));
         }
         ExitCode::from(self.status as u8)
     }

@@ -26,7 +26,8 @@ type Chart<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64
 type Drawn<T> = Result<T, DrawingAreaErrorKind<io::Error>>;
 type Points = Vec<(f64, f64)>;
 
-pub(crate) fn write_plot(
+/// Draws heap size, live words and pauses over time, as SVG.
+pub fn write_plot(
     out: &mut dyn Write,
     title: &str,
     length: Duration,
