@@ -8,6 +8,7 @@ macro_rules! pages {
 
 pages! {
     Readme "README.md"
+    CodeGeneration "docs/code-generation.md"
     Collection "docs/collection.md"
     Formats "docs/formats.md"
     GeneratedCode "docs/generated-code.md"
@@ -16,6 +17,7 @@ pages! {
     MapsAndBinaries "docs/maps-and-binaries.md"
     MessagesAndLimits "docs/messages-and-limits.md"
     MutableObjects "docs/mutable-objects.md"
+    Operations "docs/operations.md"
     Signals "docs/signals.md"
     Pauses "docs/pauses.md"
     Tables "docs/tables.md"

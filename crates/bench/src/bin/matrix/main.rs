@@ -18,8 +18,11 @@ mod checksum;
 mod everyday;
 mod inputs;
 mod loops;
+mod maps;
+mod operations;
 mod tables;
 mod terms;
+mod threads;
 
 use std::time::Instant;
 
@@ -35,7 +38,10 @@ type Group = (&'static str, fn() -> Vec<Cell>);
 const GROUPS: &[Group] = &[
     ("terms", terms::cells),
     ("everyday", everyday::cells),
+    ("operations", operations::cells),
+    ("maps", maps::cells),
     ("tables", tables::cells),
+    ("threads", threads::cells),
 ];
 
 fn main() -> Result<()> {
