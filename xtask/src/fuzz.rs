@@ -5,8 +5,8 @@ use xshell::{Shell, cmd};
 
 use crate::{tools, workspace};
 
-const TARGETS: [&str; 8] =
-    ["walker", "admission", "literals", "etf", "text", "operations", "mailbox", "programs"];
+const TARGETS: [&str; 9] =
+    ["walker", "admission", "literals", "etf", "text", "operations", "mailbox", "programs", "beam"];
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

@@ -27,6 +27,7 @@ fn main() -> Result {
         write("operations", &program)?;
         write("mailbox", &program)?;
         write("programs", &program)?;
+        write("beam", &program[..program.len().min(6)])?;
         write("admission", &program)?;
 
         let value = Value::draw(&mut Choices(&program), 2);

@@ -10,7 +10,7 @@ use crate::workspace;
 const SOURCES: &str = "xtask/src/oracle";
 const VECTORS: &str = "crates/term-codec/tests/it/etf_vectors.txt";
 const OPERATIONS: &str = "crates/term-ops/tests/it/vectors.txt";
-const CHECKS: [&str; 11] = [
+const CHECKS: [&str; 12] = [
     "vectors",
     "terms",
     "printing",
@@ -22,6 +22,7 @@ const CHECKS: [&str; 11] = [
     "tables",
     "modules",
     "signals",
+    "beams",
 ];
 
 #[derive(clap::Args, Default)]

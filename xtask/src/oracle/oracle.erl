@@ -30,7 +30,10 @@ attempt(Check) ->
     try check(Check) catch Class:Reason:Stack -> {0, [{Class, Reason, Stack}]} end.
 
 -spec check(string()) -> outcome().
-check("write_vectors") -> oracle_vectors:write();
+check("write_vectors") ->
+    ok = oracle_beam:write(),
+    oracle_vectors:write();
+check("beams") -> oracle_beam:check();
 check("vectors") -> oracle_vectors:check();
 check("terms") -> oracle_etf:terms();
 check("printing") -> oracle_etf:printing();
