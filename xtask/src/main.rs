@@ -1,5 +1,6 @@
 //! Development tasks of the Termheap workspace. Each command is a module with `Args` and `run`.
 
+mod beams;
 mod bench;
 mod ci;
 mod compat;
@@ -28,6 +29,8 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Rebuild the host's prelude, sample and test modules with Erlang/OTP
+    Beams,
     /// Measure the workloads beside BEAM and other peers
     Bench(bench::Args),
     /// Run what CI runs, and time each step
@@ -61,6 +64,7 @@ enum Task {
 fn run(task: Task) -> anyhow::Result<()> {
     let sh = &workspace::shell()?;
     match task {
+        Task::Beams => beams::run(sh),
         Task::Bench(args) => bench::run(sh, &args),
         Task::Ci(args) => ci::run(sh, &args),
         Task::Compat(args) => compat::run(sh, &args),

@@ -7,6 +7,7 @@ mod page;
 mod pauses;
 mod plan;
 mod program;
+mod programs;
 mod report;
 mod sides;
 mod summary;
@@ -57,6 +58,8 @@ enum Set {
     Matrix(matrix::Args),
     /// Measure the longest pause of a process with a large state, beside BEAM and OCaml
     Pauses(pauses::Args),
+    /// Measure programs that use OTP's libraries, on termheap-exec beside BEAM
+    Programs(programs::Args),
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -72,6 +75,7 @@ pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
         Some(Set::Generated(args)) => return generated::run(sh, args),
         Some(Set::Matrix(args)) => return matrix::run(sh, args),
         Some(Set::Pauses(args)) => return pauses::run(sh, args),
+        Some(Set::Programs(args)) => return programs::run(sh, args),
         None => {}
     }
     // All building ends before any timing starts.

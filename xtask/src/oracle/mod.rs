@@ -1,6 +1,8 @@
 //! Checks the library and the tool against an installed OTP. The checks themselves are the Erlang
 //! modules beside this file, starting from `oracle.erl`.
 
+mod programs;
+
 use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
 
@@ -10,7 +12,7 @@ use crate::workspace;
 const SOURCES: &str = "xtask/src/oracle";
 const VECTORS: &str = "crates/term-codec/tests/it/etf_vectors.txt";
 const OPERATIONS: &str = "crates/term-ops/tests/it/vectors.txt";
-const CHECKS: [&str; 12] = [
+const CHECKS: [&str; 13] = [
     "vectors",
     "terms",
     "printing",
@@ -23,6 +25,7 @@ const CHECKS: [&str; 12] = [
     "modules",
     "signals",
     "beams",
+    "programs",
 ];
 
 #[derive(clap::Args, Default)]
@@ -53,7 +56,10 @@ pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
         cmd!(sh, "cargo build --workspace --bin termheap --example compare --example port --example script --example ets-calls --example cases")
             .run()?;
         let wanted = |check: &&str| args.check.is_empty() || args.check.iter().any(|c| c == check);
-        CHECKS.into_iter().filter(wanted).collect()
+        if wanted(&"programs") {
+            programs::check(sh, &otp)?;
+        }
+        CHECKS.into_iter().filter(wanted).filter(|&check| check != "programs").collect()
     };
     cmd!(sh, "{erl} -noshell -boot no_dot_erlang -pa {scratch} -run oracle main {checks...}")
         .env("ORACLE_TERMHEAP", target.join("debug/termheap"))

@@ -1,0 +1,90 @@
+//! Running a program, and checking one.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::builtins;
+use crate::code::{Code, locked};
+use crate::error::{Error, Result};
+use crate::node::Node;
+use crate::options::Options;
+use crate::process::Newborn;
+use crate::scope::is_left_out;
+
+/// A runtime and an engine with all built-in functions, for one program. Dropping it kills its processes.
+pub struct Host(Arc<Node>);
+
+impl Host {
+    /// A host that has loaded only its prelude.
+    pub fn new(options: Options) -> Result<Host> {
+        let node = Node::new(options)?;
+        builtins::install(&node)?;
+        Ok(Host(Arc::new(node)))
+    }
+
+    /// Calls `main/1` of the module in `file` with the arguments as a list of strings, and gives the exit
+    /// code: 0 if that returns, 1 if it fails, or what the program gives to `halt`.
+    ///
+    /// Await it in a runtime of tokio that has timers. The program uses the standard streams.
+    pub async fn run(self, file: &Path, arguments: &[String]) -> Result<i32> {
+        let (node, module) = (&self.0, self.load(file)?);
+        let boot = node.runtime.message(|heap| {
+            let strings = arguments.iter().map(|argument| heap.list_from_iter(argument.chars()));
+            heap.term((heap.atom(&module), heap.list_from_iter(strings)))
+        })?;
+        let program = &node.code.program;
+        let first = Newborn::new(node, None, |scope| {
+            scope.dictionary().put(scope.atom("program"), &boot)?;
+            let fun = program.external_fun(scope, scope.atom("termheap_boot")?, scope.atom("boot")?, 0);
+            fun.or(Err(runtime::Error::OutOfMemory))
+        });
+        first?.start();
+        node.ended().await
+    }
+
+    /// The functions that the module in `file` calls by name and that are left out or cannot be found,
+    /// each as `module:function/arity`, sorted.
+    pub fn check(&self, file: &Path) -> Result<Vec<String>> {
+        let (code, mut missing) = (&self.0.code, Vec::new());
+        let beam = code.program.module(&self.load(file)?);
+        for (module, function, arity) in beam.iter().flat_map(|beam| beam.imports()) {
+            let is_exported = || {
+                let answer = self.0.runtime.message(|heap| {
+                    heap.term(code.program.is_exported(heap.atom(module)?, heap.atom(function)?, arity))
+                });
+                answer?.read(|answer| answer.to::<bool>()).map_err(Error::from)
+            };
+            // The module of a function that is left out may have been loaded for another.
+            let is_there = builtins::is_provided(module, function, arity)
+                || (!is_left_out(module, function) && code.ensure_loaded(module)? && is_exported()?);
+            if !is_there {
+                missing.push(format!("{module}:{function}/{arity}"));
+            }
+        }
+        missing.sort();
+        Ok(missing)
+    }
+
+    /// Loads the program's first module, and gives its name.
+    fn load(&self, file: &Path) -> Result<String> {
+        let beam = Code::read(file)?;
+        let module = beam.name().to_owned();
+        locked(&self.0.code.folders).insert(0, file.parent().unwrap_or(file).into());
+        self.0.code.load(beam, file).map(|()| module)
+    }
+}
+
+impl Drop for Host {
+    fn drop(&mut self) {
+        let pids: Vec<_> = locked(&self.0.cards).keys().copied().collect();
+        pids.into_iter().for_each(|pid| _ = self.0.signals.kill(pid));
+        locked(&self.0.timers).drain().for_each(|(_, (_, timer))| timer.abort());
+    }
+}
+
+impl fmt::Debug for Host {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Host").field(&self.0.options).finish()
+    }
+}

@@ -1,0 +1,94 @@
+%% Checks of built-in functions, with no module of OTP. `cargo xtask oracle` runs them on BEAM too.
+-module(builtins).
+-export([main/1, woken/1]).
+
+-define(FAILS(Reason, Call), Reason = try Call of _ -> no_error catch error:Reason -> Reason end).
+
+-spec main([string()]) -> term().
+main(["fail"]) -> 1 = length(get()) + 2;
+main(["halt"]) -> io:put_chars("before\n"), halt(42);
+main(["port"]) -> open_port({spawn, "true"}, []);
+main(["linked"]) -> spawn_link(fun() -> exit(broken) end), receive after infinity -> ok end;
+main([]) -> [Check() || Check <- [fun signals/0, fun fairness/0, fun timers/0, fun inspection/0, fun tables/0, fun terms/0]],
+            io:put_chars("ok\n").
+
+-spec next() -> term().
+next() -> receive Message -> Message after 60000 -> timeout end.
+
+-spec signals() -> term().
+signals() ->
+    process_flag(trap_exit, true),
+    Linked = spawn_link(fun() -> exit(why) end),
+    {'EXIT', Linked, why} = next(),
+    true = process_flag(trap_exit, false),
+    ?FAILS(noproc, link(Linked)),
+    ?FAILS(badarg, nobody ! hello),
+    {Own, Monitor} = spawn_monitor(fun() -> exit(self(), normal), exit(survived) end),
+    {'DOWN', Monitor, process, Own, normal} = next(),
+    Alias = alias([reply]),
+    Alias ! first,
+    Alias ! second,
+    self() ! third,
+    [first, third] = [next(), next()],
+    Sleeper = spawn(erlang, hibernate, [?MODULE, woken, [self()]]),
+    Sleeper ! wake,
+    {woken, wake} = next().
+
+-spec woken(pid()) -> term().
+woken(Parent) -> Parent ! {woken, next()}.
+
+%% A busy process starves no timer, and can be killed.
+-spec fairness() -> term().
+fairness() ->
+    {Busy, Monitor} = spawn_monitor(fun Spin() -> Spin() end),
+    receive after 5 -> exit(Busy, kill) end,
+    {'DOWN', Monitor, process, Busy, killed} = next().
+
+-spec timers() -> term().
+timers() ->
+    Late = erlang:send_after(600000, self(), late),
+    Soon = erlang:start_timer(1, self(), soon),
+    {timeout, Soon, soon} = next(),
+    true = erlang:cancel_timer(Late) > 500000,
+    [false, false] = [erlang:read_timer(Timer) || Timer <- [Late, Soon]].
+
+-spec inspection() -> term().
+inspection() ->
+    Main = self(),
+    Other = spawn(fun() -> put(key, value), Main ! ready, receive stop -> Main ! next() end end),
+    ready = next(),
+    Other ! one,
+    Other ! two,
+    [{messages, [one, two]}, {dictionary, [{key, value}]}, {parent, Main}] = process_info(Other, [messages, dictionary, parent]),
+    Other ! stop,
+    one = next(),
+    {current_function, {?MODULE, inspection, 0}} = process_info(Main, current_function),
+    try binary_to_atom(get(absent)) catch error:badarg:Trace -> [{erlang, binary_to_atom, [undefined | _], _} | _] = Trace end.
+
+-spec tables() -> term().
+tables() ->
+    Main = self(),
+    Owner = spawn(fun() ->
+        ets:insert(ets:new(counts, [named_table, ordered_set, {heir, Main, left}]), [{b, 1}, {a, 2}]),
+        Main ! ready,
+        next()
+    end),
+    ready = next(),
+    [a, b, '$end_of_table'] = [ets:first(counts), ets:next(counts, a), ets:next(counts, b)],
+    ?FAILS(badarg, ets:insert(counts, {c, 3})),
+    Owner ! stop,
+    {'ETS-TRANSFER', counts, Owner, left} = next(),
+    [6, 0] = ets:update_counter(counts, b, [{2, 5}, {2, 5, 10, 0}]),
+    true = ets:delete(counts),
+    undefined = ets:info(counts).
+
+-spec terms() -> term().
+terms() ->
+    Main = self(),
+    Term = {Main, make_ref(), fun(X) -> {X, Main} end, fun erlang:abs/1, #{1.5 => <<1:3>>}},
+    Term = binary_to_term(term_to_binary(Term, [compressed])),
+    Main = list_to_pid(pid_to_list(Main)),
+    [<<"text">>, <<"text">>] = [zlib:gunzip(zlib:gzip("text")), zlib:unzip(zlib:zip("text"))],
+    ?FAILS(data_error, zlib:uncompress(<<"text">>)),
+    16#cbf43926 = erlang:crc32(erlang:crc32("1234"), "56789"),
+    <<16#900150983cd24fb0d6963f7d28e17f72:128>> = erlang:md5_final(erlang:md5_update(erlang:md5_init(), "abc")).
