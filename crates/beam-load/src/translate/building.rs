@@ -75,16 +75,8 @@ impl Translator<'_, '_> {
     /// An operand that must be a bitstring of whole bytes.
     fn binary(&mut self, source: Operand<'_>, fail: Option<Block>) -> Result<Value> {
         let term = self.read(source)?;
-        if let Some(fail) = fail {
-            self.b.test(Test::Binary, term, fail);
-            return Ok(term);
-        }
-        let (other, rest) = (self.b.block(&[]), self.b.block(&[]));
-        self.b.test(Test::Binary, term, other);
-        self.b.jump(rest, &[]);
-        self.b.switch_to(other);
-        self.error("badarg", None)?;
-        self.b.switch_to(rest);
+        let otherwise = fail.map_or_else(|| self.aside(|it| it.error("badarg", None)), Ok)?;
+        self.b.test(Test::Binary, term, otherwise);
         Ok(term)
     }
 

@@ -79,7 +79,8 @@ impl Translator<'_, '_> {
             ("erlang", "-" | "bnot", &[a]) => {
                 let operator = if function == "-" { Operator::Mul } else { Operator::Xor };
                 let minus_one = self.b.small(-1);
-                self.b.arithmetic(operator, a, minus_one, fail)
+                let otherwise = self.refusal(module, function, args, fail)?;
+                self.b.arithmetic(operator, a, minus_one, Some(otherwise))
             }
             ("erlang", "min" | "max", &[a, b]) => {
                 let keeps = if function == "min" { Comparison::Le } else { Comparison::Ge };
@@ -100,10 +101,53 @@ impl Translator<'_, '_> {
             ("erlang", "map_get", &[key, map]) => self.b.map_get(key, map, fail),
             ("erlang", "apply", &[fun, list]) => self.b.apply(fun, list),
             ("erlang", "byte_size" | "bit_size", &[term]) => self.size(function, term, fail)?,
-            ("maps", "put", &[key, value, map]) => self.b.map_put(map, &[[key, value]], fail),
-            ("maps", "remove", &[key, map]) => self.b.map_remove(key, map, fail),
+            ("maps", "get", &[key, map]) => {
+                let otherwise = self.refusal(module, function, args, fail)?;
+                self.b.map_get(key, map, Some(otherwise))
+            }
+            ("erlang", "is_map_key", &[key, map]) => {
+                self.require_map(module, function, args, fail)?;
+                self.truth(|builder, no| _ = builder.map_get(key, map, Some(no)))?
+            }
+            ("maps", "put", &[key, value, map]) => {
+                self.require_map(module, function, args, fail)?;
+                self.b.map_put(map, &[[key, value]], fail)
+            }
+            ("maps", "remove", &[key, map]) => {
+                self.require_map(module, function, args, fail)?;
+                self.b.map_remove(key, map, fail)
+            }
             _ => return Ok(None),
         }))
+    }
+
+    /// Where to go with arguments that a function refuses. To raise, that calls the function itself, so
+    /// that the trace has its name.
+    fn refusal(
+        &mut self,
+        module: &str,
+        function: &str,
+        args: &[Value],
+        fail: Option<Block>,
+    ) -> Result<Block> {
+        match fail {
+            Some(fail) => Ok(fail),
+            None => self
+                .aside(|it| it.call_named(module, function, args, None).map(|_| it.unreachable())),
+        }
+    }
+
+    /// Requires the last argument to be a map.
+    fn require_map(
+        &mut self,
+        module: &str,
+        function: &str,
+        args: &[Value],
+        fail: Option<Block>,
+    ) -> Result<()> {
+        let otherwise = self.refusal(module, function, args, fail)?;
+        self.b.test(Test::Map, args[args.len() - 1], otherwise);
+        Ok(())
     }
 
     /// `true`, or `false` if `condition` leaves for the block that it is given.

@@ -141,16 +141,15 @@ impl Translator<'_, '_> {
             let (segment, size) = self.segment("integer", Number(bits), 1, Nil)?;
             let (value, wanted) =
                 (self.b.match_take(cell, segment, size, Some(fail)), self.read(wanted)?);
-            let (undo, same) = (self.b.block(&[]), self.b.block(&[]));
-            self.b.compare(Comparison::ExactEq, value, wanted, undo);
-            self.b.jump(same, &[]);
             (commands, taken) = (rest, taken.saturating_add(bits));
-            self.b.switch_to(undo);
-            let (end, taken) = (self.b.match_position(cell), self.read(Number(taken))?);
-            let start = self.b.arithmetic(Operator::Sub, end, taken, Some(fail));
-            self.b.match_seek(cell, start);
-            self.b.jump(fail, &[]);
-            self.b.switch_to(same);
+            let undo = self.aside(|it| {
+                let (end, taken) = (it.b.match_position(cell), it.read(Number(taken))?);
+                let start = it.b.arithmetic(Operator::Sub, end, taken, Some(fail));
+                it.b.match_seek(cell, start);
+                it.b.jump(fail, &[]);
+                Ok(())
+            })?;
+            self.b.compare(Comparison::ExactEq, value, wanted, undo);
         }
         Ok(commands)
     }
@@ -202,8 +201,12 @@ impl Translator<'_, '_> {
     /// Matches bits of the module's strings. If they differ, the position stays.
     fn match_string(&mut self, cell: Value, bits: u64, offset: u64, fail: Block) -> Result<()> {
         let bytes = self.cx.module.beam.string(offset, bits.div_ceil(8))?;
-        let (start, undo, rest) =
-            (self.b.match_position(cell), self.b.block(&[]), self.b.block(&[]));
+        let start = self.b.match_position(cell);
+        let undo = self.aside(|it| {
+            it.b.match_seek(cell, start);
+            it.b.jump(fail, &[]);
+            Ok(())
+        })?;
         let mut left = bits as usize;
         for step in bytes.chunks(STRING_STEP) {
             let len = left.min(8 * step.len());
@@ -214,11 +217,6 @@ impl Translator<'_, '_> {
             self.b.compare(Comparison::ExactEq, value, wanted, undo);
             left -= len;
         }
-        self.b.jump(rest, &[]);
-        self.b.switch_to(undo);
-        self.b.match_seek(cell, start);
-        self.b.jump(fail, &[]);
-        self.b.switch_to(rest);
         Ok(())
     }
 }

@@ -149,6 +149,16 @@ impl Translator<'_, '_> {
         self.b.ret(nil);
     }
 
+    /// A new block, which `write` fills and ends. The code at hand goes on afterwards.
+    fn aside(&mut self, write: impl FnOnce(&mut Self) -> Result<()>) -> Result<Block> {
+        let (block, rest) = (self.b.block(&[]), self.b.block(&[]));
+        self.b.jump(rest, &[]);
+        self.b.switch_to(block);
+        write(self)?;
+        self.b.switch_to(rest);
+        Ok(block)
+    }
+
     /// The value of `first`, or that of `second` if `first` leaves for the block that it is given.
     fn either(
         &mut self,
