@@ -237,6 +237,15 @@ impl Writer<'_, '_> {
         }
         self.asm.b.seal_block(slow);
         self.asm.b.switch_to_block(slow);
+        let slower = self.asm.cold(0);
+        if !comparison.is_equality()
+            && let Some([a, b]) = self.two_floats(inst, slower)
+        {
+            let holds = self.asm.b.ins().fcmp(on_floats, a, b);
+            self.asm.branch(holds, (passed, &[]), (exit, &[]));
+            self.asm.b.seal_block(slower);
+            self.asm.b.switch_to_block(slower);
+        }
         self.slow_test(inst, comparison.builtin(), &[a, b], exit);
         self.asm.jump(passed, &[]);
         self.asm.b.seal_block(passed);

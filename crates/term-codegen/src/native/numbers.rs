@@ -103,6 +103,63 @@ impl Writer<'_, '_> {
         })
     }
 
+    /// The result if both operands are floats and it is finite, for the operators that take floats.
+    pub(super) fn on_floats(
+        &mut self,
+        inst: &Inst,
+        operator: Operator,
+        slow: ir::Block,
+    ) -> Option<ir::Value> {
+        use Operator::{Add, Divide, Mul, Sub};
+        if !matches!(operator, Add | Sub | Mul | Divide) {
+            return None;
+        }
+        let [a, b] = self.two_floats(inst, slow)?;
+        let result = self.on_raw_floats(operator, a, b);
+        let is_finite = self.is_finite(result);
+        self.asm.leave_unless(is_finite, slow, &[]);
+        let (cell, header) = (self.allocate(2), self.asm.word(word::header(Kind::Float, 1)));
+        self.asm.store(cell, 0, header);
+        self.asm.store(cell, (float::VALUE * word::BYTES) as isize, result);
+        Some(self.asm.add(cell, word::TAG_BOXED as isize))
+    }
+
+    /// The values of both operands, or else it goes to `otherwise`. There are none if one is sure not to
+    /// be a float.
+    pub(super) fn two_floats(&mut self, inst: &Inst, otherwise: ir::Block) -> Option<[ir::Value; 2]> {
+        let is_other = |&arg: &Value| {
+            self.body[arg].is_small || self.body.word(arg).is_some_and(word::is_immediate)
+        };
+        if inst.args.iter().any(is_other) {
+            return None;
+        }
+        Some(self.args(inst).map(|term| {
+            self.asm.require_header(term, word::header(Kind::Float, 1), otherwise);
+            self.load_float(term)
+        }))
+    }
+
+    fn load_float(&mut self, float: ir::Value) -> ir::Value {
+        let offset = boxed(float::VALUE) as i32;
+        self.asm.b.ins().load(types::F64, MemFlagsData::trusted(), float, offset)
+    }
+
+    fn on_raw_floats(&mut self, operator: Operator, a: ir::Value, b: ir::Value) -> ir::Value {
+        let ins = self.asm.b.ins();
+        match operator {
+            Operator::Add => ins.fadd(a, b),
+            Operator::Sub => ins.fsub(a, b),
+            Operator::Mul => ins.fmul(a, b),
+            _ => ins.fdiv(a, b),
+        }
+    }
+
+    fn is_finite(&mut self, value: ir::Value) -> ir::Value {
+        // Only an infinity or a NaN gives a NaN when it is taken from itself.
+        let zero = self.asm.b.ins().fsub(value, value);
+        self.asm.b.ins().fcmp(FloatCC::Ordered, zero, zero)
+    }
+
     pub(super) fn number(&mut self, inst: &Inst) -> ir::Value {
         let exit = inst.edges.first().map(|edge| self.edge(edge));
         let ([a], b) = (self.args(inst), self.value(inst.args[inst.args.len() - 1]));
@@ -117,12 +174,7 @@ impl Writer<'_, '_> {
             (Op::Int(Operator::ShiftLeft), _) => ins.ishl(a, b),
             (Op::Int(_), _) => ins.sshr(a, b),
             (Op::Float(operator), _) => {
-                let result = match operator {
-                    Operator::Add => ins.fadd(a, b),
-                    Operator::Sub => ins.fsub(a, b),
-                    Operator::Mul => ins.fmul(a, b),
-                    _ => ins.fdiv(a, b),
-                };
+                let result = self.on_raw_floats(operator, a, b);
                 self.require_finite(inst, result, exit);
                 result
             }
@@ -141,10 +193,7 @@ impl Writer<'_, '_> {
     }
 
     fn require_finite(&mut self, inst: &Inst, value: ir::Value, exit: Option<ir::Block>) {
-        // Only an infinity or a NaN gives a NaN when it is taken from itself.
-        let (zero, slow, next) =
-            (self.asm.b.ins().fsub(value, value), self.asm.cold(0), self.asm.block(0));
-        let is_finite = self.asm.b.ins().fcmp(FloatCC::Ordered, zero, zero);
+        let (is_finite, slow, next) = (self.is_finite(value), self.asm.cold(0), self.asm.block(0));
         self.asm.branch(is_finite, (next, &[]), (slow, &[]));
         self.asm.b.switch_to_block(slow);
         self.slow_call(inst, Builtin::BadArith, &[], exit);
@@ -154,24 +203,16 @@ impl Writer<'_, '_> {
     }
 
     fn unbox_float(&mut self, inst: &Inst, term: ir::Value, exit: Option<ir::Block>) -> ir::Value {
-        let load = |it: &mut Self, float| {
-            it.asm.b.ins().load(
-                types::F64,
-                MemFlagsData::trusted(),
-                float,
-                boxed(float::VALUE) as i32,
-            )
-        };
         let (other, slow) = (self.asm.block(0), self.asm.cold(0));
         self.asm.require_header(term, word::header(Kind::Float, 1), other);
-        let boxed = load(self, term);
+        let boxed = self.load_float(term);
         self.or_slowly(boxed, other, |it| {
             it.require_smalls(&inst.args, slow);
             let integer = it.asm.untag(term);
             let small = it.asm.b.ins().fcvt_from_sint(types::F64, integer);
             it.or_slowly(small, slow, |it| {
                 let float = it.slow_call(inst, Builtin::Float, &[term], exit);
-                load(it, float)
+                it.load_float(float)
             })
         })
     }

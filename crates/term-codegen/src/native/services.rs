@@ -50,19 +50,32 @@ impl Writer<'_, '_> {
     pub(super) fn builtin(&mut self, inst: &Inst, builtin: Builtin) -> ir::Value {
         let (exit, slow) = (inst.edges.first().map(|edge| self.edge(edge)), self.asm.cold(0));
         let otherwise = Otherwise { slow, failed: exit.filter(|_| !inst.catches).unwrap_or(slow) };
-        let quick = match Operator::ALL.iter().find(|operator| operator.builtin() == builtin) {
-            Some(&operator) => self.on_smalls(inst, operator, slow),
+        let operator = Operator::ALL.iter().copied().find(|operator| operator.builtin() == builtin);
+        let quick = match operator {
+            Some(operator) => self.on_smalls(inst, operator, slow),
             None => self
                 .select(inst, builtin, otherwise)
                 .or_else(|| self.matching(inst, builtin, otherwise)),
         };
-        let Some(quick) = quick else { return self.leaf_with(inst, builtin.id(), exit) };
+        let slowly = |it: &mut Self| {
+            let args = it.all(&inst.args);
+            it.slow_call(inst, builtin, &args, exit)
+        };
+        let Some(quick) = quick else {
+            return match operator.and_then(|operator| self.on_floats(inst, operator, slow)) {
+                Some(float) => self.or_slowly(float, slow, slowly),
+                None => self.leaf_with(inst, builtin.id(), exit),
+            };
+        };
         if matches!(builtin, Builtin::Head | Builtin::Tail) && otherwise.failed != slow {
             return quick;
         }
         self.or_slowly(quick, slow, |it| {
-            let args = it.all(&inst.args);
-            it.slow_call(inst, builtin, &args, exit)
+            let slower = it.asm.cold(0);
+            match operator.and_then(|operator| it.on_floats(inst, operator, slower)) {
+                Some(float) => it.or_slowly(float, slower, slowly),
+                None => slowly(it),
+            }
         })
     }
 
