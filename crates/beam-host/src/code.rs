@@ -45,7 +45,11 @@ impl Code {
         // SAFETY: only `Options::trust_modules` sets the flag, whose caller answers for the program's modules.
         // The others are the prelude's, which OTP's compiler wrote.
         #[expect(unsafe_code)]
-        let program = if options.trusts_modules { unsafe { Program::trusting(engine) } } else { Program::new(engine) };
+        let program = if options.trusts_modules {
+            unsafe { Program::trusting(engine) }
+        } else {
+            Program::new(engine)
+        };
         Ok(Code { program: program?, folders: folders.into(), files: Mutex::default() })
     }
 
@@ -57,10 +61,14 @@ impl Code {
     /// The file that a module was loaded from, or would be.
     pub(crate) fn file(&self, module: &str) -> Option<PathBuf> {
         let loaded = locked(&self.files).get(module).cloned();
-        let name = Some(format!("{module}.beam")).filter(|_| !module.contains(std::path::is_separator));
+        let name =
+            Some(format!("{module}.beam")).filter(|_| !module.contains(std::path::is_separator));
         loaded.or_else(|| {
             let name = name?;
-            locked(&self.folders).iter().map(|folder| folder.join(&name)).find(|path| path.is_file())
+            locked(&self.folders)
+                .iter()
+                .map(|folder| folder.join(&name))
+                .find(|path| path.is_file())
         })
     }
 
@@ -97,7 +105,9 @@ impl Code {
         match self.program.define(function) {
             Ok(Definition::Defined) => Ok(Found::Defined),
             Ok(_) => Ok(Found::Undefined),
-            Err(error) => Err(Error::loading(self.file(&name.module).unwrap_or_default().display(), error)),
+            Err(error) => {
+                Err(Error::loading(self.file(&name.module).unwrap_or_default().display(), error))
+            }
         }
     }
 }

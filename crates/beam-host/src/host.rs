@@ -36,7 +36,8 @@ impl Host {
         let program = &node.code.program;
         let first = Newborn::new(node, None, |scope| {
             scope.dictionary().put(scope.atom("program"), &boot)?;
-            let fun = program.external_fun(scope, scope.atom("termheap_boot")?, scope.atom("boot")?, 0);
+            let fun =
+                program.external_fun(scope, scope.atom("termheap_boot")?, scope.atom("boot")?, 0);
             fun.or(Err(runtime::Error::OutOfMemory))
         });
         first?.start();
@@ -51,13 +52,19 @@ impl Host {
         for (module, function, arity) in beam.iter().flat_map(|beam| beam.imports()) {
             let is_exported = || {
                 let answer = self.0.runtime.message(|heap| {
-                    heap.term(code.program.is_exported(heap.atom(module)?, heap.atom(function)?, arity))
+                    heap.term(code.program.is_exported(
+                        heap.atom(module)?,
+                        heap.atom(function)?,
+                        arity,
+                    ))
                 });
                 answer?.read(|answer| answer.to::<bool>()).map_err(Error::from)
             };
             // The module of a function that is left out may have been loaded for another.
             let is_there = builtins::is_provided(module, function, arity)
-                || (!is_left_out(module, function) && code.ensure_loaded(module)? && is_exported()?);
+                || (!is_left_out(module, function)
+                    && code.ensure_loaded(module)?
+                    && is_exported()?);
             if !is_there {
                 missing.push(format!("{module}:{function}/{arity}"));
             }

@@ -21,6 +21,7 @@
 
 mod error;
 mod options;
+mod room;
 mod scope;
 
 mod code;

@@ -75,6 +75,7 @@ fn execute(cli: &Cli) -> Result<ExitCode, Failure> {
     let options = Options::default()
         .runtime(runtime)
         .engine(if cli.no_jit { engine.compile(Compile::Never) } else { engine })
+        .grant_room(cli.memory.is_default())
         .max_heap_bytes(cli.memory.max_heap)
         .max_stack_bytes(cli.memory.max_stack);
     // SAFETY: the user chooses the modules, and the manual says that their code is trusted as a program's is.
@@ -86,8 +87,9 @@ fn execute(cli: &Cli) -> Result<ExitCode, Failure> {
         return check(&host, file);
     }
 
-    let tokio = scheduler(cli.threads)
-        .map_err(|error| Failure::new(Status::Exhausted, format_args!("cannot start threads: {error}")))?;
+    let tokio = scheduler(cli.threads).map_err(|error| {
+        Failure::new(Status::Exhausted, format_args!("cannot start threads: {error}"))
+    })?;
     let outcome = tokio.block_on(host.run(file, arguments));
     // The processes that are left, and a thread that reads standard input, end with this one.
     std::mem::forget(tokio);
@@ -117,9 +119,10 @@ fn check(host: &Host, file: &Path) -> Result<ExitCode, Failure> {
 fn scheduler(threads: Option<NonZeroU16>) -> std::io::Result<tokio::runtime::Runtime> {
     match threads.map(NonZeroU16::get) {
         Some(1) => tokio::runtime::Builder::new_current_thread().enable_time().build(),
-        Some(threads) => {
-            tokio::runtime::Builder::new_multi_thread().worker_threads(threads.into()).enable_time().build()
-        }
+        Some(threads) => tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(threads.into())
+            .enable_time()
+            .build(),
         None => tokio::runtime::Builder::new_multi_thread().enable_time().build(),
     }
 }
@@ -127,7 +130,8 @@ fn scheduler(threads: Option<NonZeroU16>) -> std::io::Result<tokio::runtime::Run
 /// The `erl` on the path is `bin/erl` in OTP's folder, or a link to that.
 fn installed_otp() -> Option<PathBuf> {
     let path = std::env::var_os("PATH")?;
-    let erl = std::env::split_paths(&path).find_map(|folder| folder.join("erl").canonicalize().ok())?;
+    let erl =
+        std::env::split_paths(&path).find_map(|folder| folder.join("erl").canonicalize().ok())?;
     Some(erl.parent()?.parent()?.into()).filter(|otp: &PathBuf| otp.join("lib").is_dir())
 }
 

@@ -68,7 +68,9 @@ impl Node {
             cards: Mutex::default(),
             tables: Mutex::default(),
             timers: Mutex::default(),
-            environment: Mutex::new(std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect()),
+            environment: Mutex::new(
+                std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect(),
+            ),
             started: Instant::now(),
             time_offset: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(),
             unique: AtomicU64::new(1),
@@ -109,7 +111,9 @@ impl Node {
                 let details = locked(&table.details);
                 (details.is_named.then_some(details.name), details.heir.clone())
             };
-            let Some((heir, data)) = heir.filter(|&(heir, _)| heir != owner && self.signals.is_alive(heir)) else {
+            let Some((heir, data)) =
+                heir.filter(|&(heir, _)| heir != owner && self.signals.is_alive(heir))
+            else {
                 tables.delete(&table);
                 continue;
             };

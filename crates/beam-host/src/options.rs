@@ -15,6 +15,7 @@ pub struct Options {
     pub(crate) otp: Option<PathBuf>,
     pub(crate) max_heap_bytes: Option<usize>,
     pub(crate) max_stack_bytes: Option<usize>,
+    pub(crate) grants_room: bool,
     pub(crate) trusts_modules: bool,
 }
 
@@ -48,6 +49,12 @@ impl Options {
     #[expect(unsafe_code)]
     pub unsafe fn trust_modules(self) -> Options {
         Options { trusts_modules: true, ..self }
+    }
+
+    /// Doubles the young block of a process, up to 2^20 words, while it computes without waiting and spends
+    /// over a twentieth of its time collecting. Off by default, since it costs memory and lengthens pauses.
+    pub fn grant_room(self, grants_room: bool) -> Options {
+        Options { grants_room, ..self }
     }
 
     /// Limits the heap of each process, whatever its own `max_heap_size`. Reaching it ends the program.

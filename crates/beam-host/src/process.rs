@@ -15,6 +15,7 @@ use tokio::time::Sleep;
 use crate::code::locked;
 use crate::error::{Error, Result};
 use crate::node::{Card, Node};
+use crate::room::Room;
 
 /// The work after which a process gives way, even if it always finds a message when it is about to wait.
 const FAIR_WORK: u64 = 20_000;
@@ -35,13 +36,20 @@ pub(crate) struct Newborn {
 }
 
 /// `min_heap_size`, `max_heap_size` and `fullsweep_after`. The sizes are in words, and 0 is no limit.
-pub(crate) fn configure(node: &Node, card: &Card, process: &mut Process, settings: [Option<usize>; 3]) {
+pub(crate) fn configure(
+    node: &Node,
+    card: &Card,
+    process: &mut Process,
+    settings: [Option<usize>; 3],
+) {
     let [min_heap, max_heap, fullsweep_after] = settings;
     if let Some(words) = min_heap {
         process.set_min_heap_words(words);
     }
     if let Some(bytes) = max_heap.map(|words| words.saturating_mul(size_of::<usize>())) {
-        let least = |ceiling: Option<usize>| ceiling.into_iter().chain(Some(bytes).filter(|_| bytes > 0)).min();
+        let least = |ceiling: Option<usize>| {
+            ceiling.into_iter().chain(Some(bytes).filter(|_| bytes > 0)).min()
+        };
         card.own_limit.store(bytes as u64, Relaxed);
         process.set_max_heap_bytes(least(node.options.max_heap_bytes));
         process.set_max_stack_bytes(least(node.options.max_stack_bytes));
@@ -59,17 +67,22 @@ impl Newborn {
         fun: impl for<'h> FnOnce(&Scope<'h>) -> runtime::Result<Term<'h>>,
     ) -> Result<Newborn> {
         let options = node.runtime.process_options().max_heap_bytes(node.options.max_heap_bytes);
-        let mut actor = node.signals.spawn_with(options.max_stack_bytes(node.options.max_stack_bytes))?;
-        let task = Task::start(&node.engine, actor.process(), node.entry, |scope| Ok(vec![fun(scope)?]))?;
+        let mut actor =
+            node.signals.spawn_with(options.max_stack_bytes(node.options.max_stack_bytes))?;
+        let task =
+            Task::start(&node.engine, actor.process(), node.entry, |scope| Ok(vec![fun(scope)?]))?;
         let card = Arc::new(Card {
             parent: parent.map(|parent| parent.identity.pid()),
-            group_leader: Mutex::new(parent.map_or(actor.pid(), |parent| *locked(&parent.card.group_leader))),
+            group_leader: Mutex::new(
+                parent.map_or(actor.pid(), |parent| *locked(&parent.card.group_leader)),
+            ),
             notes: Mutex::default(),
             task: Mutex::new(task),
             own_limit: 0.into(),
             is_waiting: false.into(),
         });
-        let me = Me { node: node.clone(), identity: actor.identity().clone(), card, successor: None };
+        let me =
+            Me { node: node.clone(), identity: actor.identity().clone(), card, successor: None };
         Ok(Newborn { actor, me })
     }
 
@@ -96,14 +109,20 @@ async fn live(mut running: Running) {
     locked(&node.cards).remove(&pid);
     let reason = match node.bequeath_tables(pid).map_err(Error::from).and(ended) {
         Ok(reason) => reason,
-        Err(Error::Runtime(runtime::Error::LimitExceeded { limit: Limit::Heap | Limit::Stack, allowed, .. }))
-            if allowed as u64 == me.card.own_limit.load(Relaxed) =>
-        {
+        Err(Error::Runtime(runtime::Error::LimitExceeded {
+            limit: Limit::Heap | Limit::Stack,
+            allowed,
+            ..
+        })) if allowed as u64 == me.card.own_limit.load(Relaxed) => {
             node.signals.kill(pid);
             None
         }
         Err(error) => {
-            node.end(Err(if let Error::Runtime(error) = error { Error::Exhausted(pid, error) } else { error }));
+            node.end(Err(if let Error::Runtime(error) = error {
+                Error::Exhausted(pid, error)
+            } else {
+                error
+            }));
             None
         }
     };
@@ -116,33 +135,59 @@ async fn live(mut running: Running) {
 impl Drop for Running {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            self.me.node.end(Err(Error::Fault(format!("process {} panicked", self.me.identity.pid()))));
+            self.me
+                .node
+                .end(Err(Error::Fault(format!("process {} panicked", self.me.identity.pid()))));
         }
     }
 }
 
 /// Gives the exit reason, unless that is a signal's or `normal`.
-async fn run(actor: &mut Actor, me: &mut Me, alarm: &mut Option<Pin<Box<Sleep>>>) -> Result<Option<MessageBuffer>> {
+async fn run(
+    actor: &mut Actor,
+    me: &mut Me,
+    alarm: &mut Option<Pin<Box<Sleep>>>,
+) -> Result<Option<MessageBuffer>> {
     let (card, mut gave_way_at) = (me.card.clone(), 0);
+    let mut room: Option<Box<Room>> = None;
     loop {
-        if me.node.has_ended.load(Relaxed) || (me.identity.wants_attention() && actor.safepoint().is_err()) {
+        if me.node.has_ended.load(Relaxed) {
             return Ok(None);
+        }
+        if me.identity.wants_attention() {
+            // A request may collect, or set sizes.
+            room.take().into_iter().for_each(|room| room.withdraw(actor.process()));
+            if actor.safepoint().is_err() {
+                return Ok(None);
+            }
         }
         let (outcome, work) = {
             let mut task = locked(&card.task);
             (task.run(actor.process(), me)?, task.work())
         };
+        // A process that has flags may have sizes of its own.
+        if outcome != Outcome::Yielded {
+            room.take().into_iter().for_each(|room| room.withdraw(actor.process()));
+        } else if me.node.options.grants_room && locked(&card.notes).is_none() {
+            room.get_or_insert_with(|| Room::new(actor.process())).review(actor.process());
+        }
         let deadline = match outcome {
             Outcome::Returned => {
-                return Ok(Some(actor.process().enter(|scope| scope.message(scope.registers().get(0)))?));
+                return Ok(Some(
+                    actor.process().enter(|scope| scope.message(scope.registers().get(0)))?,
+                ));
             }
             Outcome::Raised => {
-                let reason = actor.process().enter(|scope| scope.registers().get(1).map(|term| term.to_string()))?;
+                let reason = actor
+                    .process()
+                    .enter(|scope| scope.registers().get(1).map(|term| term.to_string()))?;
                 return Err(Error::Fault(format!("the prelude raised {reason}")));
             }
             Outcome::Aborted => {
                 let Some(fun) = me.successor.take() else { return Ok(None) };
-                let task = Task::start(&me.node.engine, actor.process(), me.node.entry, |scope| Ok(vec![scope.get(&fun)?]));
+                let task = Task::start(&me.node.engine, actor.process(), me.node.entry, |scope| {
+                    Ok(vec![scope.get(&fun)?])
+                });
                 *locked(&card.task) = task?;
                 actor.process().hibernate()?;
                 None
@@ -179,13 +224,17 @@ fn wait(
     deadline: Option<Instant>,
 ) -> impl Future<Output = bool> {
     let deadline = deadline.map(tokio::time::Instant::from_std);
-    if let Some(deadline) = deadline.filter(|&at| alarm.as_ref().is_none_or(|alarm| at < alarm.deadline())) {
+    if let Some(deadline) =
+        deadline.filter(|&at| alarm.as_ref().is_none_or(|alarm| at < alarm.deadline()))
+    {
         *alarm = Some(Box::pin(tokio::time::sleep_until(deadline)));
     }
     let mut has_waited = false;
     poll_fn(move |context| {
         if actor.poll_ready(context).is_pending() {
-            if deadline.is_none() || alarm.as_mut().is_none_or(|alarm| alarm.as_mut().poll(context).is_pending()) {
+            if deadline.is_none()
+                || alarm.as_mut().is_none_or(|alarm| alarm.as_mut().poll(context).is_pending())
+            {
                 has_waited = true;
                 card.is_waiting.store(true, Relaxed);
                 return Poll::Pending;

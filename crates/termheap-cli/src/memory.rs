@@ -7,7 +7,7 @@ use crate::size::parse_size;
 
 // A doc comment would become the help of each command that takes these.
 #[expect(missing_docs)]
-#[derive(Args, Debug)]
+#[derive(Args, Debug, Default, PartialEq, Eq)]
 #[command(next_help_heading = "Memory (a number may end in K, M or G, for a power of 1024)")]
 pub struct MemoryArgs {
     /// The least size of each process's young block, in words [default: 233]
@@ -31,6 +31,11 @@ pub struct MemoryArgs {
 }
 
 impl MemoryArgs {
+    /// Whether none of the flags is given.
+    pub fn is_default(&self) -> bool {
+        *self == MemoryArgs::default()
+    }
+
     /// The settings that the flags ask for.
     pub fn options(&self) -> RuntimeOptions {
         let process = ProcessOptions::default()

@@ -5,7 +5,7 @@ use runtime::{Error, Runtime, Scope, Term};
 use term_codec::{etf, text};
 use termheap_cli::failure::Failure;
 use termheap_cli::output::Output;
-use termheap_cli::terminal::{input_name};
+use termheap_cli::terminal::input_name;
 
 use crate::cli::{ConvertArgs, Format};
 use crate::input::{Terms, read_file};

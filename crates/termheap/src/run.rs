@@ -8,7 +8,7 @@ use runtime::slot_arena::Options;
 use termheap_cli::failure::{Failure, Status};
 use termheap_cli::output::Output;
 use termheap_cli::record::{Recorder, summary, write_plot, write_trace};
-use termheap_cli::terminal::{input_name};
+use termheap_cli::terminal::input_name;
 
 use crate::cli::{Gc, RunArgs};
 use crate::input::read_file;

@@ -14,7 +14,8 @@ pub(super) fn check(sh: &Shell, otp: &Otp) -> Result<()> {
     let root = &otp.root;
     for module in ["builtins", "library"] {
         let main = format!("{module}:main([]), halt().");
-        let expected = cmd!(sh, "{erl} -noshell -boot no_dot_erlang -pa {MODULES} -eval {main}").read()?;
+        let expected =
+            cmd!(sh, "{erl} -noshell -boot no_dot_erlang -pa {MODULES} -eval {main}").read()?;
         let printed = cmd!(sh, "{exec} --otp {root} --no-jit {MODULES}/{module}.beam").read()?;
         ensure!(printed == expected, "{module} printed\n{printed}\nand on BEAM\n{expected}");
     }

@@ -35,7 +35,11 @@ pub(super) fn install(node: &Node) -> crate::error::Result<()> {
     })?;
     Ok(engine.on_receive(|call| {
         let scope = call.scope();
-        me(call)?.identity.scope(scope).and_then(|actor| actor.check()).map_err(|error| Fail::from(error).0)
+        me(call)?
+            .identity
+            .scope(scope)
+            .and_then(|actor| actor.check())
+            .map_err(|error| Fail::from(error).0)
     })?)
 }
 
@@ -49,7 +53,12 @@ fn spread<'h>(list: Term<'h>) -> Result<'h, SmallVec<[Term<'h>; 8]>> {
     }
 }
 
-fn apply<'h>(call: &mut Call<'_, 'h>, module: Term<'h>, name: Term<'h>, list: Term<'h>) -> Result<'h> {
+fn apply<'h>(
+    call: &mut Call<'_, 'h>,
+    module: Term<'h>,
+    name: Term<'h>,
+    list: Term<'h>,
+) -> Result<'h> {
     let arguments = spread(list)?;
     module.as_atom().and(name.as_atom()).ok_or(BadArg)?;
     let cx = Cx { scope: call.scope(), me: me(call)?, work: 0 };
@@ -66,7 +75,10 @@ fn unknown_fun<'h>(call: &mut Call<'_, 'h>, arguments: &[Term<'h>]) -> Result<'h
     }
     let cx = Cx { scope: call.scope(), me: me(call)?, work: 0 };
     let code = &cx.node().code;
-    if !code.ensure_loaded(fun.module().as_atom().unwrap_or_default()).map_err(|error| cx.fatal(error).0)? {
+    if !code
+        .ensure_loaded(fun.module().as_atom().unwrap_or_default())
+        .map_err(|error| cx.fatal(error).0)?
+    {
         return Err(Stop::error(cx.scope.atom("undef")?));
     }
     let Some(function) = code.program.resolve_fun(fun.into()) else {

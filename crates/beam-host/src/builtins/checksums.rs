@@ -49,7 +49,11 @@ fn deflate<'h>(cx: &mut Cx<'_, 'h>, data: Term<'h>, window_bits: i32) -> Result<
     let (input, mut output) = (cx.bytes(data)?, Vec::new());
     // The bound allows for zlib's wrapping, and gzip's is 12 bytes longer.
     grow(&mut output, zlib_rs::compress_bound(input.len()) + 12)?;
-    let (done, code) = zlib_rs::compress_slice(&mut output, input, DeflateConfig { window_bits, ..Default::default() });
+    let (done, code) = zlib_rs::compress_slice(
+        &mut output,
+        input,
+        DeflateConfig { window_bits, ..Default::default() },
+    );
     if code != zlib_rs::ReturnCode::Ok {
         return Err(runtime::Error::OutOfMemory.into());
     }
@@ -91,8 +95,8 @@ fn phash<'h>(cx: &mut Cx<'_, 'h>, term: Term<'h>) -> Result<'h, u32> {
         Mix(u32, u32),
     }
     const P: [u32; 15] = [
-        0, 268440163, 268439161, 268435459, 268436141, 268438633, 268437017, 268438039, 268437511, 268439627,
-        268440479, 268440577, 268440581, 268440593, 268440611,
+        0, 268440163, 268439161, 268435459, 268436141, 268438633, 268437017, 268438039, 268437511,
+        268439627, 268440479, 268440577, 268440581, 268440593, 268440611,
     ];
     let mix = |hash: u32, prime: usize, value: u32| hash.wrapping_mul(P[prime]).wrapping_add(value);
     let (ops, range) = (Context::new(cx.scope), cx.term(1u64 << 32)?);
@@ -113,7 +117,10 @@ fn phash<'h>(cx: &mut Cx<'_, 'h>, term: Term<'h>) -> Result<'h, u32> {
             Next::Term(term) | Next::Tail(term) => term,
         };
         if let Some((head, tail)) = term.as_cons() {
-            work.extend([Next::Tail(tail), head.to::<u8>().map_or(Next::Term(head), |byte| Next::Mix(2, byte.into()))]);
+            work.extend([
+                Next::Tail(tail),
+                head.to::<u8>().map_or(Next::Term(head), |byte| Next::Mix(2, byte.into())),
+            ]);
             continue;
         }
         hash = match term.view() {
@@ -142,7 +149,11 @@ fn phash<'h>(cx: &mut Cx<'_, 'h>, term: Term<'h>) -> Result<'h, u32> {
                     let mut bytes = bits.bytes().map(u32::from);
                     hash = bytes.by_ref().take(whole).fold(hash, |hash, byte| mix(hash, 1, byte));
                     if odd > 0 {
-                        hash = mix(mix(hash, 1, bytes.next().ok_or_else(badarg)? >> (8 - odd)), 12, odd);
+                        hash = mix(
+                            mix(hash, 1, bytes.next().ok_or_else(badarg)? >> (8 - odd)),
+                            12,
+                            odd,
+                        );
                     }
                     mix(hash, 4, whole as u32)
                 }

@@ -83,9 +83,14 @@ fn open<'h>(cx: &mut Cx<'_, 'h>, id: Term<'h>, needs: u8) -> Result<'h, Resource
     cx.work += 32;
     let table: Resource<Ets> = match id.to() {
         Ok(table) => table,
-        Err(_) => locked(&cx.node().tables).by_name.get(&cx.scope.atom_handle(id)?).cloned().ok_or_else(badarg)?,
+        Err(_) => locked(&cx.node().tables)
+            .by_name
+            .get(&cx.scope.atom_handle(id)?)
+            .cloned()
+            .ok_or_else(badarg)?,
     };
-    let may = table.grants.load(Relaxed) >= needs || table.owner.load(Relaxed) == cx.scope.pid().number();
+    let may =
+        table.grants.load(Relaxed) >= needs || table.owner.load(Relaxed) == cx.scope.pid().number();
     require(may && !table.is_deleted.load(Relaxed)).map(|()| table)
 }
 
@@ -102,7 +107,14 @@ fn cursor<'h>(cx: &Cx<'_, 'h>, rows: Rows) -> Result<'h> {
     cx.term(cx.node().runtime.resource(rows, size_of::<Rows>())?)
 }
 
-fn new<'h>(cx: &Cx<'_, 'h>, name: Term<'h>, is_named: bool, kind: Term<'h>, place: Term<'h>, notes: Term<'h>) -> Result<'h> {
+fn new<'h>(
+    cx: &Cx<'_, 'h>,
+    name: Term<'h>,
+    is_named: bool,
+    kind: Term<'h>,
+    place: Term<'h>,
+    notes: Term<'h>,
+) -> Result<'h> {
     let kind = match atom_name(kind)? {
         "set" => TableKind::Set,
         "ordered_set" => TableKind::OrderedSet,
@@ -115,9 +127,15 @@ fn new<'h>(cx: &Cx<'_, 'h>, name: Term<'h>, is_named: bool, kind: Term<'h>, plac
         owner: cx.scope.pid().number().into(),
         grants: INSPECT.into(),
         is_deleted: false.into(),
-        details: Mutex::new(Details { name: handle, is_named, heir: None, notes: cx.scope.message(notes)? }),
+        details: Mutex::new(Details {
+            name: handle,
+            is_named,
+            heir: None,
+            notes: cx.scope.message(notes)?,
+        }),
     };
-    let (table, mut tables) = (runtime.resource(table, size_of::<Ets>())?, locked(&cx.node().tables));
+    let (table, mut tables) =
+        (runtime.resource(table, size_of::<Ets>())?, locked(&cx.node().tables));
     if is_named {
         require(!tables.by_name.contains_key(&handle))?;
         tables.by_name.insert(handle, table.clone());
@@ -130,7 +148,9 @@ fn rename<'h>(cx: &mut Cx<'_, 'h>, id: Term<'h>, name: Term<'h>) -> Result<'h> {
     let (table, handle) = (open(cx, id, WRITE)?, cx.scope.atom_handle(name)?);
     let (mut tables, mut details) = (locked(&cx.node().tables), locked(&table.details));
     if details.is_named {
-        require(!tables.by_name.contains_key(&handle) && tables.by_name.remove(&details.name).is_some())?;
+        require(
+            !tables.by_name.contains_key(&handle) && tables.by_name.remove(&details.name).is_some(),
+        )?;
         tables.by_name.insert(handle, table.clone());
     }
     details.name = handle;
@@ -140,13 +160,20 @@ fn rename<'h>(cx: &mut Cx<'_, 'h>, id: Term<'h>, name: Term<'h>) -> Result<'h> {
 /// The table's notes, with what changes added.
 fn describe<'h>(cx: &mut Cx<'_, 'h>, id: Term<'h>, needs: u8) -> Result<'h> {
     let table = open(cx, id, needs)?;
-    let (details, owner) = (locked(&table.details), cx.node().runtime.pid_from_number(table.owner.load(Relaxed)));
+    let (details, owner) =
+        (locked(&table.details), cx.node().runtime.pid_from_number(table.owner.load(Relaxed)));
     let facts = [
         ("id", cx.term(&table)?),
         ("name", cx.term(details.name)?),
         ("owner", cx.or(owner, Term::UNDEFINED)?),
         ("heir", cx.or(details.heir.as_ref().map(|heir| heir.0), cx.atom("none")?)?),
-        ("protection", cx.atom(["private", "protected", "public"][usize::from(table.grants.load(Relaxed).min(WRITE))])?),
+        (
+            "protection",
+            cx.atom(
+                ["private", "protected", "public"]
+                    [usize::from(table.grants.load(Relaxed).min(WRITE))],
+            )?,
+        ),
         ("size", cx.term(table.rows.len())?),
         ("memory", cx.term(table.rows.bytes() / size_of::<usize>())?),
     ];
@@ -154,23 +181,47 @@ fn describe<'h>(cx: &mut Cx<'_, 'h>, id: Term<'h>, needs: u8) -> Result<'h> {
     cx.term(facts.merge(cx.scope, cx.term(&details.notes)?.to()?))
 }
 
-fn neighbour<'h>(cx: &mut Cx<'_, 'h>, id: Term<'h>, key: Option<Term<'h>>, forwards: bool) -> Result<'h> {
+fn neighbour<'h>(
+    cx: &mut Cx<'_, 'h>,
+    id: Term<'h>,
+    key: Option<Term<'h>>,
+    forwards: bool,
+) -> Result<'h> {
     let rows = &open(cx, id, READ)?.rows;
-    let found = if forwards { rows.next_key(cx.scope, key) } else { rows.previous_key(cx.scope, key) };
+    let found =
+        if forwards { rows.next_key(cx.scope, key) } else { rows.previous_key(cx.scope, key) };
     found?.map_or_else(|| cx.atom("$end_of_table"), Ok)
 }
 
-fn update_element<'h>(cx: &mut Cx<'_, 'h>, id: Term<'h>, key: Term<'h>, changes: Term<'h>, default: Option<Term<'h>>) -> Result<'h, bool> {
-    let changes: Vec<(Term<'h>, Term<'h>)> = changes.to().map(|one| vec![one]).or_else(|_| changes.to())?;
-    let changes = changes.into_iter().map(|(place, value)| Ok((index(place)?, value))).collect::<Result<'h, Vec<_>>>()?;
+fn update_element<'h>(
+    cx: &mut Cx<'_, 'h>,
+    id: Term<'h>,
+    key: Term<'h>,
+    changes: Term<'h>,
+    default: Option<Term<'h>>,
+) -> Result<'h, bool> {
+    let changes: Vec<(Term<'h>, Term<'h>)> =
+        changes.to().map(|one| vec![one]).or_else(|_| changes.to())?;
+    let changes = changes
+        .into_iter()
+        .map(|(place, value)| Ok((index(place)?, value)))
+        .collect::<Result<'h, Vec<_>>>()?;
     let was_there = open(cx, id, WRITE)?.rows.update_elements(cx.scope, key, &changes, default)?;
     Ok(was_there || default.is_some())
 }
 
-fn update_counter<'h>(cx: &mut Cx<'_, 'h>, id: Term<'h>, key: Term<'h>, steps: Term<'h>, default: Option<Term<'h>>) -> Result<'h> {
+fn update_counter<'h>(
+    cx: &mut Cx<'_, 'h>,
+    id: Term<'h>,
+    key: Term<'h>,
+    steps: Term<'h>,
+    default: Option<Term<'h>>,
+) -> Result<'h> {
     let step = |step: Term<'h>| match *step.as_tuple().unwrap_or_default() {
         [place, by] => Ok(CounterUpdate::new(index(place)?, by)),
-        [place, by, threshold, reset] => Ok(CounterUpdate::new(index(place)?, by).wrapping(threshold, reset)),
+        [place, by, threshold, reset] => {
+            Ok(CounterUpdate::new(index(place)?, by).wrapping(threshold, reset))
+        }
         _ => Err(badarg()),
     };
     let rows = &open(cx, id, WRITE)?.rows;

@@ -32,16 +32,27 @@ fn of_stub<'h>(cx: &Cx<'_, 'h>, reason: Term<'h>) -> Result<'h> {
     if reason == Term::UNDEFINED { cx.atom("notsup") } else { Ok(reason) }
 }
 
-fn raise_with<'h>(cx: &Cx<'_, 'h>, class: Term<'h>, reason: Term<'h>, trace: Term<'h>) -> Result<'h> {
+fn raise_with<'h>(
+    cx: &Cx<'_, 'h>,
+    class: Term<'h>,
+    reason: Term<'h>,
+    trace: Term<'h>,
+) -> Result<'h> {
     let mut frames = Vec::new();
     for frame in trace.elements() {
         frames.push(match *frame.as_tuple().unwrap_or_default() {
-            [fun, arguments] if fun.to::<Fun<'_>>().is_ok() => cx.term((fun, arguments, Term::NIL))?,
+            [fun, arguments] if fun.to::<Fun<'_>>().is_ok() => {
+                cx.term((fun, arguments, Term::NIL))?
+            }
             [fun, _, _] if fun.to::<Fun<'_>>().is_ok() => frame,
             [module, name, arguments] if module.as_atom().and(name.as_atom()).is_some() => {
                 cx.term((module, name, arguments, Term::NIL))?
             }
-            [module, name, _, place] if module.as_atom().and(name.as_atom()).and(place.list_len()).is_some() => frame,
+            [module, name, _, place]
+                if module.as_atom().and(name.as_atom()).and(place.list_len()).is_some() =>
+            {
+                frame
+            }
             _ => return cx.atom("badarg"),
         });
     }
@@ -56,7 +67,9 @@ fn stacktrace<'h>(cx: &Cx<'_, 'h>, trace: Trace<'h>) -> Result<'h> {
     for (function, location) in trace.frames() {
         let given = arguments.take();
         let Some(mut frame) = frame(cx, function, location)? else { continue };
-        if let [Some("erlang"), Some("error" | "exit" | "throw" | "nif_error")] = [frame[0], frame[1]].map(Term::as_atom) {
+        if let [Some("erlang"), Some("error" | "exit" | "throw" | "nif_error")] =
+            [frame[0], frame[1]].map(Term::as_atom)
+        {
             let given: Vec<Term<'h>> = given.map_or(Ok(Vec::new()), Term::to)?;
             // `exit/2` and `exit/3` send a signal, so they are the ones that failed.
             if frame[1].as_atom() != Some("exit") || given.len() < 2 {
@@ -76,26 +89,37 @@ fn stacktrace<'h>(cx: &Cx<'_, 'h>, trace: Trace<'h>) -> Result<'h> {
 }
 
 /// The module, name, arity and place of a call. There is none for what only the host knows of.
-pub(super) fn frame<'h>(cx: &Cx<'_, 'h>, function: FunctionId, location: u32) -> Result<'h, Option<[Term<'h>; 4]>> {
+pub(super) fn frame<'h>(
+    cx: &Cx<'_, 'h>,
+    function: FunctionId,
+    location: u32,
+) -> Result<'h, Option<[Term<'h>; 4]>> {
     let (engine, program) = (&cx.node().engine, &cx.node().code.program);
     let described = program.describe(function);
     let (module, name, arity, place) = match &described {
         None => {
-            let (name, arity) = (engine.name(function).unwrap_or_default(), engine.arity(function).unwrap_or(0));
+            let (name, arity) =
+                (engine.name(function).unwrap_or_default(), engine.arity(function).unwrap_or(0));
             let is_known = Builtin::find("erlang", name, arity.into()).is_some();
             if is_known { ("erlang", name, arity, None) } else { return Ok(None) }
         }
         Some(own) if &*own.module == "termheap" || own.module.starts_with("termheap_") => {
-            let named = own.function.split_once(':').filter(|(module, _)| !module.starts_with('-') && *module != "termheap");
+            let named = own
+                .function
+                .split_once(':')
+                .filter(|(module, _)| !module.starts_with('-') && *module != "termheap");
             let Some((module, name)) = named else { return Ok(None) };
             (module, name, own.arity, None)
         }
-        Some(name) => (&*name.module, &*name.function, name.arity, program.location(function, location)),
+        Some(name) => {
+            (&*name.module, &*name.function, name.arity, program.location(function, location))
+        }
     };
     let place = match place {
-        Some((file, line)) => {
-            cx.term([cx.term((cx.atom("file")?, cx.string(file)?))?, cx.term((cx.atom("line")?, line))?])?
-        }
+        Some((file, line)) => cx.term([
+            cx.term((cx.atom("file")?, cx.string(file)?))?,
+            cx.term((cx.atom("line")?, line))?,
+        ])?,
         None => Term::NIL,
     };
     Ok(Some([cx.atom(module)?, cx.atom(name)?, arity.into(), place]))

@@ -57,7 +57,9 @@ fn fact<'h>(cx: &Cx<'_, 'h>, pid: Pid, name: &str) -> Result<'h> {
         "parent" => cx.or(card.parent, Term::UNDEFINED),
         "group_leader" => cx.term(*locked(&card.group_leader)),
         "is_waiting" => cx.term(card.is_waiting.load(Relaxed)),
-        "message_queue_len" => cx.term(cx.node().runtime.address(pid).ok_or_else(badarg)?.backlog().messages),
+        "message_queue_len" => {
+            cx.term(cx.node().runtime.address(pid).ok_or_else(badarg)?.backlog().messages)
+        }
         "registered_name" => cx.or(info()?.name, Term::NIL),
         "trap_exit" => cx.term(info()?.traps_exits),
         "links" => cx.term(info()?.links),
@@ -69,7 +71,8 @@ fn fact<'h>(cx: &Cx<'_, 'h>, pid: Pid, name: &str) -> Result<'h> {
 
 fn ask<'h>(cx: &Cx<'_, 'h>, pid: Pid, question: Term<'h>) -> Result<'h, Ref> {
     let (node, card) = (cx.me.node.clone(), card(cx, pid)?);
-    let answer: fn(&mut Process, &Card) -> runtime::Result<MessageBuffer> = match question.as_atom() {
+    let answer: fn(&mut Process, &Card) -> runtime::Result<MessageBuffer> = match question.as_atom()
+    {
         Some("collect") => |process, _| process.collect().and_then(|_| done(process)),
         Some("hibernate") => |process, _| process.hibernate().and_then(|_| done(process)),
         Some("dictionary") => |process, _| {
@@ -78,8 +81,10 @@ fn ask<'h>(cx: &Cx<'_, 'h>, pid: Pid, question: Term<'h>) -> Result<'h, Ref> {
         Some("messages") => |process, _| process.enter(messages),
         Some("sizes") => sizes,
         Some("calls") => |process, card| {
-            let calls = locked(&card.task).calls(process, 16).or(Err(runtime::Error::OutOfMemory))?;
-            let calls = calls.into_iter().map(|(function, location)| (function.host_word(), location));
+            let calls =
+                locked(&card.task).calls(process, 16).or(Err(runtime::Error::OutOfMemory))?;
+            let calls =
+                calls.into_iter().map(|(function, location)| (function.host_word(), location));
             process.runtime().message(|heap| heap.list_from_iter(calls))
         },
         _ => {
@@ -100,7 +105,8 @@ fn done(process: &Process) -> runtime::Result<MessageBuffer> {
 fn sizes(process: &mut Process, card: &Card) -> runtime::Result<MessageBuffer> {
     let (stats, word) = (process.stats(), size_of::<usize>());
     let heap = stats.heap.block_words + stats.heap.old_words + stats.heap.fragment_words;
-    let bytes = (heap + stats.stack_capacity_words) * word + stats.table_bytes + stats.mailbox_bytes;
+    let bytes =
+        (heap + stats.stack_capacity_words) * word + stats.table_bytes + stats.mailbox_bytes;
     let sizes = [
         ("heap_size", stats.heap.block_words as u64),
         ("total_heap_size", heap as u64),
@@ -110,7 +116,9 @@ fn sizes(process: &mut Process, card: &Card) -> runtime::Result<MessageBuffer> {
         ("minor_gcs", stats.heap.minor_collections),
         ("reductions", locked(&card.task).work()),
     ];
-    process.runtime().message(|heap| Ok(heap.map_from_iter(sizes.map(|(name, size)| (heap.atom(name), size)))?.into()))
+    process.runtime().message(|heap| {
+        Ok(heap.map_from_iter(sizes.map(|(name, size)| (heap.atom(name), size)))?.into())
+    })
 }
 
 /// All messages. The process may be in the middle of a receive, so its cursor is put back.

@@ -9,6 +9,7 @@ mod ets;
 mod exceptions;
 mod inspect;
 mod modules;
+mod records;
 mod signals;
 mod system;
 mod terms;
@@ -28,12 +29,13 @@ use crate::error::{Error, Result};
 use crate::node::Node;
 use crate::process::Me;
 
-static TABLES: [&[Row]; 9] = [
+static TABLES: [&[Row]; 10] = [
     checksums::ROWS,
     ets::ROWS,
     exceptions::ROWS,
     inspect::ROWS,
     modules::ROWS,
+    records::ROWS,
     signals::ROWS,
     system::ROWS,
     terms::ROWS,
@@ -45,7 +47,8 @@ macro_rules! modules {
 }
 
 /// An exported function named `'m:f'` stands in for the function `f` of the module `m`.
-static PRELUDE: &[&[u8]] = modules!("boot" "code" "ets" "io" "logger" "match" "process" "system" "terms" "time");
+static PRELUDE: &[&[u8]] =
+    modules!("boot" "code" "ets" "io" "logger" "match" "process" "system" "terms" "time");
 
 /// The work after which a long operation pauses: about a quarter of a millisecond.
 const STEP: usize = 100_000;
@@ -55,33 +58,48 @@ pub(crate) fn install(node: &Node) -> Result<()> {
     for builtin in Builtin::all() {
         // A guard cannot yield.
         let is_leaf = !builtin.can_pause() || builtin.name() == "length";
-        let id = program.provide(builtin.module(), builtin.name(), builtin.arity() as u8, is_leaf)?;
+        let id =
+            program.provide(builtin.module(), builtin.name(), builtin.arity() as u8, is_leaf)?;
         if is_leaf {
-            engine.define_host(id, move |call, arguments| Ok(builtin.call(call.ops(), arguments)?))?;
+            engine
+                .define_host(id, move |call, arguments| Ok(builtin.call(call.ops(), arguments)?))?;
         } else {
             engine.define_host(id, move |call, arguments| step(builtin, call, arguments))?;
         }
     }
     for &Row { module, name, arity, body } in TABLES.into_iter().flatten() {
-        engine.define_host(program.provide(module, name, arity, true)?, move |call, arguments| {
-            let mut cx = Cx { scope: call.scope(), me: me(call)?, work: 0 };
-            let (result, work) = (body(&mut cx, arguments), cx.work);
-            call.charge(work);
-            result.map_err(|fail| fail.0)
-        })?;
+        engine.define_host(
+            program.provide(module, name, arity, true)?,
+            move |call, arguments| {
+                let mut cx = Cx { scope: call.scope(), me: me(call)?, work: 0 };
+                let (result, work) = (body(&mut cx, arguments), cx.work);
+                call.charge(work);
+                result.map_err(|fail| fail.0)
+            },
+        )?;
     }
     calls::install(node)?;
 
-    let prelude = PRELUDE.iter().map(|bytes| Beam::read(bytes)).collect::<std::result::Result<Vec<_>, _>>()?;
+    let prelude = PRELUDE
+        .iter()
+        .map(|bytes| Beam::read(bytes))
+        .collect::<std::result::Result<Vec<_>, _>>()?;
     for beam in &prelude {
         for (export, module, name, arity) in stand_ins(beam) {
-            let id = if module == "termheap" { node.entry } else { program.provide(module, name, arity, false)? };
-            let names = node.runtime.message(|heap| heap.term((heap.atom(beam.name()), heap.atom(export))))?;
+            let id = if module == "termheap" {
+                node.entry
+            } else {
+                program.provide(module, name, arity, false)?
+            };
+            let names = node
+                .runtime
+                .message(|heap| heap.term((heap.atom(beam.name()), heap.atom(export))))?;
             let target = names.read(|names| {
                 let (module, name) = names.to()?;
                 program.export(module, name, arity).map_err(Error::from)
             })?;
-            engine.define_host(id, move |call, arguments| Err(call.tail_call(target, arguments)))?;
+            engine
+                .define_host(id, move |call, arguments| Err(call.tail_call(target, arguments)))?;
         }
     }
     prelude.into_iter().try_for_each(|beam| node.code.load(beam, Path::new("the prelude")))
@@ -94,12 +112,16 @@ pub(crate) fn is_provided(module: &str, name: &str, arity: u8) -> bool {
     Builtin::find(module, name, arity.into()).is_some()
         || matches!(wanted, ("erlang", "apply", 2 | 3))
         || TABLES.into_iter().flatten().any(|row| (row.module, row.name, row.arity) == wanted)
-        || prelude.any(|beam| stand_ins(&beam).any(|(_, module, name, arity)| (module, name, arity) == wanted))
+        || prelude.any(|beam| {
+            stand_ins(&beam).any(|(_, module, name, arity)| (module, name, arity) == wanted)
+        })
 }
 
 /// Each export that stands in for another function, with the module, name and arity of that.
 fn stand_ins(beam: &Beam) -> impl Iterator<Item = (&str, &str, &str, u8)> {
-    beam.exports().filter_map(|(export, arity)| export.split_once(':').map(|(module, name)| (export, module, name, arity)))
+    beam.exports().filter_map(|(export, arity)| {
+        export.split_once(':').map(|(module, name)| (export, module, name, arity))
+    })
 }
 
 fn me<'c, 'h>(call: &'c mut Call<'_, 'h>) -> std::result::Result<&'c mut Me, Stop<'h>> {
@@ -107,7 +129,11 @@ fn me<'c, 'h>(call: &'c mut Call<'_, 'h>) -> std::result::Result<&'c mut Me, Sto
 }
 
 /// Starts a long operation, or goes on with it.
-fn step<'h>(builtin: &Builtin, call: &mut Call<'_, 'h>, arguments: &[Term<'h>]) -> std::result::Result<Term<'h>, Stop<'h>> {
+fn step<'h>(
+    builtin: &Builtin,
+    call: &mut Call<'_, 'h>,
+    arguments: &[Term<'h>],
+) -> std::result::Result<Term<'h>, Stop<'h>> {
     let step = match call.scope().suspended() {
         None => builtin.start(call.ops(), arguments, STEP),
         Some(state) => {

@@ -2,7 +2,9 @@
 
 use runtime::{Atom, Pid, Term};
 use term_codegen::Stop;
-use term_signals::{AliasOptions, Destination, Error, LinkOptions, MessageOptions, MonitorOptions, Ref, Unalias};
+use term_signals::{
+    AliasOptions, Destination, Error, LinkOptions, MessageOptions, MonitorOptions, Ref, Unalias,
+};
 
 use super::table::{Cx, Fail, Result, atom_name, badarg, each, option, require, rows};
 use crate::code::locked;
@@ -57,7 +59,12 @@ fn flags<'h, const N: usize>(options: Term<'h>, names: [&str; N]) -> Result<'h, 
     Ok(flags)
 }
 
-fn send<'h>(cx: &mut Cx<'_, 'h>, to: Term<'h>, message: Term<'h>, options: Term<'h>) -> Result<'h, ()> {
+fn send<'h>(
+    cx: &mut Cx<'_, 'h>,
+    to: Term<'h>,
+    message: Term<'h>,
+    options: Term<'h>,
+) -> Result<'h, ()> {
     let [priority, ..] = flags(options, ["priority", "noconnect", "nosuspend"])?;
     let options = MessageOptions::default().priority(priority);
     cx.work += 64;
@@ -65,7 +72,9 @@ fn send<'h>(cx: &mut Cx<'_, 'h>, to: Term<'h>, message: Term<'h>, options: Term<
         return Ok(cx.actor()?.send_with(to, message, options)?);
     }
     // What is sent to another node is lost, as when that cannot be reached.
-    let Some([name, node]) = to.as_array() else { return Ok(to.to::<runtime::External<'_>>().map(drop)?) };
+    let Some([name, node]) = to.as_array() else {
+        return Ok(to.to::<runtime::External<'_>>().map(drop)?);
+    };
     let (name, is_here) = (handle(cx, name)?, handle(cx, node)? == cx.node().runtime.node().0);
     match cx.node().signals.whereis(name).filter(|_| is_here) {
         Some(pid) => Ok(cx.actor()?.send_with(pid, message, options)?),
@@ -82,7 +91,13 @@ fn link<'h>(cx: &Cx<'_, 'h>, pid: Pid, options: Term<'h>) -> Result<'h, bool> {
 }
 
 /// With `exit/2`, unlike `exit_signal/2`, the reason `normal` ends a process that sends it to itself.
-fn exit<'h>(cx: &Cx<'_, 'h>, to: Term<'h>, reason: Term<'h>, options: Term<'h>, is_old: bool) -> Result<'h, bool> {
+fn exit<'h>(
+    cx: &Cx<'_, 'h>,
+    to: Term<'h>,
+    reason: Term<'h>,
+    options: Term<'h>,
+    is_old: bool,
+) -> Result<'h, bool> {
     let ([priority], actor) = (flags(options, ["priority"])?, cx.actor()?);
     if is_old && to.as_pid() == Some(cx.scope.pid()) && reason.as_atom() == Some("normal") {
         if !actor.trap_exits(false)? {
@@ -90,11 +105,20 @@ fn exit<'h>(cx: &Cx<'_, 'h>, to: Term<'h>, reason: Term<'h>, options: Term<'h>, 
         }
         actor.trap_exits(true)?;
     }
-    actor.exit_signal_with(Destination::of(cx.scope, to)?, reason, MessageOptions::default().priority(priority))?;
+    actor.exit_signal_with(
+        Destination::of(cx.scope, to)?,
+        reason,
+        MessageOptions::default().priority(priority),
+    )?;
     Ok(actor.check().map(|()| true)?)
 }
 
-fn monitor<'h>(cx: &Cx<'_, 'h>, kind: Term<'h>, target: Term<'h>, options: Term<'h>) -> Result<'h, Ref> {
+fn monitor<'h>(
+    cx: &Cx<'_, 'h>,
+    kind: Term<'h>,
+    target: Term<'h>,
+    options: Term<'h>,
+) -> Result<'h, Ref> {
     require(kind.as_atom() == Some("process"))?;
     let target = match target.as_array() {
         Some([name, node]) if node == cx.node().runtime.node().0 => handle(cx, name)?.into(),
@@ -124,7 +148,8 @@ fn monitor_options<'h>(list: Term<'h>) -> Result<'h, MonitorOptions<'h>> {
 
 fn demonitor<'h>(cx: &Cx<'_, 'h>, reference: Ref, options: Term<'h>) -> Result<'h, bool> {
     let ([flush, info], actor) = (flags(options, ["flush", "info"])?, cx.actor()?);
-    let was_there = if flush { actor.demonitor_and_flush(reference) } else { actor.demonitor(reference) }?;
+    let was_there =
+        if flush { actor.demonitor_and_flush(reference) } else { actor.demonitor(reference) }?;
     Ok(was_there || !info)
 }
 
@@ -148,7 +173,8 @@ fn spawn<'h>(
     sizes: Term<'h>,
     notes: Term<'h>,
 ) -> Result<'h> {
-    let monitor_with = (monitor_with != Term::FALSE).then(|| monitor_options(monitor_with)).transpose()?;
+    let monitor_with =
+        (monitor_with != Term::FALSE).then(|| monitor_options(monitor_with)).transpose()?;
     let child = Newborn::new(&cx.me.node, Some(cx.me), |heap| heap.copy_from(cx.scope, fun));
     let mut child = child.map_err(|error| cx.fatal(error))?;
     configure(cx.node(), &child.me.card, child.actor.process(), settings(sizes)?);
@@ -159,7 +185,9 @@ fn spawn<'h>(
     if link_with != Term::FALSE {
         link(cx, pid, link_with)?;
     }
-    let monitor = monitor_with.map(|options| cx.actor().and_then(|actor| Ok(actor.monitor_with(pid, options)?))).transpose()?;
+    let monitor = monitor_with
+        .map(|options| cx.actor().and_then(|actor| Ok(actor.monitor_with(pid, options)?)))
+        .transpose()?;
     child.start();
     cx.work += 500;
     cx.or(monitor.map(|monitor| (pid, monitor)), cx.term(pid)?)

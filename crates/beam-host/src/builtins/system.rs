@@ -89,8 +89,10 @@ fn read_line<'h>(cx: &Cx<'_, 'h>) -> Term<'h> {
         if let Err(error) = io::stdin().lock().read_until(b'\n', &mut line) {
             return node.end(Err(Error::Unreadable("standard input".into(), error)));
         }
-        let message = node.runtime.message(|heap| heap.term((heap.atom("input"), heap.binary(&line))));
-        if let Err(error) = delivered(message.and_then(|message| Ok(reader.send_buffer(message)?))) {
+        let message =
+            node.runtime.message(|heap| heap.term((heap.atom("input"), heap.binary(&line))));
+        if let Err(error) = delivered(message.and_then(|message| Ok(reader.send_buffer(message)?)))
+        {
             node.end(Err(Error::Exhausted(reader.pid(), error)));
         }
     });

@@ -85,7 +85,12 @@ impl<'h> Cx<'_, 'h> {
         self.work += bits.byte_len();
         match bits.as_bytes() {
             Some(bytes) => Ok(bytes),
-            None => self.scope.bitstring(&[bits])?.as_bits().and_then(|bits| bits.as_bytes()).ok_or_else(badarg),
+            None => self
+                .scope
+                .bitstring(&[bits])?
+                .as_bits()
+                .and_then(|bits| bits.as_bytes())
+                .ok_or_else(badarg),
         }
     }
 
@@ -111,7 +116,10 @@ pub(super) fn text<'h>(string: Term<'h>) -> Result<'h, String> {
 }
 
 /// Visits the elements of a proper list of options.
-pub(super) fn each<'h>(list: Term<'h>, visit: impl FnMut(Term<'h>) -> Result<'h, ()>) -> Result<'h, ()> {
+pub(super) fn each<'h>(
+    list: Term<'h>,
+    visit: impl FnMut(Term<'h>) -> Result<'h, ()>,
+) -> Result<'h, ()> {
     let mut elements = list.elements();
     elements.try_for_each(visit)?;
     require(elements.rest().is_nil())
@@ -119,7 +127,8 @@ pub(super) fn each<'h>(list: Term<'h>, visit: impl FnMut(Term<'h>) -> Result<'h,
 
 /// An option's name, and its value unless it is a lone atom.
 pub(super) fn option<'h>(option: Term<'h>) -> Result<'h, (&'h str, Option<Term<'h>>)> {
-    let (name, value) = option.as_array().map_or((option, None), |[name, value]| (name, Some(value)));
+    let (name, value) =
+        option.as_array().map_or((option, None), |[name, value]| (name, Some(value)));
     Ok((atom_name(name)?, value))
 }
 
@@ -143,7 +152,11 @@ impl<'h> From<term_ops::Error<'h>> for Fail<'h> {
 impl From<runtime::Error> for Fail<'_> {
     fn from(error: runtime::Error) -> Self {
         use runtime::Error::{DuplicateField, NoSuchKey, WrongLength};
-        if matches!(error, WrongLength { .. } | NoSuchKey | DuplicateField) { badarg() } else { Fail(error.into()) }
+        if matches!(error, WrongLength { .. } | NoSuchKey | DuplicateField) {
+            badarg()
+        } else {
+            Fail(error.into())
+        }
     }
 }
 

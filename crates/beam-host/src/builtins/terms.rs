@@ -71,7 +71,8 @@ fn encode<'h>(cx: &mut Cx<'_, 'h>, term: Term<'h>, options: Term<'h>) -> Result<
         }
         require(level <= 9 && minor_version <= 2)
     })?;
-    let mut encoder = Encoder::new().max_bytes(usize::MAX).compression(level).minor_version(minor_version);
+    let mut encoder =
+        Encoder::new().max_bytes(usize::MAX).compression(level).minor_version(minor_version);
     let binary = encoder.encode_binary(cx.scope, term).map_err(|error| match error {
         EncodeError::Exhausted(error) => error.into(),
         EncodeError::OutOfMemory => runtime::Error::OutOfMemory.into(),
@@ -92,8 +93,10 @@ fn decode<'h>(cx: &mut Cx<'_, 'h>, binary: Term<'h>, options: Term<'h>) -> Resul
         Ok(())
     })?;
     require(binary.as_bits().is_some())?;
-    let mut decoder = Decoder::new().max_bytes(usize::MAX).existing_atoms_only(is_safe).resources(true);
+    let mut decoder =
+        Decoder::new().max_bytes(usize::MAX).existing_atoms_only(is_safe).resources(true);
     let decoded = decoder.decode_prefix(cx.scope, cx.bytes(binary)?);
-    let (term, used) = decoded.map_err(|error| error.exhaustion().map_or_else(badarg, Into::into))?;
+    let (term, used) =
+        decoded.map_err(|error| error.exhaustion().map_or_else(badarg, Into::into))?;
     if says_used { cx.term((term, used)) } else { Ok(term) }
 }

@@ -62,10 +62,17 @@ fn convert<'h>(time: Duration, unit: Term<'h>) -> Result<'h, u128> {
         _ => unit.to::<u64>()?.into(),
     };
     require(per_second > 0)?;
-    Ok(u128::from(time.as_secs()) * per_second + u128::from(time.subsec_nanos()) * per_second / SECOND)
+    Ok(u128::from(time.as_secs()) * per_second
+        + u128::from(time.subsec_nanos()) * per_second / SECOND)
 }
 
-fn start_timer<'h>(cx: &Cx<'_, 'h>, timer: Ref, milliseconds: u64, to: Term<'h>, message: Term<'h>) -> Result<'h, Ref> {
+fn start_timer<'h>(
+    cx: &Cx<'_, 'h>,
+    timer: Ref,
+    milliseconds: u64,
+    to: Term<'h>,
+    message: Term<'h>,
+) -> Result<'h, Ref> {
     let at = Instant::now().checked_add(Duration::from_millis(milliseconds)).ok_or_else(badarg)?;
     let (node, message) = (cx.me.node.clone(), cx.scope.message(message)?);
     let (name, address) = match Destination::of(cx.scope, to)? {
@@ -80,7 +87,8 @@ fn start_timer<'h>(cx: &Cx<'_, 'h>, timer: Ref, milliseconds: u64, to: Term<'h>,
     let mut timers = locked(&cx.node().timers);
     let task = tokio::spawn(async move {
         // A timer for a pid ends with its process.
-        let (mut due, mut ended) = (pin!(tokio::time::sleep_until(at.into())), address.as_ref().map(|to| to.ended()));
+        let (mut due, mut ended) =
+            (pin!(tokio::time::sleep_until(at.into())), address.as_ref().map(|to| to.ended()));
         poll_fn(|context| match ended.as_mut().map(|ended| pin!(ended).poll(context)) {
             Some(Poll::Ready(())) => Poll::Ready(()),
             _ => due.as_mut().poll(context),

@@ -5,7 +5,11 @@ use crate::program::run;
 #[test]
 fn built_in_functions_hold_in_each_mode() {
     for flags in ["--threads 1", "--threads 2", "--no-jit", "--stress-gc", "--bounded-pauses"] {
-        assert_eq!(run(&format!("{flags} builtins.beam")), (0, "ok\n".into(), String::new()), "{flags}");
+        assert_eq!(
+            run(&format!("{flags} builtins.beam")),
+            (0, "ok\n".into(), String::new()),
+            "{flags}"
+        );
     }
 }
 

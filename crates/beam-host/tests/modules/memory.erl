@@ -64,7 +64,7 @@ run(own_limit, _) ->
     receive {'DOWN', Monitor, process, _, Reason} -> killed = Reason, ok end;
 run(min_heap, _) ->
     Main = self(),
-    Size = fun() -> garbage_collect(), element(2, process_info(self(), heap_size)) end,
+    Size = fun() -> garbage_collect(), put(used, garbage(0)), element(2, process_info(self(), heap_size)) end,
     spawn_opt(fun() -> Main ! Size() end, [{min_heap_size, 50000}]),
     true = receive Words -> Words >= 50000 end,
     true = Size() < 70000,

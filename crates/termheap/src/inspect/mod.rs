@@ -13,7 +13,7 @@ use indicatif::ProgressBar;
 use runtime::{HeapStats, Process, Root, Runtime};
 use termheap_cli::failure::{Failure, Status};
 use termheap_cli::output::Output;
-use termheap_cli::terminal::{input_name};
+use termheap_cli::terminal::input_name;
 
 use crate::cli::InspectArgs;
 use crate::format::InputFormat;
@@ -52,7 +52,9 @@ pub(crate) fn inspect(args: &InspectArgs) -> Result<ExitCode, Failure> {
                 }
                 out.flush()
             })?,
-            Err(failure) => failed = failed.or(Some(failure.about(input_name(path)).report("termheap"))),
+            Err(failure) => {
+                failed = failed.or(Some(failure.about(input_name(path)).report("termheap")))
+            }
         }
     }
     Ok(failed.unwrap_or(ExitCode::SUCCESS))
