@@ -7,7 +7,8 @@ macro_rules! opcodes {
             $($($name,)*)*
         }
 
-        /// What an instruction is about. Those of `Nothing` do nothing when they run.
+        /// What an instruction is about. Those of `Nothing` do nothing when they run. `Parts`
+        /// belong to the instruction before them, which starts a bitstring.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub(crate) enum Family {
             $($family,)*
@@ -34,7 +35,9 @@ opcodes! {
     Nothing {
         Label 1/1, IntCodeEnd 3/0, Allocate 12/2, AllocateHeap 13/3, TestHeap 16/2,
         Deallocate 18/1, Timeout 22/0, OnLoad 149/0, Line 153/1, RecvMarkerClear 174/1,
-        NifStart 179/0, ExecutableLine 183/2, DebugLine 184/4
+        NifStart 179/0, ExecutableLine 183/2, DebugLine 184/4,
+        AllocateZero 14/2, AllocateHeapZero 15/3, Fclearerror 94/0, Fcheckerror 95/1,
+        RecvMark 150/1, RecvSet 151/1
     }
     Exceptions {
         FuncInfo 2/3, Catch 62/2, CatchEnd 63/1, Badmatch 72/1, IfEnd 73/0, CaseEnd 74/1,
@@ -45,7 +48,8 @@ opcodes! {
         Call 4/2, CallLast 5/3, CallOnly 6/2, CallExt 7/2, CallExtLast 8/3, Bif0 9/2,
         Bif1 10/4, Bif2 11/5, Return 19/0, Send 20/0, CallFun 75/1, CallExtOnly 78/2,
         Apply 112/1, ApplyLast 113/2, GcBif1 124/5, GcBif2 125/6, GcBif3 152/7,
-        MakeFun3 171/3, CallFun2 178/3, Bif3 185/6
+        MakeFun3 171/3,
+        MakeFun2 103/1, CallFun2 178/3, Bif3 185/6
     }
     Receive {
         RemoveMessage 21/0, LoopRec 23/2, LoopRecEnd 24/1, Wait 25/1, WaitTimeout 26/2,
@@ -65,7 +69,7 @@ opcodes! {
         Fmove 96/2, Fconv 97/2, Fadd 98/4, Fsub 99/4, Fmul 100/4, Fdiv 101/4, Fnegate 102/3,
         Trim 136/2, PutMapAssoc 154/5, PutMapExact 155/5, HasMapFields 157/3,
         GetMapElements 158/3, GetHd 162/2, GetTl 163/2, PutTuple2 164/2, Swap 169/2,
-        InitYregs 172/1, UpdateRecord 181/5
+        InitYregs 172/1, Init 17/1, UpdateRecord 181/5
     }
     Matching {
         BsGetInteger2 117/7, BsGetFloat2 118/7, BsGetBinary2 119/7, BsSkipBits2 120/5,
@@ -75,7 +79,12 @@ opcodes! {
         BsSetPosition 168/2, BsStartMatch4 170/4, BsMatch 182/3
     }
     Building {
-        BsInitWritable 133/0, BsCreateBin 177/6
+        BsInitWritable 133/0, BsCreateBin 177/6, BsInit2 109/6, BsInitBits 137/6, BsAppend 134/8,
+        BsPrivateAppend 135/6, BsAdd 111/5, BsUtf8Size 144/3, BsUtf16Size 146/3
+    }
+    Parts {
+        BsPutInteger 89/5, BsPutBinary 90/5, BsPutFloat 91/5, BsPutString 92/2, BsPutUtf8 145/3,
+        BsPutUtf16 147/3, BsPutUtf32 148/3
     }
     Records {
         IsNativeRecord 187/4, GetRecordElements 188/3, PutRecord 189/6,

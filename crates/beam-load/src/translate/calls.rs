@@ -56,12 +56,13 @@ impl<'a> Translator<'a, '_> {
                 }
             }
             (MakeFun3, &[Number(place), to, ref captured @ ..]) => {
-                let definition = self.cx.module.closure(self.cx.registry, place)?.definition;
-                let fun = match &self.read_all(captured)?[..] {
-                    [] => self.literal(self.cx.scope.fun(definition, &[])?)?,
-                    captured => self.b.closure(definition, captured),
-                };
-                self.write(to, fun)?;
+                let captured = self.read_all(captured)?;
+                self.make_fun(place, &captured, to)?;
+            }
+            (MakeFun2, &[Number(place)]) => {
+                let count = entry(&self.cx.module.beam.lambdas, place)?.captured;
+                let captured = self.arguments(count.into())?;
+                self.make_fun(place, &captured, Operand::X(0, 0))?;
             }
             (Bif0, &[Number(import), to]) => self.guard_function(0, import, &[], to)?,
             (Bif1 | Bif2 | Bif3, &[Label(fail), Number(import), ref args @ .., to])
@@ -71,6 +72,15 @@ impl<'a> Translator<'a, '_> {
             _ => return Err(BAD_OPERANDS),
         }
         Ok(())
+    }
+
+    fn make_fun(&mut self, place: u64, captured: &[Value], to: Operand<'_>) -> Result<()> {
+        let definition = self.cx.module.closure(self.cx.registry, place)?.definition;
+        let fun = match captured {
+            [] => self.literal(self.cx.scope.fun(definition, &[])?)?,
+            _ => self.b.closure(definition, captured),
+        };
+        self.write(to, fun)
     }
 
     fn guard_function(

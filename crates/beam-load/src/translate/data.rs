@@ -23,7 +23,7 @@ impl Translator<'_, '_> {
                 self.write(b, first)?;
                 (a, second)
             }
-            (InitYregs, _) => {
+            (InitYregs | Init, _) => {
                 let nil = self.b.nil();
                 return operands.iter().try_for_each(|&register| self.write(register, nil));
             }

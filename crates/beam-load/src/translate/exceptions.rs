@@ -76,7 +76,7 @@ impl Translator<'_, '_> {
     }
 
     /// Ends the block by raising the error `tag`, or `{tag, Detail}`.
-    pub(super) fn error(&mut self, tag: &str, detail: Option<Operand<'_>>) -> Result<()> {
+    fn error(&mut self, tag: &str, detail: Option<Operand<'_>>) -> Result<()> {
         let (class, mut reason) = (self.atom("error")?, self.atom(tag)?);
         if let Some(detail) = detail {
             let pair = [reason, self.read(detail)?];
@@ -84,6 +84,11 @@ impl Translator<'_, '_> {
         }
         self.b.raise(class, reason, None);
         Ok(())
+    }
+
+    /// `fail`, or else a block that raises `badarg`.
+    pub(super) fn bad_argument(&mut self, fail: Option<Block>) -> Result<Block> {
+        fail.map_or_else(|| self.aside(|it| it.error("badarg", None)), Ok)
     }
 
     /// Enters a `try` or `catch`. The code at its label is within it, and leaves it first.

@@ -2,13 +2,11 @@
 
 use term_codegen::{Block, Comparison, Operator, Order, Segment, Value};
 
+use super::packing::SMALL_BYTES;
 use super::{BAD_OPERANDS, Translator};
 use crate::beam::input::Operand::{self, Label, Nil, Number};
 use crate::beam::opcode::Opcode::{self, *};
 use crate::error::Result;
-
-/// The bytes of a string that are compared at once, as an integer that is small on this target.
-const STRING_STEP: usize = size_of::<usize>() - 1;
 
 impl Translator<'_, '_> {
     pub(super) fn matching(&mut self, opcode: Opcode, operands: &[Operand<'_>]) -> Result<()> {
@@ -88,6 +86,9 @@ impl Translator<'_, '_> {
     ) -> Result<()> {
         while let [command, ref operands @ ..] = *rest {
             rest = match (self.name(command).ok_or(BAD_OPERANDS)?, operands) {
+                _ if let Some(sizes) = self.packed_commands(rest) => {
+                    self.unpack(cell, &sizes, rest, fail)?
+                }
                 ("ensure_at_least", &[bits, unit, ref rest @ ..]) => {
                     if unit != Number(1) || self.next_command_takes(rest).map(Number) != Some(bits)
                     {
@@ -157,6 +158,9 @@ impl Translator<'_, '_> {
     /// The bits that the first of these commands takes. It tests for them itself.
     fn next_command_takes(&self, commands: &[Operand<'_>]) -> Option<u64> {
         match (self.name(*commands.first()?)?, &commands[1..]) {
+            _ if let Some(sizes) = self.packed_commands(commands) => {
+                Some(sizes.iter().sum::<usize>() as u64)
+            }
             ("integer" | "binary", &[_, _, Number(size), Number(unit), ..]) => {
                 size.checked_mul(unit)
             }
@@ -208,7 +212,7 @@ impl Translator<'_, '_> {
             Ok(())
         })?;
         let mut left = bits as usize;
-        for step in bytes.chunks(STRING_STEP) {
+        for step in bytes.chunks(SMALL_BYTES) {
             let len = left.min(8 * step.len());
             let wanted = step.iter().fold(0, |value, &byte| value << 8 | i64::from(byte));
             let wanted = self.b.small(wanted >> (8 * step.len() - len));

@@ -12,8 +12,10 @@ mod data;
 mod exceptions;
 mod matching;
 mod operands;
+mod packing;
 mod receive;
 mod records;
+mod segments;
 mod tests;
 mod trust;
 
@@ -119,6 +121,7 @@ impl Translator<'_, '_> {
             (Family::Receive, ..) => self.receive(opcode, operands)?,
             (Family::Matching, ..) => self.matching(opcode, operands)?,
             (Family::Building, ..) => self.building(opcode, operands)?,
+            (Family::Parts, ..) => return Err(Error::Damaged("a segment is of no bitstring")),
             (Family::Records, ..) => self.records(opcode, operands)?,
         }
         Ok(())
