@@ -42,10 +42,10 @@ impl Code {
             applications.sort_by_key(|entry| std::cmp::Reverse(entry.file_name()));
             folders.extend(applications.iter().map(|entry| entry.path().join("ebin")));
         }
-        // SAFETY: only `Options::trust_modules` sets the flag, whose caller answers for the program's modules.
-        // The others are the prelude's, which OTP's compiler wrote.
         #[expect(unsafe_code)]
         let program = if options.trusts_modules {
+            // SAFETY: only `Options::trust_modules` sets the flag, whose caller answers for the program's modules.
+            // The others are the prelude's, which OTP's compiler wrote.
             unsafe { Program::trusting(engine) }
         } else {
             Program::new(engine)

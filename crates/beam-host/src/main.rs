@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use beam_host::{Error, Host, Options};
 use clap::Parser;
+use runtime::Limit;
 use term_codegen::{Compile, EngineOptions};
 use termheap_cli::failure::{Failure, Status};
 use termheap_cli::memory::MemoryArgs;
@@ -137,6 +138,9 @@ fn installed_otp() -> Option<PathBuf> {
 
 fn failure(error: Error) -> Failure {
     match error {
+        Error::Exhausted(_, runtime::Error::LimitExceeded { limit: Limit::MailboxBytes, .. }) => {
+            Failure::new(Status::Exhausted, format_args!("{error} (--max-heap)"))
+        }
         Error::Exhausted(pid, error) => Failure::from(error).about(format_args!("process {pid}")),
         Error::Runtime(error) => error.into(),
         Error::Unwritable(error) => Failure::writing("standard output", error),

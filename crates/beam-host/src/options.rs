@@ -57,7 +57,8 @@ impl Options {
         Options { grants_room, ..self }
     }
 
-    /// Limits the heap of each process, whatever its own `max_heap_size`. Reaching it ends the program.
+    /// Limits the heap of each process, whatever its own `max_heap_size`, and apart from that its mailbox.
+    /// Reaching it ends the program.
     pub fn max_heap_bytes(self, bytes: impl Into<Option<usize>>) -> Options {
         Options { max_heap_bytes: bytes.into(), ..self }
     }

@@ -67,6 +67,7 @@ impl Newborn {
         fun: impl for<'h> FnOnce(&Scope<'h>) -> runtime::Result<Term<'h>>,
     ) -> Result<Newborn> {
         let options = node.runtime.process_options().max_heap_bytes(node.options.max_heap_bytes);
+        let options = options.max_mailbox_bytes(node.options.max_heap_bytes);
         let mut actor =
             node.signals.spawn_with(options.max_stack_bytes(node.options.max_stack_bytes))?;
         let task =

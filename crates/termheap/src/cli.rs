@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use termheap_cli::memory::MemoryArgs;
-use termheap_cli::size::{parse_scale, parse_size};
+use termheap_cli::size::parse_scale;
 
 use crate::format::InputFormat;
 use crate::workloads::WORKLOADS;

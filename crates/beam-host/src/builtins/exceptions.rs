@@ -79,6 +79,14 @@ fn stacktrace<'h>(cx: &Cx<'_, 'h>, trace: Trace<'h>) -> Result<'h> {
             }
         }
         frame[2] = given.unwrap_or(frame[2]);
+        if let Some(explainer) = frame[0].as_atom().and_then(explainer)
+            && given.is_some()
+            && frame[3].is_nil()
+            && extra.is_nil()
+        {
+            let info = cx.scope.map_from_iter([(cx.atom("module")?, cx.atom(explainer)?)])?;
+            extra = cx.list([(cx.atom("error_info")?, info)])?;
+        }
         if !extra.is_nil() {
             let extra = std::mem::replace(&mut extra, Term::NIL);
             frame[3] = cx.list(frame[3].elements().chain(extra.elements()))?;
@@ -86,6 +94,15 @@ fn stacktrace<'h>(cx: &Cx<'_, 'h>, trace: Trace<'h>) -> Result<'h> {
         frames.push(cx.scope.tuple(&frame)?);
     }
     cx.list(frames)
+}
+
+/// The module of OTP that says which argument a built-in function of this one refused, and why.
+fn explainer(module: &str) -> Option<&'static str> {
+    match module {
+        "erlang" | "atomics" | "counters" | "persistent_term" => Some("erl_erts_errors"),
+        "binary" | "lists" | "maps" | "math" | "unicode" => Some("erl_stdlib_errors"),
+        _ => None,
+    }
 }
 
 /// The module, name, arity and place of a call. There is none for what only the host knows of.

@@ -30,6 +30,7 @@ fn retained_binaries_fit_where_there_is_no_limit() {
 fn a_limit_ends_the_program_and_runs_no_handler() {
     for (flag, case) in [
         ("--max-heap", "retain"),
+        ("--max-heap", "mailbox"),
         ("--max-memory", "mailbox"),
         ("--max-stack", "recursion"),
         ("--max-memory", "processes"),

@@ -52,8 +52,7 @@ run(retain, _) ->
     72000000 = iolist_size(Kept),
     ok;
 run(mailbox, _) ->
-    Deaf = spawn(fun() -> receive never -> ok end end),
-    times(1 bsl 26, fun(N) -> Deaf ! garbage(N) end);
+    times(1 bsl 20, fun(N) -> self() ! garbage(N) end);
 run(recursion, _) ->
     _ = upto(-1),
     ok;
