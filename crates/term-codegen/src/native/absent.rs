@@ -28,10 +28,14 @@ impl Compiler {
         match *self {}
     }
 
+    /// # Safety
+    /// No compiler exists on this target, so nothing can call this.
     pub(crate) unsafe fn call<'r>(&self, _: &mut Machine<'r>, _: usize, _: usize) -> Next<'r> {
         match *self {}
     }
 
+    /// # Safety
+    /// No compiler exists on this target, so nothing can call this.
     pub(crate) unsafe fn resume<'r>(&self, _: &mut Machine<'r>, _: usize, _: usize) -> Next<'r> {
         match *self {}
     }
