@@ -24,7 +24,7 @@ const CHECKS: [&str; 13] = [
     "tables",
     "modules",
     "signals",
-    "beams",
+    "loader",
     "programs",
 ];
 

@@ -33,7 +33,7 @@ attempt(Check) ->
 check("write_vectors") ->
     ok = oracle_beam:write(),
     oracle_vectors:write();
-check("beams") -> oracle_beam:check();
+check("loader") -> oracle_beam:check();
 check("vectors") -> oracle_vectors:check();
 check("terms") -> oracle_etf:terms();
 check("printing") -> oracle_etf:printing();
