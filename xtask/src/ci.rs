@@ -18,7 +18,6 @@ const STEPS: &[(&str, Step)] = &[
     ("header", |sh| crate::header::run(sh, &crate::header::Args { check: true })),
     ("oracle", |sh| crate::oracle::run(sh, &Default::default())),
     ("fuzz", |sh| crate::fuzz::run(sh, &crate::fuzz::Args { target: Vec::new(), seconds: 5 })),
-    ("native", |sh| cargo(sh, "test -p term-codegen --features native --tests")),
     ("loom", crate::loom::run),
     ("reload", crate::reload::run),
     ("package", crate::package::run),

@@ -14,7 +14,7 @@ pub(crate) struct Args {
     /// Test only this package
     #[arg(short, long)]
     package: Vec<String>,
-    /// As in CI: only libraries, and under the thread sanitizer only those that start threads
+    /// As in CI: only the libraries with `unsafe` code, or for `thread` those that start threads
     #[arg(long, conflicts_with = "package")]
     quick: bool,
 }
@@ -35,14 +35,17 @@ impl Args {
     }
 
     fn packages(&self, sh: &Shell, pass: Pass) -> Result<Vec<String>> {
-        match pass {
-            Pass::Caches => workspace::portable_packages(sh, &["heap-blocks".to_owned()]),
-            Pass::Address if self.quick => {
-                Ok(workspace::package_options(&workspace::published_libraries(sh)?))
+        let mut packages = match pass {
+            Pass::Caches => return workspace::portable_packages(sh, &["heap-blocks".to_owned()]),
+            _ if !self.quick => return workspace::portable_packages(sh, &self.package),
+            Pass::Address => workspace::libraries_mentioning(sh, &["unsafe {"])?,
+            Pass::Thread => {
+                workspace::libraries_mentioning(sh, &["thread::spawn", "thread::scope"])?
             }
-            Pass::Thread if self.quick => workspace::libraries_mentioning(sh, &["thread::"]),
-            _ => workspace::portable_packages(sh, &self.package),
-        }
+        };
+        // It would bring in Cranelift, whose code no sanitizer sees into.
+        packages.retain(|package| package != "--package=beam-host");
+        Ok(packages)
     }
 }
 
