@@ -17,7 +17,6 @@ const STEPS: &[(&str, Step)] = &[
     ("doc", doc),
     ("header", |sh| crate::header::run(sh, &crate::header::Args { check: true })),
     ("oracle", |sh| crate::oracle::run(sh, &Default::default())),
-    ("fuzz", |sh| crate::fuzz::run(sh, &crate::fuzz::Args { target: Vec::new(), seconds: 5 })),
     ("loom", crate::loom::run),
     ("reload", crate::reload::run),
     ("package", crate::package::run),

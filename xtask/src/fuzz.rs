@@ -12,10 +12,10 @@ const TARGETS: [&str; 9] =
 pub(crate) struct Args {
     /// The targets to run [default: all]
     #[arg(value_parser = TARGETS)]
-    pub(crate) target: Vec<String>,
+    target: Vec<String>,
     /// How long each runs
     #[arg(long, value_name = "N", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
-    pub(crate) seconds: u32,
+    seconds: u32,
 }
 
 pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {

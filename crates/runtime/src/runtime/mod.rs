@@ -71,7 +71,7 @@ impl Runtime {
             node: (node, creation),
             pids: Numbers::pids(),
             ports: Numbers::ports(),
-            directory: Directory::new(),
+            directory: Directory::new()?,
             resources: Registry::new()?,
             persistent: Store::default(),
             hasher: TermHasher::new(),

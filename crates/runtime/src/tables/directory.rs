@@ -20,7 +20,7 @@ const SHARDS: usize = 64;
 pub(crate) type Anchor<T> = Shared<Mutex<Option<T>>>;
 
 /// The mailboxes of a runtime's living processes, and their anchors.
-pub(crate) struct Directory<T>([Shard<T>; SHARDS]);
+pub(crate) struct Directory<T>(Vec<Shard<T>>);
 
 #[repr(align(128))]
 struct Shard<T>(Mutex<Entries<T>>);
@@ -103,9 +103,13 @@ fn take<K: Hash + Eq, V>(table: &mut HashMap<K, V>, key: &K) -> Option<V> {
 }
 
 impl<T> Directory<T> {
-    pub(crate) fn new() -> Directory<T> {
+    /// The shards have memory of their own, as they would fill much of a small stack on their way.
+    pub(crate) fn new() -> Result<Directory<T>> {
         let empty = || Entries { pages: HashMap::new(), len: 0, anchors: HashMap::new() };
-        Directory(std::array::from_fn(|_| Shard(Mutex::new(empty()))))
+        let mut shards = Vec::new();
+        shards.try_reserve_exact(SHARDS)?;
+        shards.resize_with(SHARDS, || Shard(Mutex::new(empty())));
+        Ok(Directory(shards))
     }
 
     #[inline]
