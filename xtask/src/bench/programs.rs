@@ -1,11 +1,13 @@
 //! Measures programs that use OTP's own libraries, on `termheap-exec` beside BEAM.
 
 use anyhow::{Result, ensure};
+use clap::builder::PossibleValuesParser;
 use xshell::{Shell, cmd};
 
 use super::page;
 use super::program::{Program, Sample};
 use super::sides::SOURCES;
+use super::summary::{Mean, mean};
 use crate::otp::Otp;
 use crate::workspace::target_dir;
 
@@ -14,11 +16,15 @@ const PROGRAMS: [&str; 13] = [
     "compile", "parse", "json", "sort", "trees", "graph", "text", "format", "pi-digits", "n-body", "server", "ring",
     "tables",
 ];
+/// Nothing is tuned on these.
+const UNSEEN: [&str; 5] = ["eval", "packets", "knapsack", "addresses", "machines"];
+/// Each module, with its programs. It has a table and a mean of its own.
+const SETS: [(&str, &[&str]); 2] = [("programs", &PROGRAMS), ("unseen", &UNSEEN)];
 
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// The programs to measure [default: all]
-    #[arg(value_name = "PROGRAM", value_parser = PROGRAMS)]
+    #[arg(value_name = "PROGRAM", value_parser = PossibleValuesParser::new(PROGRAMS.iter().chain(&UNSEEN)))]
     programs: Vec<String>,
     /// How many times each side runs, in turn with the other. The median counts
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
@@ -27,17 +33,32 @@ pub(super) struct Args {
     #[arg(long, value_name = "N", default_value = "1")]
     threads: String,
     /// Also put the table in docs/performance.md
-    #[arg(long, conflicts_with_all = ["programs", "threads"])]
+    #[arg(long, conflicts_with = "programs")]
     page: bool,
 }
 
 pub(super) fn run(sh: &Shell, args: &Args) -> Result<()> {
+    cmd!(sh, "cargo build --release -p beam-host").run()?;
+    let is_chosen =
+        |name: &&str| args.programs.is_empty() || args.programs.iter().any(|it| it == name);
+    for (module, names) in SETS {
+        let names: Vec<_> = names.iter().copied().filter(is_chosen).collect();
+        let table = measure(sh, args, module, &names)?;
+        println!("{table}");
+        if args.page {
+            page::write(sh, &format!("{module} {}", args.threads), &table)?;
+        }
+    }
+    Ok(())
+}
+
+/// The table for some programs of a module. With none it is empty.
+fn measure(sh: &Shell, args: &Args, module: &str, names: &[&str]) -> Result<String> {
     let (otp, target) = (Otp::find(sh)?, target_dir(sh)?);
     let (erl, erlc, root) =
         (otp.program("erl"), otp.program("erlc"), otp.root.display().to_string());
     let folder = sh.create_dir(target.join("bench"))?.display().to_string();
-    cmd!(sh, "cargo build --release -p beam-host").run()?;
-    cmd!(sh, "{erlc} -o {folder} {SOURCES}/beam/programs.erl").run()?;
+    cmd!(sh, "{erlc} -o {folder} {SOURCES}/beam/{module}.erl").run()?;
     let ask = "io:put_chars(code:lib_dir(stdlib)), halt().";
     let sources = cmd!(sh, "{erl} -noshell -boot no_dot_erlang -eval {ask}").read()? + "/src";
     let ours = Program::new(target.join("release/termheap-exec"), ["--version"]).with([
@@ -45,7 +66,7 @@ pub(super) fn run(sh: &Shell, args: &Args) -> Result<()> {
         &root,
         "--threads",
         &args.threads,
-        &format!("{folder}/programs.beam"),
+        &format!("{folder}/{module}.beam"),
     ]);
     let beam = Program::new(erl, ["-version"]).with([
         "+S",
@@ -56,7 +77,7 @@ pub(super) fn run(sh: &Shell, args: &Args) -> Result<()> {
         "-pa",
         &folder,
         "-run",
-        "programs",
+        module,
         "main",
     ]);
 
@@ -64,10 +85,7 @@ pub(super) fn run(sh: &Shell, args: &Args) -> Result<()> {
                      |---|--:|--:|--:|--:|--:|\n"
         .to_owned();
     let mut ratios = Vec::new();
-    for name in PROGRAMS
-        .into_iter()
-        .filter(|name| args.programs.is_empty() || args.programs.iter().any(|it| it == name))
-    {
+    for &name in names {
         let sides =
             [ours.with([name, &sources]), beam.with([name, &sources, "-s", "erlang", "halt"])];
         let mut runs: [Vec<(Sample, f64)>; 2] = Default::default();
@@ -88,12 +106,9 @@ pub(super) fn run(sh: &Shell, args: &Args) -> Result<()> {
         );
         let (ours, beam, whole) = (ours.milliseconds, beam.milliseconds, beam_whole / our_whole);
         table += &format!("| `{name}` | {ours} | {beam} | {ratio:.2} | {whole:.2} | {peak:.2} |\n");
-        ratios.push(ratio);
+        ratios.push((name, ratio));
     }
-    let mean = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
-    let worst = ratios.into_iter().fold(f64::INFINITY, f64::min);
-    table +=
-        &format!("\nThe geometric mean is {mean:.2} times BEAM, and the worst row {worst:.2}.\n");
-    println!("{table}");
-    if args.page { page::write(sh, "programs", &table) } else { Ok(()) }
+    Ok(mean(ratios).map_or_else(String::new, |Mean { mean, worst: (worst, least), .. }| {
+        format!("{table}\nThe geometric mean is **{mean:.2}** times BEAM. The worst is `{worst}`, with {least:.2}.\n")
+    }))
 }
