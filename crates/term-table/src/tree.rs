@@ -4,6 +4,7 @@
 //! Invariants: a node has no children, or one more than items. All but the root have [`FEWEST`] to
 //! [`MOST`] items and room for `MOST`, so a removal allocates nothing. Recursion is by the height.
 
+use std::cell::Cell;
 use std::cmp::Ordering;
 use std::mem;
 
@@ -24,6 +25,11 @@ pub(crate) struct Tree<T> {
 pub(crate) struct Path {
     steps: [u8; MAX_HEIGHT],
     last: usize,
+}
+
+thread_local! {
+    /// Where this thread's last step ended, in whichever tree. The next most likely starts there, and checks that.
+    static LAST_STEP: Cell<Path> = const { Cell::new(Path { steps: [0; MAX_HEIGHT], last: 0 }) };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -83,16 +89,41 @@ impl<T> Tree<T> {
         direction: Direction,
         mut order: impl FnMut(&T) -> Result<Ordering>,
     ) -> Result<Option<&T>> {
-        let up = direction == Direction::Up;
+        let (up, mut path) = (direction == Direction::Up, LAST_STEP.get());
+        if let Some([here, next]) = self.step_in_leaf(&mut path, up)
+            && order(here)?.is_eq()
+            && order(next)?.is_ne()
+        {
+            LAST_STEP.set(path);
+            return Ok(Some(next));
+        }
         let mut order =
             |item: &T| Ok(order(item)?.then(if up { Ordering::Less } else { Ordering::Greater }));
-        let (mut node, mut nearest) = (Some(self), None);
-        while let Some(here) = node {
-            let (position, _) = here.position(&mut order)?;
-            nearest = here.items.get(position.wrapping_sub(usize::from(!up))).or(nearest);
-            node = here.children.get(position);
+        let (mut node, mut nearest, mut path) = (self, None, Path::default());
+        loop {
+            let (position, _) = node.position(&mut order)?;
+            let at = position.wrapping_sub(usize::from(!up));
+            nearest = node.items.get(at).or(nearest);
+            let Some(child) = node.children.get(position) else {
+                path.steps[path.last] = at as u8;
+                LAST_STEP.set(path);
+                return Ok(nearest);
+            };
+            path.steps[path.last] = position as u8;
+            (node, path.last) = (child, path.last + 1);
         }
-        Ok(nearest)
+    }
+
+    /// The item at any path and its neighbour, to which the path moves, if a leaf has both.
+    #[inline]
+    fn step_in_leaf(&self, path: &mut Path, up: bool) -> Option<[&T; 2]> {
+        let mut steps = path.steps[..path.last].iter();
+        let node = steps.try_fold(self, |node, &step| node.children.get(usize::from(step)))?;
+        let (items, at) =
+            (node.children.is_empty().then_some(&node.items)?, &mut path.steps[path.last]);
+        let here = items.get(usize::from(*at))?;
+        *at = at.checked_add_signed(if up { 1 } else { -1 })?;
+        Some([here, items.get(usize::from(*at))?])
     }
 
     pub(crate) fn get_mut(&mut self, path: Path) -> &mut T {
@@ -209,6 +240,30 @@ mod tests {
         let below = BTreeSet::from_iter(node.children.iter().map(|child| height(child, false)));
         assert!(below.len() <= 1);
         1 + below.first().unwrap_or(&0)
+    }
+
+    #[test]
+    fn steps_pass_over_equal_items_and_mostly_need_no_search() -> Result<()> {
+        const ITEMS: u32 = 3000;
+        let mut tree = Tree::new();
+        for key in (0..ITEMS).chain((0..ITEMS).step_by(50)) {
+            tree.insert(tree.search(|item: &u32| Ok(item.cmp(&key).then(Ordering::Less)))?.0, key)?;
+        }
+        for (direction, mut last, step) in [(Direction::Up, 0, 1), (Direction::Down, ITEMS - 1, -1)]
+        {
+            let mut comparisons = 0;
+            for _ in 1..ITEMS {
+                let order = |item: &u32| {
+                    comparisons += 1;
+                    Ok(item.cmp(&last))
+                };
+                let next = tree.beyond(direction, order)?.copied();
+                last = last.strict_add_signed(step);
+                assert_eq!(next, Some(last));
+            }
+            assert!(comparisons < 5 * ITEMS, "{comparisons}");
+        }
+        Ok(())
     }
 
     #[test]
