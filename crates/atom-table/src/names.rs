@@ -23,7 +23,7 @@ const MAX_NAMES: usize = 1 << (32 - word::ATOM_SHIFT);
 
 #[derive(Clone, Copy)]
 struct Entry {
-    head: [u64; 2],
+    head: [u8; 16],
     /// Really borrowed from the [`Name`] with this number.
     name: &'static str,
 }
@@ -37,8 +37,7 @@ impl Entry {
             first[index] = name.as_bytes()[index];
             index += 1;
         }
-        let head = u128::from_be_bytes(first);
-        Entry { head: [(head >> 64) as u64, head as u64], name }
+        Entry { head: first, name }
     }
 }
 
@@ -77,15 +76,14 @@ pub unsafe fn name<'a>(number: usize) -> &'a str {
     unsafe { (*TABLE.load(Acquire).add(number)).name }
 }
 
-/// The first 16 bytes of the name, padded with zeros, as two big-endian numbers. Where two such heads
-/// differ, they order like the names.
+/// The first 16 bytes of the name, padded with zeros. Where two such heads differ, they order like the names.
 ///
 /// # Safety
 /// As for [`name`].
 #[inline]
-pub unsafe fn head(number: usize) -> [u64; 2] {
-    // SAFETY: an owned number has an entry in the current table, which nobody is writing.
-    unsafe { (*TABLE.load(Acquire).add(number)).head }
+pub unsafe fn head<'a>(number: usize) -> &'a [u8; 16] {
+    // SAFETY: an owned number has an entry in the current table, which nobody writes and which is never freed.
+    unsafe { &(*TABLE.load(Acquire).add(number)).head }
 }
 
 /// Takes a share in the number of `spelling`, which is not a fixed atom's.

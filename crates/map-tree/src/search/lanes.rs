@@ -19,11 +19,10 @@ pub(super) trait Lanes: Copy {
 pub(super) fn count_up_to(lanes: impl Lanes, traced: &[Live], len: usize, key: Live) -> usize {
     match traced.first_chunk() {
         Some(words) => lanes.count(words, len, key),
-        // A root may have fewer. Stopping at the first greater key keeps this loop from being vectorised.
-        None => traced
+        // A root may have fewer. Its length is easier to foresee than the key's place, so all are compared.
+        None => traced[..len]
             .iter()
-            .take(len)
-            .take_while(|other| other.word() as isize <= key.word() as isize)
+            .filter(|other| other.word() as isize <= key.word() as isize)
             .count(),
     }
 }

@@ -52,14 +52,12 @@ pub(super) fn of<'a>(key: Term<'a>, out: &'a mut KeyWriter) -> KeyBytes<'a> {
     if let Some(cell) = key.words(Kind::HeapBinary) {
         return KeyBytes::new(tag::BITSTRING, bytemuck::cast_slice(&cell[heap_binary::BYTES..]));
     }
-    if let Some(name) = key.as_atom() {
+    if let Some((name, start)) = key.as_atom().zip(key.atom_start()) {
         // The table of names holds the start of each, which spares a second miss of the cache.
-        let head = key.atom_head().unwrap_or_default();
-        if name.len() > size_of_val(&head) {
-            return KeyBytes::new(tag::ATOM, name.as_bytes());
-        }
-        head.into_iter().for_each(|bytes| out.push(bytes, 8));
-        return out.finish(tag::ATOM);
+        return KeyBytes::new(
+            tag::ATOM,
+            if name.len() > start.len() { name.as_bytes() } else { start },
+        );
     }
     let class = match fixed(key) {
         Some((tag, value)) => {

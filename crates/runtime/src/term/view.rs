@@ -119,19 +119,26 @@ impl<'h> Term<'h> {
         word::is_atom(self.0).then(|| unsafe { names::name(word::atom_number(self.0)) })
     }
 
-    /// The first 16 bytes of an atom's name, as two big-endian numbers padded with zeros.
+    /// The first 16 bytes of an atom's name, padded with zeros. They lie in the table of names itself.
+    #[inline(always)]
+    pub(crate) fn atom_start(self) -> Option<&'h [u8; 16]> {
+        // SAFETY: the term's runtime owns the atom, and lives for `'h`.
+        word::is_atom(self.0).then(|| unsafe { names::head(word::atom_number(self.0)) })
+    }
+
+    /// [`atom_start`](Self::atom_start) as two big-endian numbers.
     #[inline(always)]
     pub(crate) fn atom_head(self) -> Option<[u64; 2]> {
-        // SAFETY: the term's runtime owns the atom while the term lasts.
-        word::is_atom(self.0).then(|| unsafe { names::head(word::atom_number(self.0)) })
+        let halves: [[u8; 8]; 2] = bytemuck::cast(*self.atom_start()?);
+        Some(halves.map(u64::from_be_bytes))
     }
 
     /// The name of an atom of up to 16 bytes, padded with zeros, and its length. A writer can copy
     /// that with no loop and no call.
     #[inline(always)]
     pub fn as_short_atom(self) -> Option<([u8; 16], usize)> {
-        let (len, [high, low]) = (self.as_atom()?.len(), self.atom_head()?);
-        (len <= 16).then(|| ((u128::from(high) << 64 | u128::from(low)).to_be_bytes(), len))
+        Some((*self.atom_start()?, self.as_atom()?.len()))
+            .filter(|&(start, len)| len <= start.len())
     }
 
     /// An integer of any size.
