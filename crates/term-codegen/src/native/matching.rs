@@ -8,18 +8,86 @@ use term_abi::word::{self, BYTES};
 use term_abi::{Class, Kind, Word};
 use term_ops::bits::{Order, Segment};
 
-use super::asm::boxed;
+use super::asm::{Asm, boxed};
 use super::function::Writer;
 use super::services::Otherwise;
 use crate::form::builtin::Builtin;
-use crate::form::{Inst, segment};
+use crate::form::{Inst, Value, segment};
 
 const HEADER: Word = word::header(Kind::MatchCell, WORDS - 1);
+pub(super) const SUB_HEADER: Word = word::header(Kind::SubBinary, sub_binary::WORDS - 1);
 const KIND_MASK: Word = (1 << word::COUNT_SHIFT) - 1;
 /// The most bits of an integer that is matched inline. It is then small.
 const MAX_BITS: usize = 56;
 
+/// The most bits of a slice that is a copy.
+const COPIED_BITS: usize = 8 * heap_binary::MAX_BYTES;
+
+/// How many bits a segment has.
+#[derive(Clone, Copy)]
+enum Extent {
+    Fixed(usize),
+    /// A term, times a unit of at most 256.
+    Scaled(Value, usize),
+    /// All that are left, which must be a multiple of this power of two.
+    Rest(usize),
+}
+
 impl Writer<'_, '_> {
+    /// That of a segment which matches whatever its bits are, and is skipped or taken as a bitstring.
+    fn extent(&self, inst: &Inst, builtin: Builtin) -> Option<Extent> {
+        let (code, size) = match (builtin, &inst.args[..]) {
+            (Builtin::MatchRest, _) => return Some(Extent::Rest(1)),
+            (Builtin::MatchSkip | Builtin::MatchTake, &[_, code, size]) => (code, size),
+            _ => return None,
+        };
+        let constant = segment::constant(self.body, code, size);
+        let code = usize::try_from(self.body.small(code)?).ok()?;
+        let bits = match constant.unwrap_or(segment::join(code, segment::unit(code))) {
+            Segment::All(unit) => return constant.and(unit.is_power_of_two().then_some(Extent::Rest(unit))),
+            Segment::Unsigned(bits, _) | Segment::Signed(bits, _) if builtin == Builtin::MatchSkip => bits,
+            Segment::Bits(bits) => bits,
+            _ => return None,
+        };
+        match constant {
+            Some(_) => (bits <= 1 << 32).then_some(Extent::Fixed(bits)),
+            None => (bits <= 256).then_some(Extent::Scaled(size, bits)),
+        }
+    }
+
+    /// The quick form of a match that gives a bitstring: all of its source, or a view of a buffer.
+    pub(super) fn slice(&mut self, inst: &Inst, builtin: Builtin, otherwise: Otherwise) -> Option<ir::Value> {
+        let extent = self.extent(inst, builtin)?;
+        if builtin == Builtin::MatchSkip || matches!(extent, Extent::Fixed(..=COPIED_BITS)) {
+            return None;
+        }
+        let ([cell], done) = (self.args(inst), self.asm.block(1));
+        let (position, end) = self.span(cell, extent, otherwise);
+        let [source, limit] = [SOURCE, LIMIT].map(|index| self.asm.load(cell, boxed(index)));
+        let (len, all) = (self.asm.b.ins().isub(end, position), self.asm.add(limit, -1));
+        let is_whole = self.asm.b.ins().icmp(IntCC::Equal, len, all);
+        self.asm.leave_if(is_whole, done, &[source]);
+        self.asm.require(len, IntCC::UnsignedGreaterThan, COPIED_BITS, otherwise.slow);
+        let header = self.asm.load(source, boxed(0));
+        let (original, start) = view(self.asm, source, header, position);
+        let slice = self.sub_binary(original, start, len);
+        self.asm.jump(done, &[slice]);
+        self.asm.b.seal_block(done);
+        let [result] = self.asm.enter(done);
+        if builtin == Builtin::MatchTake {
+            self.asm.store(cell, boxed(POSITION), end);
+        }
+        Some(result)
+    }
+
+    /// A new view of `len` bits from `offset` in the buffer of `original`.
+    pub(super) fn sub_binary(&mut self, original: ir::Value, offset: ir::Value, len: ir::Value) -> ir::Value {
+        let (cell, header) = (self.allocate(sub_binary::WORDS), self.asm.word(SUB_HEADER));
+        let slots = [(0, header), (sub_binary::OFFSET, offset), (sub_binary::BITS, len), (sub_binary::ORIGINAL, original)];
+        slots.into_iter().for_each(|(index, word)| self.asm.store(cell, (index * BYTES) as isize, word));
+        self.asm.add(cell, word::TAG_BOXED as isize)
+    }
+
     /// The quick form of a match, if it is one and has one.
     pub(super) fn matching(
         &mut self,
@@ -53,12 +121,9 @@ impl Writer<'_, '_> {
                     }
                 }
             }
-            (
-                Builtin::MatchSkip,
-                Some(Segment::Unsigned(bits, _) | Segment::Signed(bits, _) | Segment::Bits(bits)),
-            ) if bits <= 1 << 32 => {
-                let cell = self.value(cell);
-                let (_, end) = self.span(cell, bits, otherwise);
+            (Builtin::MatchSkip, _) => {
+                let (extent, cell) = (self.extent(inst, builtin)?, self.value(cell));
+                let (_, end) = self.span(cell, extent, otherwise);
                 self.asm.store(cell, boxed(POSITION), end);
                 cell
             }
@@ -71,7 +136,7 @@ impl Writer<'_, '_> {
                 let cell = (matches!(bits, 1..8)
                     || bits.is_multiple_of(8) && (8..=MAX_BITS).contains(&bits))
                 .then(|| self.value(cell))?;
-                let (position, end) = self.span(cell, bits, otherwise);
+                let (position, end) = self.span(cell, Extent::Fixed(bits), otherwise);
                 let mut value = self.field(cell, position, bits, order, slow);
                 if segment == Segment::Utf8 {
                     self.asm.require(value, IntCC::UnsignedLessThan, 0x80, slow);
@@ -111,15 +176,32 @@ impl Writer<'_, '_> {
         [POSITION, LIMIT].map(|index| self.asm.load(cell, boxed(index)))
     }
 
-    /// The positions before and after the next `bits`, if there are so many.
+    /// The positions before and after the next segment, if it fits.
     fn span(
         &mut self,
         cell: ir::Value,
-        bits: usize,
+        extent: Extent,
         otherwise: Otherwise,
     ) -> (ir::Value, ir::Value) {
         let [position, limit] = self.open(cell, otherwise.slow);
-        let end = self.asm.add(position, bits as isize);
+        let end = match extent {
+            Extent::Fixed(bits) => self.asm.add(position, bits as isize),
+            Extent::Scaled(size, unit) => {
+                self.require_smalls(&[size], otherwise.slow);
+                let size = self.value(size);
+                let size = self.asm.untag(size);
+                // No bitstring that is in memory is so long that the product overflows.
+                self.asm.require_that(size, IntCC::UnsignedLessThan, limit, otherwise.slow);
+                let bits = self.asm.b.ins().imul_imm_u(size, unit as i64);
+                self.asm.b.ins().iadd(position, bits)
+            }
+            Extent::Rest(unit) => {
+                let end = self.asm.add(limit, -1);
+                let bits = self.asm.b.ins().isub(end, position);
+                self.asm.require_tag(bits, unit - 1, 0, otherwise.failed);
+                end
+            }
+        };
         self.asm.require_that(end, IntCC::UnsignedLessThan, limit, otherwise.failed);
         (position, end)
     }
@@ -141,16 +223,8 @@ impl Writer<'_, '_> {
             asm.add(source, boxed(heap_binary::BYTES)),
         );
         asm.leave_unless(is_view, found, &[inline, position]);
-        let (is_sub, original) = (
-            asm.is(header, IntCC::Equal, word::header(Kind::SubBinary, sub_binary::WORDS - 1)),
-            asm.load(source, boxed(sub_binary::ORIGINAL)),
-        );
-        let holder = asm.b.ins().select(is_sub, original, source);
-        let (first, offset) = (
-            asm.load(holder, boxed(refc_binary::FIRST_BYTE)),
-            asm.load(source, boxed(refc_binary::OFFSET)),
-        );
-        let at = asm.b.ins().iadd(offset, position);
+        let (original, at) = view(asm, source, header, position);
+        let first = asm.load(original, boxed(refc_binary::FIRST_BYTE));
         asm.jump(found, &[first, at]);
         asm.b.seal_block(found);
 
@@ -181,4 +255,11 @@ impl Writer<'_, '_> {
         let lowered = asm.b.ins().ushr_imm_u(raised, 8 - bits as i64);
         asm.and(lowered, (1 << bits) - 1)
     }
+}
+
+/// The cell that holds the buffer of a bitstring of over 64 bytes, and where `position` lies in that buffer.
+fn view(asm: &mut Asm<'_>, source: ir::Value, header: ir::Value, position: ir::Value) -> (ir::Value, ir::Value) {
+    let (is_sub, original) = (asm.is(header, IntCC::Equal, SUB_HEADER), asm.load(source, boxed(sub_binary::ORIGINAL)));
+    let offset = asm.load(source, boxed(refc_binary::OFFSET));
+    (asm.b.ins().select(is_sub, original, source), asm.b.ins().iadd(offset, position))
 }

@@ -10,6 +10,7 @@ use term_ops::bits::{Order, Segment};
 
 use super::asm::boxed;
 use super::function::Writer;
+use super::matching::SUB_HEADER;
 use super::services::Otherwise;
 use crate::form::builtin::Builtin;
 use crate::form::{Inst, segment};
@@ -144,8 +145,7 @@ impl Writer<'_, '_> {
         for (&value, _) in values.iter().zip(&forms).filter(|pair| pair.1.1.is_none()) {
             self.asm.require(value, IntCC::UnsignedLessThan, 0x80, slow);
         }
-        let header = word::header(Kind::SubBinary, sub_binary::WORDS - 1);
-        self.asm.require_header(start, header, slow);
+        self.asm.require_header(start, SUB_HEADER, slow);
         let [offset, len, original] = [sub_binary::OFFSET, sub_binary::BITS, sub_binary::ORIGINAL]
             .map(|index| self.asm.load(start, boxed(index)));
         let [first, written, limit] =
@@ -159,7 +159,8 @@ impl Writer<'_, '_> {
         let new_end = self.asm.add(end, added);
         self.asm.require_that(new_end, IntCC::UnsignedLessThanOrEqual, limit, slow);
 
-        let (cell, index) = (self.allocate(sub_binary::WORDS), self.asm.b.ins().ushr_imm_u(end, 3));
+        let len = self.asm.add(len, added);
+        let (result, index) = (self.sub_binary(original, offset, len), self.asm.b.ins().ushr_imm_u(end, 3));
         let (address, mut at) = (self.asm.b.ins().iadd(first, index), 0);
         for (mut value, (bits, order)) in values.into_iter().zip(forms) {
             if let Some(ty) = ir::Type::int(bits as u16).filter(|_| bits < 64) {
@@ -172,15 +173,6 @@ impl Writer<'_, '_> {
             at += bits as i32 / 8;
         }
         self.asm.store(original, boxed(refc_binary::APPEND_END), new_end);
-        let slots = [
-            (0, self.asm.word(header)),
-            (sub_binary::OFFSET, offset),
-            (sub_binary::BITS, self.asm.add(len, added)),
-            (sub_binary::ORIGINAL, original),
-        ];
-        slots
-            .into_iter()
-            .for_each(|(index, word)| self.asm.store(cell, (index * BYTES) as isize, word));
-        Some(self.asm.add(cell, TAG_BOXED as isize))
+        Some(result)
     }
 }

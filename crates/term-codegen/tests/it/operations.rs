@@ -209,6 +209,9 @@ fn segments_match_at_any_offset_of_any_form_of_bitstring() {
     let segments = integers.chain([
         Segment::Utf8,
         Segment::Bits(9),
+        Segment::Bits(513),
+        Segment::All(1),
+        Segment::All(3),
         Segment::All(8),
         Segment::Float(32, Order::Big),
     ]);
@@ -240,6 +243,29 @@ fn segments_match_at_any_offset_of_any_form_of_bitstring() {
                     .ok_or(term_ops::Error::BadArg)?;
                 let value = bits::take(cx, cell, segment)?.ok_or(term_ops::Error::BadArg)?;
                 Ok(cx.heap().term((value, value, cell.remaining(), cell.remaining()))?)
+            });
+        }
+    }
+}
+
+#[test]
+fn a_slice_of_any_size_is_the_one_that_the_operation_gives() {
+    let source = format!("<<{}>>", Vec::from_iter((0..90).map(|byte| byte.to_string())).join(","));
+    for options in lowered() {
+        let mut program = Program::new(options, Default::default());
+        let function = define(&program, |b, [source, size], failed| {
+            let cell = b.match_start(source, Some(failed));
+            let taken = b.match_take(cell, Segment::Bits(8), Some(size), Some(failed));
+            let rest = b.match_rest(cell);
+            b.tuple(&[taken, rest])
+        });
+        for size in ["0", "25", "26", "64", "65", "90", "91", "721", "-1", "72057594037927936", "a"]
+        {
+            agrees(&mut program, function, [&source, size], |cx, source, size| {
+                let cell = bits::start(cx, source)?.unwrap();
+                let take = |segment| bits::take(cx, cell, segment)?.ok_or(term_ops::Error::BadArg);
+                let taken = take(Segment::Bits(bits::size(size, 8)?))?;
+                Ok(cx.heap().term((taken, take(Segment::All(8))?))?)
             });
         }
     }
