@@ -14,6 +14,17 @@ use termheap_cli::output::Output;
 use termheap_cli::record::{Recorder, summary, write_plot, write_trace};
 use termheap_cli::terminal::{printable, printable_path};
 
+/// A process is about ten small allocations. This keeps those of one size together and on huge pages, so that
+/// going from process to process misses the caches far less.
+#[cfg(all(
+    feature = "mimalloc",
+    target_os = "linux",
+    target_pointer_width = "64",
+    not(termheap_slow)
+))]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const EXIT_CODES: &str = "\
 Exit codes, besides those that the program gives to halt/1:
   0   main/1 returned, or the reader of the output closed its pipe
