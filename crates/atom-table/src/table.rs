@@ -50,7 +50,11 @@ impl Atoms {
         fixed.or_else(|| locked(self.tables.read()).find(self.hasher.hash_one(name), name))
     }
 
-    /// The atom with this name, of up to 255 characters. It is added unless there are `max_atoms`.
+    /// The atom with this name, of up to 255 characters. It is added if it is new.
+    ///
+    /// # Errors
+    /// `LimitExceeded` for a longer name, or for a new one if there are `max_atoms` or the program
+    /// has no atom number left. `OutOfMemory` if the host has no memory.
     pub fn intern(&self, name: &str, max_atoms: usize) -> Result<Word> {
         if name.len() > MAX_CHARACTERS {
             Limit::AtomLength.check(name.chars().count(), MAX_CHARACTERS)?;

@@ -17,6 +17,10 @@ pub struct Host(Arc<Node>);
 
 impl Host {
     /// A host that has loaded only its prelude.
+    ///
+    /// # Errors
+    /// `Unreadable` if OTP's `lib` folder cannot be listed, `Runtime` if memory or a limit runs
+    /// out, and `Fault` if the engine cannot start or has no room for the built-in functions.
     pub fn new(options: Options) -> Result<Host> {
         let node = Node::new(options)?;
         builtins::install(&node)?;
@@ -27,6 +31,11 @@ impl Host {
     /// code: 0 if that returns, 1 if it fails, or what the program gives to `halt`.
     ///
     /// Await it in a runtime of tokio that has timers. The program uses the standard streams.
+    ///
+    /// # Errors
+    /// `Unreadable` or `BadModule` for a module that cannot be loaded, `Exhausted` or `Runtime` if
+    /// memory or a limit runs out, `Unwritable` if standard output fails, and `Fault` for a failed
+    /// check of Termheap.
     pub async fn run(self, file: &Path, arguments: &[String]) -> Result<i32> {
         let (node, module) = (&self.0, self.load(file)?);
         let boot = node.runtime.message(|heap| {
@@ -46,6 +55,10 @@ impl Host {
 
     /// The functions that the module in `file` calls by name and that are left out or cannot be found,
     /// each as `module:function/arity`, sorted.
+    ///
+    /// # Errors
+    /// `Unreadable` or `BadModule` if that module, or one that it calls, cannot be loaded.
+    /// `Runtime` if memory or a limit runs out.
     pub fn check(&self, file: &Path) -> Result<Vec<String>> {
         let (code, mut missing) = (&self.0.code, Vec::new());
         let beam = code.program.module(&self.load(file)?);

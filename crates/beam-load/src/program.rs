@@ -42,12 +42,20 @@ pub enum Definition {
 impl Program {
     /// A program with no modules, whose code tests every term before it reads it. No module can then
     /// corrupt a heap.
+    ///
+    /// # Errors
+    /// `Engine` if the engine has no room for the program's own functions, or a
+    /// [memory error](runtime::Error#memory-errors).
     pub fn new(engine: &Engine) -> Result<Program> {
         Program::with(engine, Trust::NONE)
     }
 
     /// A program that trusts its modules, as BEAM does. Its code leaves out the tests that the
     /// compiler has shown to be needless, and uses the types that a module records.
+    ///
+    /// # Errors
+    /// `Engine` if the engine has no room for the program's own functions, or a
+    /// [memory error](runtime::Error#memory-errors).
     ///
     /// # Safety
     /// Each module that is loaded is as a correct compiler wrote it, and each function that the host
@@ -70,6 +78,10 @@ impl Program {
     /// Declares a function for the host to [define](Engine::define_host), before any code that calls
     /// it is translated. It takes the place of a module's own, for local calls too. A `leaf` only
     /// returns or raises, and is [cheaper to call](term_codegen::Builder::call_leaf).
+    ///
+    /// # Errors
+    /// `Engine` if the engine has no room for another function. A
+    /// [memory error](runtime::Error#memory-errors), also for a name of over 255 characters.
     pub fn provide(
         &self,
         module: &str,
@@ -83,12 +95,20 @@ impl Program {
     }
 
     /// The function that `Module:Function/Arity` stands for, whether or not there is one yet.
+    ///
+    /// # Errors
+    /// `WrongType`, in `Runtime`, if a name is no atom. `Engine` if the engine has no room for
+    /// another function, or a [memory error](runtime::Error#memory-errors).
     #[inline]
     pub fn export(&self, module: Term<'_>, function: Term<'_>, arity: u8) -> Result<FunctionId> {
         self.find(module, function, arity).map(|export| export.id)
     }
 
     /// `fun Module:Function/Arity`.
+    ///
+    /// # Errors
+    /// `WrongType`, in `Runtime`, if a name is no atom. `Engine` if the engine has no room for
+    /// another function, or a [memory error](runtime::Error#memory-errors).
     pub fn external_fun<'h>(
         &self,
         heap: &Heap<'h>,
@@ -111,6 +131,10 @@ impl Program {
 
     /// Adds a module, unless there is one of its name. This makes its atoms and literals, and
     /// translates nothing.
+    ///
+    /// # Errors
+    /// `Damaged` or `Literal` if its literals or records cannot be read. In `Runtime`, `WrongType`
+    /// or `DuplicateField` for a record's names, or a [memory error](runtime::Error#memory-errors).
     pub fn load(&self, beam: Beam) -> Result<()> {
         self.in_workshop(|scope| {
             if self.loaded(beam.name()).is_none() {
@@ -135,6 +159,10 @@ impl Program {
     }
 
     /// Translates a function and gives it to the engine, unless that has it.
+    ///
+    /// # Errors
+    /// `Damaged` if the code is inconsistent, `Engine` if the engine refuses a function or has no
+    /// room for one that it calls, or a [memory error](runtime::Error#memory-errors).
     pub fn define(&self, id: FunctionId) -> Result<Definition> {
         let engine = &self.registry.engine;
         self.in_workshop(|scope| {
@@ -157,6 +185,10 @@ impl Program {
     }
 
     /// Every function of a loaded module in the engine's form, to read or to check. None is defined.
+    ///
+    /// # Errors
+    /// `Damaged` if the code is inconsistent, `Engine` if the engine refuses a function or has no
+    /// room for one that it calls, or a [memory error](runtime::Error#memory-errors).
     pub fn translate(&self, module: &str) -> Result<Vec<term_codegen::Function>> {
         let Some(module) = self.loaded(module) else { return Ok(Vec::new()) };
         let each = module.beam.functions.iter().enumerate().map(|(index, function)| {

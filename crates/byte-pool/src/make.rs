@@ -9,6 +9,9 @@ use crate::{Error, Pool, Str};
 
 impl Pool {
     /// A new string with a copy of `bytes`.
+    ///
+    /// # Errors
+    /// `Alloc` if memory is refused, or for over [`MAX_LEN`](crate::MAX_LEN) bytes.
     #[inline]
     pub fn string(&mut self, bytes: impl AsRef<[u8]>) -> Result<Str, Error> {
         let bytes = bytes.as_ref();
@@ -20,6 +23,9 @@ impl Pool {
 
     /// A string that needs no root, and is never changed, moved or freed. Its copies and
     /// substrings are ordinary strings.
+    ///
+    /// # Errors
+    /// `Alloc` if memory is refused, or for over [`MAX_LEN`](crate::MAX_LEN) bytes.
     pub fn constant(&mut self, bytes: impl AsRef<[u8]>) -> Result<Str, Error> {
         let bytes = bytes.as_ref();
         let len = checked_len(bytes.len())?;
@@ -37,6 +43,9 @@ impl Pool {
     }
 
     /// A new string with the same bytes. It shares the body until either is written.
+    ///
+    /// # Errors
+    /// `Heap` if the string is stale or of another pool, and `Alloc` if memory is refused.
     #[inline]
     pub fn copy(&mut self, string: Str) -> Result<Str, Error> {
         self.substring(string, ..)
@@ -44,6 +53,10 @@ impl Pool {
 
     /// A new string with the bytes in `range`. It shares the body until either is written, and
     /// keeps all of it alive; [`concat`](Self::concat) of it alone gives one that does not.
+    ///
+    /// # Errors
+    /// `OutOfRange` if the range does not lie in the string, and otherwise as for
+    /// [`copy`](Self::copy).
     #[inline]
     pub fn substring(&mut self, string: Str, range: impl RangeBounds<usize>) -> Result<Str, Error> {
         let whole = self.header(string)?;
@@ -57,6 +70,10 @@ impl Pool {
     }
 
     /// A new string with the bytes of all `parts`, in a body of its own.
+    ///
+    /// # Errors
+    /// `Heap` if a part is stale or of another pool. `Alloc` if memory is refused, or for over
+    /// [`MAX_LEN`](crate::MAX_LEN) bytes.
     #[inline]
     pub fn concat(&mut self, parts: &[Str]) -> Result<Str, Error> {
         let add = |len: usize, &part| self.len(part).map(|more| len.saturating_add(more));

@@ -27,6 +27,16 @@ pub enum Backend {
 /// Strings, and a heap for the objects that hold them. It is `Send`.
 ///
 /// Whatever may move a body takes `&mut self`, so no slice of a string can be held across it.
+///
+/// ```
+/// let mut pool = byte_pool::Pool::new(Default::default())?;
+/// let (prefix, name) = (pool.constant("lib")?, pool.string("c")?);
+/// let joined = pool.concat(&[prefix, name])?;
+/// pool.collect(&joined);
+/// assert_eq!((pool.bytes(prefix)?, pool.bytes(joined)?), (&b"lib"[..], &b"libc"[..]));
+/// assert!(pool.bytes(name).is_err());
+/// # Ok::<(), byte_pool::Error>(())
+/// ```
 pub struct Pool {
     pub(crate) heap: Heap,
     pub(crate) backend: Backend,
@@ -45,11 +55,17 @@ slot_arena::impl_trace!(struct Constant(string, older));
 
 impl Pool {
     /// An empty pool with no limit.
+    ///
+    /// # Errors
+    /// `Alloc` if the host has no memory for an account.
     pub fn new(backend: Backend) -> Result<Pool, Error> {
         Pool::with_options(backend, Options::new())
     }
 
     /// An empty pool. Its bodies are charged to the same account as its heap.
+    ///
+    /// # Errors
+    /// `Alloc` if the options name no account, and the host has no memory for one.
     pub fn with_options(backend: Backend, options: Options) -> Result<Pool, Error> {
         let heap = Heap::with_options(options)?;
         Ok(Pool {
@@ -74,6 +90,9 @@ impl Pool {
     }
 
     /// The bytes of `string`.
+    ///
+    /// # Errors
+    /// `Heap` if the string is stale or of another pool.
     #[inline]
     pub fn bytes(&self, string: Str) -> Result<&[u8], Error> {
         let header = self.header(string)?;
@@ -81,42 +100,63 @@ impl Pool {
     }
 
     /// The number of bytes in `string`.
+    ///
+    /// # Errors
+    /// `Heap` if the string is stale or of another pool.
     #[inline]
     pub fn len(&self, string: Str) -> Result<usize, Error> {
         Ok(self.header(string)?.len as usize)
     }
 
     /// Adds an object of the host's, as [`Heap::alloc`] does.
+    ///
+    /// # Errors
+    /// `Alloc` if memory is refused. The object is then dropped.
     #[inline]
     pub fn alloc<T: Trace + Send + 'static>(&mut self, object: T) -> Result<Handle<T>, Error> {
         Ok(self.heap.alloc(object)?)
     }
 
     /// Makes room for an object of the host's, as [`Heap::reserve`] does.
+    ///
+    /// # Errors
+    /// `Alloc` if memory is refused.
     #[inline]
     pub fn reserve<T: Trace + Send + 'static>(&mut self, owned_bytes: usize) -> Result<(), Error> {
         Ok(self.heap.reserve::<T>(owned_bytes)?)
     }
 
     /// Counts an object's growth in place, as [`Heap::charge`] does.
+    ///
+    /// # Errors
+    /// `Alloc` if the bytes would pass the account's limit.
     #[inline]
     pub fn charge(&mut self, bytes: usize) -> Result<(), Error> {
         Ok(self.heap.charge(bytes)?)
     }
 
     /// An object of the host's.
+    ///
+    /// # Errors
+    /// `Heap` if the handle is stale or of another pool.
     #[inline]
     pub fn get<T: 'static>(&self, handle: Handle<T>) -> Result<&T, Error> {
         Ok(self.heap.get(handle)?)
     }
 
     /// An object of the host's, to change.
+    ///
+    /// # Errors
+    /// `Heap` if the handle is stale or of another pool.
     #[inline]
     pub fn get_mut<T: 'static>(&mut self, handle: Handle<T>) -> Result<&mut T, Error> {
         Ok(self.heap.get_mut(handle)?)
     }
 
     /// Two different objects of the host's, to change.
+    ///
+    /// # Errors
+    /// `Heap` if a handle is stale or of another pool, or both name one object.
     #[inline]
     pub fn get_pair_mut<A: 'static, B: 'static>(
         &mut self,

@@ -5,6 +5,10 @@ use crate::{Error, MAX_LEN, Pool, Str};
 
 impl Pool {
     /// The bytes of `string`, to change. A shared body is copied first.
+    ///
+    /// # Errors
+    /// `Constant` for a constant, `Heap` if the string is stale or of another pool, and `Alloc` if
+    /// memory for the copy is refused.
     #[inline]
     pub fn bytes_mut(&mut self, string: Str) -> Result<&mut [u8], Error> {
         let header = self.extend(string, 0)?;
@@ -12,6 +16,10 @@ impl Pool {
     }
 
     /// Adds `bytes` at the end of `string`, in amortised constant time for each.
+    ///
+    /// # Errors
+    /// `Constant` if `string` is one, and `Heap` for a string that is stale or of another pool.
+    /// `Alloc` if memory is refused, or for over [`MAX_LEN`](crate::MAX_LEN) bytes.
     #[inline]
     pub fn append(&mut self, string: Str, bytes: impl AsRef<[u8]>) -> Result<(), Error> {
         let bytes = bytes.as_ref();
@@ -20,6 +28,10 @@ impl Pool {
     }
 
     /// Adds the bytes of `other`, which may be the same string, at the end of `string`.
+    ///
+    /// # Errors
+    /// `Constant` if `string` is one, and `Heap` for a string that is stale or of another pool.
+    /// `Alloc` if memory is refused, or for over [`MAX_LEN`](crate::MAX_LEN) bytes.
     #[inline]
     pub fn append_str(&mut self, string: Str, other: Str) -> Result<(), Error> {
         let source = self.header(other)?;
@@ -28,6 +40,10 @@ impl Pool {
     }
 
     /// Cuts `string` to `len` bytes, which copies nothing, or fills it to that length with `value`.
+    ///
+    /// # Errors
+    /// `Constant` if `string` is one, and `Heap` for a string that is stale or of another pool.
+    /// `Alloc` if memory is refused, or for over [`MAX_LEN`](crate::MAX_LEN) bytes.
     #[inline]
     pub fn resize(&mut self, string: Str, len: usize, value: u8) -> Result<(), Error> {
         let old_len = self.writable_header(string)?.len as usize;

@@ -17,6 +17,16 @@ use crate::spread::Spread;
 use crate::tally::{Direction, Tally};
 
 /// A shared count of bytes in use. Clones name the same account, and compare equal.
+///
+/// ```
+/// use heap_blocks::{Account, Charge};
+///
+/// let account = Account::new(Some(100))?;
+/// let mut charge = Charge::new(&account, 60)?;
+/// assert!(charge.resize(101).is_err());
+/// assert_eq!(account.free_bytes(), Some(40));
+/// # Ok::<(), heap_blocks::AllocError>(())
+/// ```
 #[derive(Clone)]
 pub struct Account(Spread<Totals>);
 
@@ -28,6 +38,9 @@ struct Totals {
 
 impl Account {
     /// An account with nothing charged.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory.
     pub fn new(limit_bytes: Option<usize>) -> Result<Account, AllocError> {
         let (limited, unlimited) = (CachePadded::new(AtomicUsize::new(0)), Tally::new()?);
         Ok(Account(Spread::new(Totals { limit: limit_bytes, limited, unlimited })?))
@@ -58,7 +71,10 @@ impl Account {
 /// Changes to an [`Account`] that the caller must balance, for memory that has no room for a
 /// [`Charge`]. Releasing what was never charged makes the account's figures and its limit wrong.
 pub trait Ledger: sealed::Sealed {
-    /// Adds `bytes` unless that passes the limit.
+    /// Adds `bytes`.
+    ///
+    /// # Errors
+    /// `LimitExceeded` if that would pass the limit. Nothing is then added.
     fn charge(&self, bytes: usize) -> Result<(), AllocError>;
 
     /// Adds `bytes` whatever the limit.
@@ -129,7 +145,10 @@ pub struct Charge {
 }
 
 impl Charge {
-    /// Charges `bytes`, unless that passes the limit.
+    /// Charges `bytes`.
+    ///
+    /// # Errors
+    /// `LimitExceeded` if that would pass the account's limit.
     #[inline]
     pub fn new(account: &Account, bytes: usize) -> Result<Charge, AllocError> {
         account.charge(bytes)?;
@@ -154,7 +173,10 @@ impl Charge {
         self.bytes
     }
 
-    /// Changes the charge to `bytes`, unless it grows past the limit.
+    /// Changes the charge to `bytes`.
+    ///
+    /// # Errors
+    /// `LimitExceeded` if growing would pass the account's limit. The charge is then as it was.
     #[inline]
     pub fn resize(&mut self, bytes: usize) -> Result<(), AllocError> {
         if bytes > self.bytes {

@@ -22,6 +22,9 @@ impl Block {
     }
 
     /// The smallest cached block of one to two times `words`, or else new memory.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory.
     #[inline]
     pub fn new(words: usize) -> Result<Block, AllocError> {
         match cache::take_block(Words(words).bytes().0) {
@@ -31,6 +34,9 @@ impl Block {
     }
 
     /// New memory of exactly `words`, bypassing the cache.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory.
     #[inline]
     pub fn exact(words: usize) -> Result<Block, AllocError> {
         cache::allocate(Words(words).bytes().0).map(Block)

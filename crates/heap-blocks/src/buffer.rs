@@ -42,12 +42,18 @@ impl ByteBuffer {
     }
 
     /// An empty buffer with room for exactly `bytes`.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory.
     pub fn with_capacity(bytes: usize) -> Result<ByteBuffer, AllocError> {
         let memory = cache::take_buffer(bytes).map_or_else(|| cache::allocate(bytes), Ok)?;
         Ok(ByteBuffer { memory, len: 0, home: Home::Cache })
     }
 
     /// Like [`with_capacity`](Self::with_capacity), but neither from nor for the cache.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory.
     pub fn uncached(bytes: usize) -> Result<ByteBuffer, AllocError> {
         Ok(ByteBuffer { memory: cache::allocate(bytes)?, len: 0, home: Home::System })
     }
@@ -100,6 +106,9 @@ impl ByteBuffer {
     }
 
     /// Makes room for `more` bytes, growing to a power of two if it must.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the buffer must grow and cannot. It is then as it was.
     #[inline]
     pub fn reserve(&mut self, more: usize) -> Result<(), AllocError> {
         if more > self.capacity() - self.len { self.grow(more) } else { Ok(()) }
@@ -120,6 +129,9 @@ impl ByteBuffer {
     }
 
     /// Adds `bytes` at the end.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the buffer must grow and cannot. It is then as it was.
     #[inline]
     pub fn extend_from_slice(&mut self, bytes: &[u8]) -> Result<(), AllocError> {
         self.reserve(bytes.len())?;
@@ -129,6 +141,9 @@ impl ByteBuffer {
     }
 
     /// Cuts the buffer to `len` bytes, or fills it to that length with `value`.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the buffer must grow and cannot. It is then as it was.
     pub fn resize(&mut self, len: usize, value: u8) -> Result<(), AllocError> {
         if let Some(more) = len.checked_sub(self.len) {
             self.reserve(more)?;
@@ -146,7 +161,10 @@ impl ByteBuffer {
     }
 
     /// Reads straight into the spare capacity until that is full or `reader` ends, and returns
-    /// how many bytes came. Those read before an error stay.
+    /// how many bytes came.
+    ///
+    /// # Errors
+    /// The first error of `reader` but `Interrupted`. The bytes read before it stay.
     pub fn fill_from(&mut self, mut reader: impl Read) -> io::Result<usize> {
         let start = self.len;
         // A reader may look at the slice that it is given, so bytes are zeroed a step ahead.

@@ -50,7 +50,10 @@ impl Limit {
         AllocError::LimitExceeded { limit: self, asked, allowed }
     }
 
-    /// Refuses `asked` if it is over `allowed`.
+    /// Holds a request to this limit.
+    ///
+    /// # Errors
+    /// `LimitExceeded`, with this limit, if `asked` is over `allowed`.
     #[inline]
     pub const fn check(self, asked: usize, allowed: usize) -> Result<(), AllocError> {
         if asked > allowed { Err(self.exceeded(asked, allowed)) } else { Ok(()) }

@@ -15,6 +15,9 @@ use std::{fmt, process};
 use crate::AllocError;
 
 /// `Box::new`, with an error instead of an abort.
+///
+/// # Errors
+/// `OutOfMemory` if the host has no memory. The value is then dropped.
 #[inline]
 pub fn try_box<T>(value: T) -> Result<Box<T>, AllocError> {
     if size_of::<T>() == 0 {
@@ -50,6 +53,9 @@ impl<T> Unpin for Shared<T> {}
 
 impl<T> Shared<T> {
     /// Moves `value` to memory of its own.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory. The value is then dropped.
     #[inline]
     pub fn new(value: T) -> Result<Shared<T>, AllocError> {
         let inner = try_box(Inner { owners: AtomicUsize::new(1), value })?;

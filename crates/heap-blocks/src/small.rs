@@ -109,6 +109,9 @@ impl Drop for Kept {
 }
 
 /// [`WORDS`] uninitialised words, which the caller must [`free`].
+///
+/// # Errors
+/// `OutOfMemory` if the host has no memory.
 #[inline(always)]
 pub fn allocate() -> Result<NonNull<usize>, AllocError> {
     let kept = KEPT.try_with(|kept| kept.pop().or_else(|| kept.miss())).ok().flatten();

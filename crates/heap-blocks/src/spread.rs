@@ -49,6 +49,9 @@ impl<T> Unpin for Spread<T> {}
 
 impl<T> Spread<T> {
     /// Moves `value` to memory of its own.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory. The value is then dropped.
     pub fn new(value: T) -> Result<Spread<T>, AllocError> {
         // SAFETY: the size is not zero, zeros are counts of 0, and the value is written over its
         // zeros. Built in place, it does not take several times its size of a small stack.

@@ -23,6 +23,9 @@ impl<T: Copy, const N: usize> WorkStack<T, N> {
     }
 
     /// Puts `item` on top.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the stack must grow and cannot.
     #[inline]
     pub fn push(&mut self, item: T) -> Result<(), AllocError> {
         match self.inline.get_mut(self.len) {

@@ -31,6 +31,9 @@ pub struct Parcel {
 impl Parcel {
     /// Carries out `plan` in a new block.
     ///
+    /// # Errors
+    /// `LimitExceeded` for the account's limit, and `OutOfMemory` if the host has no memory.
+    ///
     /// # Safety
     /// As for [`Plan::fill`].
     pub unsafe fn new<H: Host>(plan: Plan<'_, H>, account: &Account) -> Result<Parcel, AllocError> {

@@ -63,6 +63,9 @@ impl Radix {
 
 /// The digits of a number in a radix from 2 to 36: ASCII, in upper case, with no leading zero but
 /// for 0 itself.
+///
+/// # Errors
+/// If the host has no memory for the result or for scratch space.
 pub fn to_digits(number: &[Limb], radix: u32) -> Result<Vec<u8>> {
     let (number, radix) = (trim(number), Radix::of(radix));
     let bits = bit_len(number);
@@ -126,6 +129,9 @@ fn write_group(group: &mut [u8], mut value: Limb, radix: Limb) {
 
 /// The number that ASCII digits of either case spell in a radix from 2 to 36; `None` if one is no
 /// such digit. It may have zeros at its top.
+///
+/// # Errors
+/// If the host has no memory for the result or for scratch space.
 pub fn from_digits(digits: &[u8], radix: u32) -> Result<Option<Vec<Limb>>> {
     let radix = Radix::of(radix);
     let mut number = filled(0, digits.len().div_ceil(radix.group))?;

@@ -17,6 +17,9 @@ const FEW: usize = 32;
 
 /// Writes `a / b` and `a % b`. The top limb of `b` is not 0, and `a` is no shorter. `remainder` is
 /// as long as `b`, and `quotient` one limb longer than the difference of the lengths.
+///
+/// # Errors
+/// If the host has no memory for the scratch space that long operands need.
 pub fn divide(quotient: &mut [Limb], remainder: &mut [Limb], a: &[Limb], b: &[Limb]) -> Result<()> {
     assert!(a.len() >= b.len() && b.last().is_some_and(|&top| top != 0));
     assert!(quotient.len() == a.len() - b.len() + 1 && remainder.len() == b.len());

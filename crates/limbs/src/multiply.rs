@@ -7,6 +7,9 @@ use crate::{Limb, Result, filled};
 const SPLIT: usize = 28;
 
 /// Writes `a * b`. `product` is as long as both together.
+///
+/// # Errors
+/// If the host has no memory for the scratch space that long operands need.
 #[inline]
 pub fn multiply(product: &mut [Limb], a: &[Limb], b: &[Limb]) -> Result<()> {
     assert_eq!(product.len(), a.len() + b.len());

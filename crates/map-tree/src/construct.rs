@@ -32,6 +32,10 @@ unsafe impl KeyOrder for Sorted {
 impl Map {
     /// Builds a map in one allocation, in linear time. A tree gets no index.
     ///
+    /// # Errors
+    ///
+    /// The error of `heap`, if it refuses the allocation.
+    ///
     /// # Safety
     ///
     /// The keys and values are [live](crate#live-words), cells of `heap` may point to them, and the
@@ -46,6 +50,10 @@ impl Map {
     }
 
     /// Like [`from_sorted`](Self::from_sorted), with the indexes that `order` asks for.
+    ///
+    /// # Errors
+    ///
+    /// The error of `heap`, if it refuses the allocation.
     ///
     /// # Safety
     ///
@@ -62,6 +70,10 @@ impl Map {
 
     /// Whether the keys strictly ascend.
     ///
+    /// # Errors
+    ///
+    /// The error of `order`, if a comparison fails.
+    ///
     /// # Safety
     ///
     /// The keys are [live](crate#live-words).
@@ -76,6 +88,10 @@ impl Map {
 
     /// Builds a map from entries in any order, which it may overwrite. The last of equal keys wins.
     /// Sorted input takes linear time.
+    ///
+    /// # Errors
+    ///
+    /// The error of `order` or `heap`, if a comparison or an allocation fails.
     ///
     /// # Panics
     ///
@@ -96,6 +112,10 @@ impl Map {
     }
 
     /// Like [`from_entries`](Self::from_entries), but leaves the entries as they are.
+    ///
+    /// # Errors
+    ///
+    /// The error of `order` or `heap`, if a comparison or an allocation fails.
     ///
     /// # Panics
     ///

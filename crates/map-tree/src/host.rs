@@ -23,12 +23,22 @@ pub unsafe trait KeyOrder {
 
     /// Compares two keys.
     ///
+    /// # Errors
+    ///
+    /// The host's own, as when it has no memory to walk deep keys with. The operation on the map
+    /// returns it.
+    ///
     /// # Safety
     ///
     /// Both words are [live](crate#live-words).
     unsafe fn compare(&self, a: Word, b: Word) -> Result<Ordering, Self::Error>;
 
     /// Whether two keys are equal, for a host that can tell that faster than their order.
+    ///
+    /// # Errors
+    ///
+    /// The host's own, as when it has no memory to walk deep keys with. The operation on the map
+    /// returns it.
     ///
     /// # Safety
     ///
@@ -103,6 +113,10 @@ pub unsafe trait NodeAllocator {
 
     /// Obtains `words` words, never 0, which need not be initialised. The caller fills them with
     /// whole cells before it returns or calls the host again.
+    ///
+    /// # Errors
+    ///
+    /// The host's own, if it has no room. The operation on the map returns it.
     fn allocate(&mut self, words: usize) -> Result<NonNull<Word>, Self::Error>;
 
     /// Whether a map's cell is in this heap, where an owned update could consume it. A host that

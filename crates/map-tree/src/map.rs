@@ -112,6 +112,10 @@ impl Map {
 
     /// The value of a key.
     ///
+    /// # Errors
+    ///
+    /// The error of `order`, if a comparison fails.
+    ///
     /// # Safety
     ///
     /// The map and the key are [live](crate#live-words).
@@ -127,6 +131,10 @@ impl Map {
     }
 
     /// The position of a key, or else the position that it would get, as `binary_search` has them.
+    ///
+    /// # Errors
+    ///
+    /// The error of `order`, if a comparison fails.
     ///
     /// # Safety
     ///
@@ -172,6 +180,10 @@ impl Map {
 
     /// The map with this entry added, or put in the place of one with an equal key.
     ///
+    /// # Errors
+    ///
+    /// The error of `order` or `heap`, if a comparison or an allocation fails.
+    ///
     /// # Safety
     ///
     /// The map, key and value are [live](crate#live-words), and cells of `heap` may point to them.
@@ -200,6 +212,10 @@ impl Map {
     }
 
     /// The map with another value for a key, or `None` if the key is absent.
+    ///
+    /// # Errors
+    ///
+    /// The error of `order` or `heap`, if a comparison or an allocation fails.
     ///
     /// # Safety
     ///
@@ -230,6 +246,10 @@ impl Map {
     }
 
     /// The map without a key, or `None` if the key is absent.
+    ///
+    /// # Errors
+    ///
+    /// The error of `order` or `heap`, if a comparison or an allocation fails.
     ///
     /// # Safety
     ///

@@ -42,6 +42,10 @@ impl Map {
     /// The map with other values for some keys, or `None` if one is absent. The last of equal keys
     /// wins. Each cell is copied once.
     ///
+    /// # Errors
+    ///
+    /// The error of `order` or `heap`, if a comparison or an allocation fails.
+    ///
     /// # Safety
     ///
     /// As for [`insert`](Self::insert). `tokens` belongs to `heap`.
@@ -91,6 +95,10 @@ impl Map {
     /// The entries of both maps. For a key that both have, the value of `other` wins.
     ///
     /// Maps of like size merge in linear time, a node at a time. A much larger one shares its nodes with the result.
+    ///
+    /// # Errors
+    ///
+    /// The error of `order` or `heap`, if a comparison or an allocation fails.
     ///
     /// # Safety
     ///

@@ -41,7 +41,11 @@ pub struct Finger {
 
 impl Map {
     /// Like [`insert`](Self::insert), but consumes the map, so that a run of such updates changes
-    /// its nodes in place. After an error the map is as it was.
+    /// its nodes in place.
+    ///
+    /// # Errors
+    ///
+    /// The error of `order` or `heap`. The map is then as it was.
     ///
     /// # Safety
     ///
@@ -75,6 +79,10 @@ impl Map {
 
     /// Like [`update`](Self::update), but consumes the map unless the key is absent.
     ///
+    /// # Errors
+    ///
+    /// The error of `order` or `heap`. The map is then as it was.
+    ///
     /// # Safety
     ///
     /// As for [`insert_owned`](Self::insert_owned).
@@ -107,6 +115,10 @@ impl Map {
 
     /// [`update_owned`](Self::update_owned), which needs no search if the key follows that of the last
     /// update with this finger.
+    ///
+    /// # Errors
+    ///
+    /// The error of `order` or `heap`. The map is then as it was.
     ///
     /// # Safety
     ///
@@ -175,6 +187,10 @@ impl Map {
     }
 
     /// Like [`remove`](Self::remove), but consumes the map unless the key is absent.
+    ///
+    /// # Errors
+    ///
+    /// The error of `order` or `heap`. The map is then as it was.
     ///
     /// # Safety
     ///

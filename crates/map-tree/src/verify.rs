@@ -24,8 +24,13 @@ const TOO_DEEP: &str = "a map is too deep";
 /// Checks a small map, a stub, or the root node of a [builder](crate::Editor): the order of its
 /// keys, and the fill, depth, counts, first keys and indexes of its nodes. A consumed stub passes.
 ///
-/// The inner error says what is wrong. Nodes for which `first_visit` is false count as checked, so
-/// a host that remembers them checks many versions of a map in time linear in their cells.
+/// Nodes for which `first_visit` is false count as checked, so a host that remembers them checks
+/// many versions of a map in time linear in their cells.
+///
+/// # Errors
+///
+/// The outer error is that of `order`, if a comparison fails. The inner one says what is wrong with
+/// the map.
 ///
 /// # Safety
 ///

@@ -24,6 +24,10 @@ impl Address {
     /// `account` must equal [`account`](Self::account), or the figures of both go wrong. A sender has it
     /// at hand, whereas reading it here would take a cache line from the receiver.
     ///
+    /// # Errors
+    /// `Closed` if the mailbox has been dropped. `Alloc` if it is full and this is no signal, or
+    /// memory is refused.
+    ///
     /// # Safety
     /// The plan's term has not changed since it was sized, and its host is the receiver's too.
     #[inline(always)]
@@ -63,6 +67,9 @@ impl Address {
 
     /// Sizes and [queues](Self::queue) `term`, wakes the receiver, and returns the size in words.
     ///
+    /// # Errors
+    /// As for `queue`, and `Alloc` if [sizing](Source::plan) fails.
+    ///
     /// # Safety
     /// `term` is a term of the source heap, whose host is the receiver's too. The receiver's waker
     /// does not change that heap.
@@ -81,7 +88,10 @@ impl Address {
         }
     }
 
-    /// Queues `buffer` with no copy. A failure gives it back.
+    /// Queues `buffer` with no copy.
+    ///
+    /// # Errors
+    /// As for [`queue`](Self::queue). The buffer comes back.
     ///
     /// # Safety
     /// It was made with the receiver's host.

@@ -20,6 +20,9 @@ pub struct Envelope {
 impl Envelope {
     /// Makes the copy that `plan` sized.
     ///
+    /// # Errors
+    /// `LimitExceeded` for the account's limit, and `OutOfMemory` if the host has no memory.
+    ///
     /// # Safety
     /// As for [`Address::queue`].
     pub unsafe fn new<H: Host>(to: &Address, plan: Plan<'_, H>) -> Result<Envelope, AllocError> {
@@ -39,6 +42,9 @@ impl Envelope {
 
     /// Sets whether the message has priority. Posting it then [interrupts](Address::interrupt) the
     /// receiver, which sees it after [`Mailbox::admit_priority`](crate::Mailbox::admit_priority).
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the receiver has no queue for such messages yet, and none can be made.
     pub fn set_priority(&mut self, priority: bool) -> Result<(), AllocError> {
         if priority {
             self.to.0.prepare_for_priority()?;
@@ -52,7 +58,11 @@ impl Envelope {
         self.priority
     }
 
-    /// Queues the message. That allocates nothing and runs no host code. A failure gives it back.
+    /// Queues the message. That allocates nothing and runs no host code.
+    ///
+    /// # Errors
+    /// `Closed` if the mailbox has been dropped, and `Alloc` if it is full and this is no signal.
+    /// The envelope comes back.
     pub fn post(mut self, delivery: Delivery) -> Result<Wakeup, (SendError, Envelope)> {
         let Some(arrival) = self.contents.pop() else { return Ok(Wakeup::default()) };
         let push = if self.priority { Inbox::push_priority } else { Inbox::push };

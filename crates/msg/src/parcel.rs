@@ -16,6 +16,9 @@ pub struct MessageBuffer {
 impl MessageBuffer {
     /// Makes the copy that `plan` sized, charged to `account`.
     ///
+    /// # Errors
+    /// `LimitExceeded` for the account's limit, and `OutOfMemory` if the host has no memory.
+    ///
     /// # Safety
     /// The plan's term has not changed since it was sized.
     #[inline(never)]
@@ -63,6 +66,9 @@ impl MessageBuffer {
     }
 
     /// Copies the term into `heap`, keeping whatever sharing it has.
+    ///
+    /// # Errors
+    /// As for [`Heap::take_in`].
     ///
     /// # Safety
     /// The heap has the host that the term was copied with.

@@ -198,7 +198,11 @@ pub unsafe fn write_binary(
 
 /// Writes a `refc_binary` of `parts`, joined in a new buffer of at least `capacity` bytes that is
 /// charged to `account`. The cell has the right to append into any room that is left. `cached`
-/// says whether the thread's buffer cache is used. A failure writes nothing.
+/// says whether the thread's buffer cache is used.
+///
+/// # Errors
+/// `LimitExceeded` for the account's limit or more bytes than a bitstring can have, and
+/// `OutOfMemory` if the host has no memory. Nothing is then written.
 ///
 /// # Safety
 /// `cell` has room for one, and [stays there](Chain#owning-cells).
@@ -218,6 +222,9 @@ pub unsafe fn write_joined(
 
 /// [`write_joined`] for the result of an append. A large buffer also reserves addresses, which cost
 /// nothing until it [grows](crate::OffHeapList::grow) into them.
+///
+/// # Errors
+/// As for `write_joined`.
 ///
 /// # Safety
 /// As for `write_joined`.

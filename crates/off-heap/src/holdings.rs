@@ -47,6 +47,9 @@ impl Holdings {
     }
 
     /// Adds the buffers of `chain`, with nothing in view.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory to count with.
     pub fn hold(&mut self, chain: &Chain) -> Result<(), AllocError> {
         chain
             .owning()
@@ -54,6 +57,9 @@ impl Holdings {
     }
 
     /// Adds the buffers of `chain`, with all that their cells can reach in view.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory to count with.
     pub fn hold_in_view(&mut self, chain: &Chain) -> Result<(), AllocError> {
         self.hold(chain)?;
         let mut views = chain.owning().filter_map(|cell| Some((cell.id(), cell.reach()?)));
@@ -61,12 +67,18 @@ impl Holdings {
     }
 
     /// Adds an area of cells, of which `viewed` bytes are alive.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory to count with.
     pub fn hold_area(&mut self, area: &[Word], viewed: Bytes) -> Result<(), AllocError> {
         self.entry(area.as_ptr().addr(), Bytes(size_of_val(area)))?.viewed_bytes = viewed.0;
         Ok(())
     }
 
     /// Adds the view of a `refc_binary` or `sub_binary` cell, whose owning cell is `original`.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory to count with.
     ///
     /// # Panics
     /// If either is too short to be such a cell.
@@ -76,6 +88,9 @@ impl Holdings {
     }
 
     /// What is held, largest first.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory to count with.
     pub fn finish(mut self) -> Result<Vec<Holding>, AllocError> {
         self.views.sort_unstable();
         for views in self.views.chunk_by(|left, right| left.0 == right.0) {

@@ -133,7 +133,11 @@ impl OffHeapList {
     }
 
     /// Moves the cells of `chain` to the young generation. If that adds [budgeted](Self::budgeted)
-    /// buffers, `admit` is asked first, with their bytes. A failure changes neither list nor chain.
+    /// buffers, `admit` is asked first, with their bytes.
+    ///
+    /// # Errors
+    /// The error of `admit`, or `OutOfMemory` if the list cannot grow. A failure changes neither
+    /// list nor chain.
     pub fn attach(
         &mut self,
         chain: &mut Chain,
@@ -161,6 +165,9 @@ impl OffHeapList {
 
     /// Makes room to append `more` in place, by charging for more of the addresses that the buffer
     /// has reserved. `admit` is asked first, with the bytes to add. `false` means that it must be copied.
+    ///
+    /// # Errors
+    /// The error of `admit`, or `LimitExceeded` if the growth would pass the account's limit.
     ///
     /// # Safety
     /// `bitstring` is a well-formed bitstring that this list's heap may read.
@@ -263,6 +270,9 @@ impl OffHeapList {
 
     /// The buffers held, largest first. All that a listed cell can reach counts as in view, since
     /// only the heap's roots can tell which slices of it are alive.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory to count with.
     pub fn holdings(&self) -> Result<Vec<Holding>, AllocError> {
         let mut holdings = Holdings::default();
         self.chains().try_for_each(|chain| holdings.hold_in_view(chain))?;
@@ -270,6 +280,9 @@ impl OffHeapList {
     }
 
     /// Whether the charges are those of the listed cells, and each cell agrees with its buffer.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory to count with.
     pub fn charges_match(&self) -> Result<bool, AllocError> {
         let Some(lists) = &self.0 else { return Ok(true) };
         // Only once every cell names a buffer that was counted are the buffers looked at.

@@ -13,6 +13,17 @@ use crate::tables::locked;
 use crate::term::Term;
 
 /// The way to a process's mailbox, from any thread. Messages from one sender arrive in order.
+///
+/// ```
+/// let runtime = runtime::Runtime::new(Default::default())?;
+/// let (mut sender, receiver) = (runtime.spawn()?, runtime.spawn()?);
+/// let address = receiver.address();
+/// sender.enter(|scope| scope.send(&address, "hello"))?;
+/// assert_eq!(address.backlog().messages, 1);
+/// drop(receiver);
+/// assert_eq!(sender.enter(|scope| scope.send(&address, "late")), Err(runtime::Error::ProcessEnded));
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Address {
     pub(crate) pid: Pid,
@@ -77,8 +88,11 @@ impl Address {
     /// A future that is ready once the mailbox's limits would admit a message of this many
     /// [bytes](Backlog::bytes). Those who wait are woken one by one, in order. It is cancel-safe.
     ///
-    /// It reserves nothing, so the send can still be refused. It fails if the process ends, or if not
-    /// even an empty mailbox would admit the message.
+    /// It reserves nothing, so the send can still be refused.
+    ///
+    /// # Errors
+    /// `ProcessEnded` if the process ends, and `LimitExceeded` if not even an empty mailbox would
+    /// admit the message.
     pub fn room(
         &self,
         bytes: usize,
@@ -96,6 +110,9 @@ impl Address {
     }
 
     /// An address that does not keep the runtime alive once the process has ended.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors).
     pub fn downgrade(&self) -> Result<WeakAddress> {
         let runtime = self.runtime.0.directory.anchor(self.pid, &self.runtime)?;
         Ok(WeakAddress { pid: self.pid, inbox: self.inbox.clone(), runtime })

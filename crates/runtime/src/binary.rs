@@ -18,6 +18,16 @@ use crate::term::{FromTerm, Term};
 /// One over 64 bytes shares its buffer with the terms that it came from or becomes, so neither
 /// direction copies. Get one from a term with [`Term::to`], or from your own bytes with
 /// [`Runtime::binary_from_vec`] and its like.
+///
+/// ```
+/// let runtime = runtime::Runtime::new(Default::default())?;
+/// let whole = runtime.binary_from_vec(vec![7; 1000])?;
+/// let mut process = runtime.spawn()?;
+/// let part: runtime::Binary = process.enter(|scope| scope.slice(scope.term(&whole)?, 0, 100)?.to())?;
+/// drop((process, whole));
+/// assert_eq!((part.as_bytes(), part.referenced_bytes()), (Some(&[7; 100][..]), 1000));
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Binary {
     bits: usize,
@@ -81,17 +91,29 @@ impl Binary {
 
 impl Runtime {
     /// Takes over `bytes` with no copy, and charges their capacity.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors), also for more bytes than a bitstring can have.
+    /// What was passed in comes back.
     pub fn binary_from_vec(&self, bytes: Vec<u8>) -> Result<Binary, Rejected<Vec<u8>>> {
         Buffer::from_vec(bytes, self.account()).map(Binary::whole).map_err(Rejected::new)
     }
 
     /// Takes over a buffer that was filled in place, say from a file, with no copy.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors), also for more bytes than a bitstring can have.
+    /// What was passed in comes back.
     pub fn binary_from_buffer(&self, bytes: ByteBuffer) -> Result<Binary, Rejected<ByteBuffer>> {
         Buffer::from_bytes(bytes, self.account()).map(Binary::whole).map_err(Rejected::new)
     }
 
     /// Takes over any owner of bytes, such as `&'static [u8]` or `bytes::Bytes`, with no copy. It is
     /// boxed, and then asked for its bytes once.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors), also for more bytes than a bitstring can have.
+    /// What was passed in comes back.
     pub fn binary_from_owner<T>(&self, owner: T) -> Result<Binary, Rejected<T>>
     where
         T: AsRef<[u8]> + Send + Sync + 'static,
@@ -100,6 +122,10 @@ impl Runtime {
     }
 
     /// Takes over what `builder` has built, with no copy.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors), also for more bytes than a bitstring can have.
+    /// What was passed in comes back.
     pub fn binary_from_builder(&self, builder: BitBuilder) -> Result<Binary, Rejected<BitBuilder>> {
         let bits = builder.as_bits().bit_len();
         let buffer = builder.into_buffer(self.account()).map_err(Rejected::new)?;

@@ -35,11 +35,19 @@ pub struct Envelope {
 
 impl<'h> Heap<'h> {
     /// Copies `message`, flat, to be sent later.
+    ///
+    /// # Errors
+    /// `WrongOwner` if `to` is of another runtime. A [memory error](crate::Error#memory-errors),
+    /// also for a message over the size limit.
     pub fn envelope(&self, to: &Address, message: impl IntoTerm<'h>) -> Result<Envelope> {
         self.envelope_with(to, message, SendOptions::default())
     }
 
     /// [`envelope`](Self::envelope) with options.
+    ///
+    /// # Errors
+    /// `WrongOwner` if `to` is of another runtime. A [memory error](crate::Error#memory-errors),
+    /// also for a message over the size limit.
     pub fn envelope_with(
         &self,
         to: &Address,
@@ -61,6 +69,10 @@ impl<'h> Heap<'h> {
 impl Envelope {
     /// Makes `last` the last element of the message, which must be a tuple that ends in `[]` and is
     /// no literal. It shares the term, and cannot fail for lack of memory.
+    ///
+    /// # Errors
+    /// `WrongOwner` if `last` is of another runtime, and `WrongType` if the message is not such a
+    /// tuple.
     pub fn set_last(&mut self, last: &MessageBuffer) -> Result<()> {
         last.runtime.check_owner(self.runtime)?;
         // SAFETY: the check above found that the term has the receiver's runtime as its host.
@@ -71,6 +83,9 @@ impl Envelope {
     /// Sets whether the message goes before all ordinary ones. Posting it then
     /// [interrupts](Address::interrupt) the receiver, which sees it after
     /// [`Mailbox::admit_priority`](crate::Mailbox::admit_priority).
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors), only when turning priority on.
     pub fn set_priority(&mut self, priority: bool) -> Result<()> {
         Ok(self.contents.set_priority(priority)?)
     }
@@ -80,8 +95,12 @@ impl Envelope {
         self.contents.has_priority()
     }
 
-    /// Sends the message, unless the receiver is full or has ended. No code of the host's runs until
-    /// the result is dropped, so this can be called under a lock.
+    /// Sends the message. No code of the host's runs until the result is dropped, so this can be
+    /// called under a lock.
+    ///
+    /// # Errors
+    /// `ProcessEnded` if the receiver has ended, and `LimitExceeded` if its mailbox is full and
+    /// this is no signal. The envelope comes back.
     pub fn post(self) -> Result<Wakeup, Rejected<Envelope>> {
         let Envelope { contents, delivery, runtime } = self;
         contents.post(delivery).map_err(|(error, contents)| {

@@ -11,6 +11,16 @@ use msg::SendError;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why an operation failed. A failed operation has published nothing.
+///
+/// A function that takes an [`IntoTerm`](crate::IntoTerm) can also fail as
+/// [`Heap::term`](crate::Heap::term) does, which its own list of errors leaves out.
+///
+/// # Memory errors
+///
+/// A *memory error* is [`OutOfMemory`](Self::OutOfMemory) or
+/// [`LimitExceeded`](Self::LimitExceeded). Whatever allocates can give one, for the host's allocator,
+/// the runtime's limit or the process's budget. A function that has further limits names them.
+/// [`is_memory`](Self::is_memory) holds only for those that a collection may cure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -152,6 +162,16 @@ pub(crate) fn no_room(_: hashbrown::TryReserveError) -> Error {
 }
 
 /// An error, with the value that the failed operation would have consumed. `?` keeps the error.
+///
+/// ```
+/// use runtime::{Runtime, RuntimeOptions};
+///
+/// let runtime = Runtime::new(RuntimeOptions::default().max_memory_bytes(1 << 16))?;
+/// let rejected = runtime.binary_from_vec(vec![7; 1 << 20]).unwrap_err();
+/// assert!(rejected.error.is_memory());
+/// assert_eq!(rejected.value.len(), 1 << 20);
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[non_exhaustive]
 pub struct Rejected<T> {
     /// Why it failed.

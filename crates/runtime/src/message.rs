@@ -14,6 +14,15 @@ use crate::term::Term;
 ///
 /// It can be [read in place](Self::read), [sent](crate::Address::send_buffer), and copied into any
 /// heap of its runtime any number of times, with [`Heap::term`].
+///
+/// ```
+/// let runtime = runtime::Runtime::new(Default::default())?;
+/// let message = runtime.message(|heap| heap.term((1, [2, 3])))?;
+/// assert_eq!(message.read(|term| term.to_string()), "{1,[2,3]}");
+/// let copy = runtime.spawn()?.enter(|scope| scope.term(&message).map(|term| term.to_string()))?;
+/// assert_eq!(copy, "{1,[2,3]}");
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct MessageBuffer {
     pub(crate) buffer: msg::MessageBuffer,
@@ -40,11 +49,19 @@ impl MessageBuffer {
 
 impl<'h> Heap<'h> {
     /// Copies a term into a buffer of its own, flat.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors), also for a term over the size limit of a
+    /// message.
     pub fn message(&self, term: impl IntoTerm<'h>) -> Result<MessageBuffer> {
         self.message_with(term, Sharing::Flatten)
     }
 
     /// [`message`](Self::message) with a choice of sharing.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors), also for a term over the size limit of a
+    /// message.
     pub fn message_with(&self, term: impl IntoTerm<'h>, sharing: Sharing) -> Result<MessageBuffer> {
         let (term, runtime) = (self.term(term)?, self.runtime().clone());
         // SAFETY: the plan is carried out at once, and nothing changes the heap in between.
@@ -58,6 +75,10 @@ impl<'h> Heap<'h> {
 
 impl Runtime {
     /// Builds a message with no process, in a heap that lasts for the call and has a process's budget.
+    ///
+    /// # Errors
+    /// The error of `build`. A [memory error](crate::Error#memory-errors), also for a term over the
+    /// size limit of a message.
     pub fn message<E: From<Error>>(
         &self,
         build: impl for<'h> FnOnce(&Heap<'h>) -> Result<Term<'h>, E>,

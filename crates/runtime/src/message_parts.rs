@@ -31,6 +31,10 @@ impl MessageBuffer {
     /// })?;
     /// # Ok::<(), runtime::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// `WrongOwner` if `heap` is of another runtime, or the error of `read`. Copying a part can
+    /// give a [memory error](crate::Error#memory-errors).
     #[inline]
     pub fn read_copying<'h, R>(
         &self,
@@ -56,6 +60,10 @@ impl MessageBuffer {
 
     /// Makes it a copy of `term` with no allocation, and says whether it could: the two terms must be of
     /// one size, the old one must hold no large binary or resource, and there must be no clone.
+    ///
+    /// # Errors
+    /// `WrongOwner` if `heap` is of another runtime, or a
+    /// [memory error](crate::Error#memory-errors) from sizing the copy.
     #[inline]
     pub fn overwrite<'h>(&mut self, heap: &Heap<'h>, term: Term<'h>) -> Result<bool> {
         Error::check_owner(self.runtime == *heap.runtime())?;

@@ -114,6 +114,15 @@ impl ProcessOptions {
 type Observer = dyn Fn(Pid, &CollectionStats) + Send + Sync;
 
 /// The settings of a runtime.
+///
+/// ```
+/// use runtime::{Runtime, RuntimeOptions};
+///
+/// let runtime = Runtime::new(RuntimeOptions::default().max_memory_bytes(1 << 20))?;
+/// let refused = runtime.spawn()?.enter(|scope| scope.binary(&vec![0; 2 << 20]).map(drop));
+/// assert!(refused.unwrap_err().is_memory());
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Clone)]
 #[must_use]
 pub struct RuntimeOptions {

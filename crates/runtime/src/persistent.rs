@@ -54,28 +54,46 @@ impl<'h> Heap<'h> {
 
 impl<'h> PersistentTerms<'h> {
     /// Stores a copy of `value`, with its sharing, under `key`.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors), also for a term over the size limit of a
+    /// message.
     pub fn put(self, key: impl IntoTerm<'h>, value: impl IntoTerm<'h>) -> Result<()> {
         self.copy_in(self.key(key)?, self.0.term(value)?, true).map(drop)
     }
 
     /// [`put`](Self::put), unless `key` has a value. Says whether it stored one: of several
     /// processes that try at once, exactly one does.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors), also for a term over the size limit of a
+    /// message.
     pub fn put_new(self, key: impl IntoTerm<'h>, value: impl IntoTerm<'h>) -> Result<bool> {
         let (key, value) = (self.key(key)?, self.0.term(value)?);
         Ok(self.store().read(&key, |_| ())?.is_none() && self.copy_in(key, value, false)?)
     }
 
     /// The value under `key`, which is not copied. It stays valid after it has been replaced.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors), also for the process's
+    /// [limit on tables](crate::ProcessOptions::max_table_bytes).
     pub fn get(self, key: impl IntoTerm<'h>) -> Result<Option<Term<'h>>> {
         self.store().read(&self.key(key)?, |entry| self.pin(&entry.value))?.transpose()
     }
 
     /// Removes `key`, and says whether it was there.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory to compare deep keys with.
     pub fn erase(self, key: impl IntoTerm<'h>) -> Result<bool> {
         self.store().erase(&self.0.core().overhead, &self.key(key)?)
     }
 
     /// A list of `{Key, Value}` for the terms of one moment, in no order. Neither is copied.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors).
     pub fn to_list(self) -> Result<Term<'h>> {
         let entries = self.store().snapshot().map_err(|error| self.0.refused(error))?;
         let pair = |entry: &Entry| (self.pin(&entry.key), self.pin(&entry.value));
@@ -93,6 +111,9 @@ impl<'h> PersistentTerms<'h> {
     }
 
     /// The bytes of `key`, its value and their entry, without the buffers that they share.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory to compare deep keys with.
     pub fn bytes_of(self, key: impl IntoTerm<'h>) -> Result<Option<usize>> {
         self.store().read(&self.key(key)?, |entry| entry.bytes().0)
     }

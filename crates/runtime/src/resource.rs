@@ -22,6 +22,19 @@ use crate::term::{FromTerm, Term};
 /// let runtime = runtime::Runtime::new(Default::default()).unwrap();
 /// runtime.resource(std::rc::Rc::new(1), 0).unwrap();
 /// ```
+///
+/// A term gives it back only as its own type:
+///
+/// ```
+/// use runtime::{Resource, Runtime};
+///
+/// let runtime = Runtime::new(Default::default())?;
+/// let name = runtime.resource(String::from("socket"), 64)?;
+/// let message = runtime.message(|heap| heap.term(name))?;
+/// assert_eq!(*message.read(|term| term.to::<Resource<String>>())?, "socket");
+/// assert!(message.read(|term| term.to::<Resource<u8>>()).is_err());
+/// # Ok::<(), runtime::Error>(())
+/// ```
 pub struct Resource<T> {
     buffer: Buffer,
     /// Points into `buffer`.
@@ -55,6 +68,10 @@ pub struct Atomics(Vec<AtomicU64>);
 impl Runtime {
     /// Makes `value` a resource with a new reference number. Each process that holds it is charged
     /// the `bytes` that you declare, so that holding many causes a collection.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors), also if `bytes` is more than a bitstring can
+    /// have. The value comes back.
     pub fn resource<T: Any + Send + Sync>(
         &self,
         value: T,
@@ -66,6 +83,10 @@ impl Runtime {
     }
 
     /// A resource of `len` atomic integers, all 0.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors), also if they take more bytes than a bitstring
+    /// can have.
     pub fn atomics(&self, len: usize) -> Result<Resource<Atomics>> {
         let bytes = len.saturating_mul(size_of::<AtomicU64>());
         Limit::BinaryBytes.check(bytes, MAX_BYTES)?;
@@ -81,6 +102,9 @@ impl<'h> Heap<'h> {
     /// The reference with this number, holding its resource if that is still alive.
     ///
     /// Numbers can be guessed, so use this only for ones from a source that may have any resource.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors).
     pub fn resource_from_number(&self, number: u64) -> Result<Term<'h>> {
         match self.core().resources.get(number) {
             Some(buffer) => self.hold(&buffer),

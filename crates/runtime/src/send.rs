@@ -37,12 +37,22 @@ struct Receiver<'a>(&'a msg::Address);
 
 impl<'h> Heap<'h> {
     /// Sends a flat copy of `message`. No lock is held while it is made.
+    ///
+    /// # Errors
+    /// `ProcessEnded` if the receiver has ended, and `WrongOwner` if it is of another runtime. A
+    /// [memory error](crate::Error#memory-errors), also for a full mailbox or a message over the
+    /// size limit.
     #[inline]
     pub fn send(&self, to: &Address, message: impl IntoTerm<'h>) -> Result<()> {
         self.send_with(to, message, SendOptions::default()).map(drop)
     }
 
     /// [`send`](Self::send) with options. Returns the words copied.
+    ///
+    /// # Errors
+    /// `ProcessEnded` if the receiver has ended, and `WrongOwner` if it is of another runtime. A
+    /// [memory error](crate::Error#memory-errors), also for a full mailbox or a message over the
+    /// size limit.
     #[inline]
     pub fn send_with(
         &self,
@@ -99,11 +109,21 @@ impl<'h> Heap<'h> {
 impl Address {
     /// Queues a message with no copy. The receiver adopts one of 512 words or more as part of its
     /// heap, if nobody else holds it.
+    ///
+    /// # Errors
+    /// `ProcessEnded` if the receiver has ended, and `WrongOwner` for a message of another runtime.
+    /// A [memory error](crate::Error#memory-errors), also for a full mailbox. The message comes
+    /// back.
     pub fn send_buffer(&self, message: MessageBuffer) -> Result<(), Rejected<MessageBuffer>> {
         self.send_buffer_with(message, SendOptions::default())
     }
 
     /// [`send_buffer`](Self::send_buffer), perhaps as a signal. The message keeps its own sharing.
+    ///
+    /// # Errors
+    /// `ProcessEnded` if the receiver has ended, and `WrongOwner` for a message of another runtime.
+    /// A [memory error](crate::Error#memory-errors), also for a full mailbox. The message comes
+    /// back.
     pub fn send_buffer_with(
         &self,
         message: MessageBuffer,

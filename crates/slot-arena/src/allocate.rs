@@ -12,7 +12,9 @@ const MAX_SLOTS: usize = u32::MAX as usize;
 impl<M> Heap<M> {
     /// Moves `object` into a free slot of its type's arena.
     ///
-    /// On an error `object` is dropped; [`reserve`](Self::reserve) first to keep it.
+    /// # Errors
+    /// `Alloc` if memory is refused or the arena has no slot left. Then `object` is dropped;
+    /// [`reserve`](Self::reserve) first to keep it.
     #[inline(always)]
     pub fn alloc<T: Trace + 'static>(&mut self, object: T) -> Result<Handle<T>, Error>
     where
@@ -37,6 +39,9 @@ impl<M> Heap<M> {
 
     /// Makes room for one `T` that owns up to `owned_bytes`, so that allocating it next cannot
     /// fail. This also asks the limit before the host builds something large.
+    ///
+    /// # Errors
+    /// `Alloc` if memory is refused or the arena has no slot left.
     #[inline]
     pub fn reserve<T: Trace + 'static>(&mut self, owned_bytes: usize) -> Result<(), Error>
     where
@@ -49,10 +54,13 @@ impl<M> Heap<M> {
         self.make_room::<T>(owned_bytes)
     }
 
-    /// Counts `bytes` that an object is about to grow by, unless that passes the limit.
+    /// Counts `bytes` that an object is about to grow by.
     ///
     /// Each collection counts all objects anew, so this is optional. It lets growth in place
     /// bring on a collection, and be refused, before then.
+    ///
+    /// # Errors
+    /// `Alloc` if the bytes would pass the account's limit.
     #[inline]
     pub fn charge(&mut self, bytes: usize) -> Result<(), Error> {
         self.meter.ensure_credit(bytes).inspect_err(|_| self.request_collection())?;

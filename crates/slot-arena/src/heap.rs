@@ -20,6 +20,14 @@ use crate::{ArenaStats, Error, Handle, HeapStats, Local, Options, Sendable, Weak
 ///
 /// A `Heap` is `Send` and takes only objects that are. A `Heap<Local>`, from [`Heap::local`],
 /// takes any object and stays on its thread. Dropping a heap drops all its objects.
+///
+/// ```
+/// let mut heap = slot_arena::Heap::new()?;
+/// let (kept, lost) = (heap.alloc(String::from("kept"))?, heap.alloc(String::from("lost"))?);
+/// heap.collect(&kept);
+/// assert!(heap.contains(kept) && !heap.contains(lost));
+/// # Ok::<(), slot_arena::Error>(())
+/// ```
 pub struct Heap<M = Sendable> {
     pub(crate) slots: Vec<Slots>,
     pub(crate) stores: Stores<M>,
@@ -34,11 +42,17 @@ pub struct Heap<M = Sendable> {
 
 impl Heap {
     /// An empty heap with no limit.
+    ///
+    /// # Errors
+    /// `Alloc` if the host has no memory for an account.
     pub fn new() -> Result<Heap, Error> {
         Heap::create(Options::new())
     }
 
     /// An empty heap.
+    ///
+    /// # Errors
+    /// `Alloc` if the options name no account, and the host has no memory for one.
     pub fn with_options(options: Options) -> Result<Heap, Error> {
         Heap::create(options)
     }
@@ -46,6 +60,9 @@ impl Heap {
 
 impl Heap<Local> {
     /// An empty heap for objects that need not be `Send`.
+    ///
+    /// # Errors
+    /// `Alloc` if the options name no account, and the host has no memory for one.
     pub fn local(options: Options) -> Result<Heap<Local>, Error> {
         Heap::create(options)
     }
@@ -72,6 +89,9 @@ impl<M> Heap<M> {
     }
 
     /// The object that `handle` names.
+    ///
+    /// # Errors
+    /// `InvalidHandle` if the object has been freed, or is of another heap.
     #[inline]
     pub fn get<T: 'static>(&self, handle: Handle<T>) -> Result<&T, Error> {
         valid(self.at_once(handle.key).or_else(|| self.search(handle.key)))
@@ -91,6 +111,9 @@ impl<M> Heap<M> {
     }
 
     /// The object that `handle` names, to change. If it grows, see [`charge`](Self::charge).
+    ///
+    /// # Errors
+    /// `InvalidHandle` if the object has been freed, or is of another heap.
     #[inline]
     pub fn get_mut<T: 'static>(&mut self, handle: Handle<T>) -> Result<&mut T, Error> {
         let key = handle.key;
@@ -110,6 +133,10 @@ impl<M> Heap<M> {
     }
 
     /// Two different objects at once, to change.
+    ///
+    /// # Errors
+    /// `SameObject` if both name one object, and `InvalidHandle` if one has been freed or is of
+    /// another heap.
     #[inline]
     pub fn get_pair_mut<A: 'static, B: 'static>(
         &mut self,

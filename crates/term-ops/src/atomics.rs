@@ -95,6 +95,11 @@ impl<'h> Slot<'h> {
 }
 
 /// `atomics:new/2`.
+///
+/// # Errors
+/// `badarg` unless `arity` is a positive integer and each option is `{signed, Boolean}`,
+/// `system_limit` for too large an array, or [`Exhausted`](crate::Error::Exhausted) if memory runs
+/// out.
 pub fn new<'h>(cx: &Context<'_, 'h>, arity: Term<'h>, options: Term<'h>) -> Result<'h> {
     let mut signed = true;
     each(cx, options, |option| {
@@ -106,6 +111,10 @@ pub fn new<'h>(cx: &Context<'_, 'h>, arity: Term<'h>, options: Term<'h>) -> Resu
 }
 
 /// `atomics:get/2`.
+///
+/// # Errors
+/// `badarg` for no array or no position in it, or [`Exhausted`](crate::Error::Exhausted) if memory
+/// runs out.
 #[inline]
 pub fn get<'h>(cx: &Context<'_, 'h>, array: Term<'h>, position: Term<'h>) -> Result<'h> {
     let slot = Slot::of(array, position)?;
@@ -115,6 +124,10 @@ pub fn get<'h>(cx: &Context<'_, 'h>, array: Term<'h>, position: Term<'h>) -> Res
 macro_rules! changes {
     (|$cx:ident, $slot:ident, $value:ident| $($name:ident $body:block)*) => {$(
         #[doc = concat!("`atomics:", stringify!($name), "/3`.")]
+        ///
+        /// # Errors
+        /// `badarg` for no array, no position in it, or a value that is no integer or is out of
+        /// range. [`Exhausted`](crate::Error::Exhausted) if memory runs out for a result.
         #[inline]
         pub fn $name<'h>(
             $cx: &Context<'_, 'h>,
@@ -149,6 +162,9 @@ changes! {
 }
 
 /// `atomics:sub/3`.
+///
+/// # Errors
+/// `badarith` if `value` is no number, and otherwise as for [`add_get`].
 #[inline]
 pub fn sub<'h>(
     cx: &Context<'_, 'h>,
@@ -160,6 +176,9 @@ pub fn sub<'h>(
 }
 
 /// `atomics:sub_get/3`.
+///
+/// # Errors
+/// `badarith` if `value` is no number, and otherwise as for [`add_get`].
 #[inline]
 pub fn sub_get<'h>(
     cx: &Context<'_, 'h>,
@@ -171,6 +190,10 @@ pub fn sub_get<'h>(
 }
 
 /// `atomics:compare_exchange/4`: `ok`, or the value that was found instead.
+///
+/// # Errors
+/// `badarg` for no array, no position in it, or a value that is no integer or is out of range, or
+/// [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 #[inline]
 pub fn compare_exchange<'h>(
     cx: &Context<'_, 'h>,
@@ -186,6 +209,9 @@ pub fn compare_exchange<'h>(
 }
 
 /// `atomics:info/1`.
+///
+/// # Errors
+/// `badarg` for no array, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn info<'h>(cx: &Context<'_, 'h>, array: Term<'h>) -> Result<'h> {
     let Array { cells, signed } = resource(array)?;
     let (min, max) = if *signed { (i64::MIN, i64::MAX as u64) } else { (0, u64::MAX) };

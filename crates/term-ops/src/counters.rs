@@ -54,6 +54,11 @@ fn counters<'h>(term: Term<'h>) -> Result<'h, Counters<'h>> {
 }
 
 /// `counters:new/2`.
+///
+/// # Errors
+/// `badarg` unless `size` is a positive integer and `options` is `[]`, `[atomics]` or
+/// `[write_concurrency]`. `system_limit` for too large a size, or
+/// [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn new<'h>(cx: &Context<'_, 'h>, size: Term<'h>, options: Term<'h>) -> Result<'h> {
     let (kind, rest) = options.as_cons().unwrap_or((cx.heap.atom("atomics")?, options));
     require(rest.is_nil())?;
@@ -70,6 +75,10 @@ pub fn new<'h>(cx: &Context<'_, 'h>, size: Term<'h>, options: Term<'h>) -> Resul
 }
 
 /// `counters:get/2`.
+///
+/// # Errors
+/// `badarg` for no counters or no position among them, or [`Exhausted`](crate::Error::Exhausted) if
+/// memory runs out.
 #[inline]
 pub fn get<'h>(cx: &Context<'_, 'h>, of: Term<'h>, position: Term<'h>) -> Result<'h> {
     match counters(of)? {
@@ -82,6 +91,9 @@ pub fn get<'h>(cx: &Context<'_, 'h>, of: Term<'h>, position: Term<'h>) -> Result
 }
 
 /// `counters:add/3`.
+///
+/// # Errors
+/// `badarg` for no counters, no position among them, or a step that is no integer of 64 bits.
 #[inline]
 pub fn add<'h>(
     cx: &Context<'_, 'h>,
@@ -96,6 +108,10 @@ pub fn add<'h>(
 }
 
 /// `counters:sub/3`.
+///
+/// # Errors
+/// `badarith` if `step` is no number, an error of [`add`], or
+/// [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 #[inline]
 pub fn sub<'h>(
     cx: &Context<'_, 'h>,
@@ -107,6 +123,10 @@ pub fn sub<'h>(
 }
 
 /// `counters:put/3`. With `write_concurrency`, an addition made meanwhile may or may not be kept.
+///
+/// # Errors
+/// `badarg` for no counters, no position among them, or a value that is no signed integer of 64
+/// bits.
 pub fn put<'h>(
     cx: &Context<'_, 'h>,
     of: Term<'h>,
@@ -126,6 +146,9 @@ pub fn put<'h>(
 }
 
 /// `counters:info/1`.
+///
+/// # Errors
+/// `badarg` for no counters, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn info<'h>(cx: &Context<'_, 'h>, of: Term<'h>) -> Result<'h> {
     match counters(of)? {
         Counters::Atomics(array) => atomics::info(cx, array),

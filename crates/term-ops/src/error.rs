@@ -45,7 +45,11 @@ pub enum Error<'h> {
 }
 
 impl<'h> Error<'h> {
-    /// The reason of the exception. Exhaustion has none, and is returned as the error.
+    /// The reason of the exception.
+    ///
+    /// # Errors
+    /// The error in `Exhausted`, which has no reason, or a
+    /// [memory error](runtime::Error#memory-errors) from building the term.
     pub fn reason(self, heap: &Heap<'h>) -> runtime::Result<Term<'h>> {
         match self {
             Error::BadArg => heap.atom("badarg"),

@@ -98,7 +98,11 @@ impl<'h> Leaves<'h> for Collector<'_, 'h> {
 }
 
 impl<'h> IoVec<'h> {
-    /// The slices of an iolist or binary. Any other term is `badarg`, before a byte is written.
+    /// The slices of an iolist or binary.
+    ///
+    /// # Errors
+    /// `badarg` for any other term, before a byte is written, or
+    /// [`Exhausted`](crate::Error::Exhausted) if memory runs out.
     pub fn new(cx: &Context<'_, 'h>, iodata: Term<'h>) -> Result<'h, IoVec<'h>> {
         let iovec = IoVec { copied: Vec::new(), parts: Vec::new() };
         let mut collector = Collector { cx, iovec, open: 0 };
@@ -116,6 +120,10 @@ impl<'h> IoVec<'h> {
     }
 
     /// Writes all the bytes, by vectored writes.
+    ///
+    /// # Errors
+    /// The first error of `out` but `Interrupted`, or `WriteZero` if it takes nothing. Some bytes
+    /// may have been written.
     pub fn write_to(&self, mut out: impl Write) -> io::Result<()> {
         let mut slices = self.slices();
         while let len @ 1.. = slices.len().min(BATCH) {
@@ -136,6 +144,9 @@ impl<'h> IoVec<'h> {
 }
 
 /// `iolist_to_iovec/1`.
+///
+/// # Errors
+/// `badarg` for no iolist or binary, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn iolist_to_iovec<'h>(cx: &Context<'_, 'h>, iodata: Term<'h>) -> Result<'h> {
     let iovec = IoVec::new(cx, iodata)?;
     Ok(cx.heap.list_from_iter(iovec.parts.iter().map(|part| match part {

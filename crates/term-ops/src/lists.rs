@@ -9,6 +9,10 @@ use crate::error::{Error, Result};
 use crate::step::{Step, Task, UNLIMITED, finished, pause, scan};
 
 /// `lists:reverse/2`.
+///
+/// # Errors
+/// `badarg` unless `list` is a proper list, or [`Exhausted`](crate::Error::Exhausted) if memory
+/// runs out.
 pub fn reverse<'h>(cx: &Context<'_, 'h>, list: Term<'h>, tail: Term<'h>) -> Result<'h> {
     finished(reverse_step(cx, list, tail, UNLIMITED))
 }
@@ -29,6 +33,10 @@ pub(crate) fn reverse_step<'h>(
 }
 
 /// `lists:member/2`, which compares with `=:=`.
+///
+/// # Errors
+/// `badarg` if the search comes to an end of `list` that is not `[]`, or
+/// [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn member<'h>(cx: &Context<'_, 'h>, element: Term<'h>, list: Term<'h>) -> Result<'h> {
     finished(member_step(cx, element, list, UNLIMITED))
 }
@@ -74,6 +82,10 @@ pub(crate) fn key_step<'h>(
 macro_rules! key_functions {
     ($($name:ident $task:ident)*) => {$(
         #[doc = concat!("`lists:", stringify!($name), "/3`, which compares with `==`.")]
+        ///
+        /// # Errors
+        /// `badarg` unless `position` is from 1 to 2^59 - 1, or if the search comes to an end of
+        /// `list` that is not `[]`. [`Exhausted`](crate::Error::Exhausted) if memory runs out.
         pub fn $name<'h>(
             cx: &Context<'_, 'h>,
             key: Term<'h>,

@@ -22,36 +22,56 @@ fn whole<'h>(cx: &Context<'_, 'h>, term: Term<'h>) -> Result<'h, Map<'h>> {
 }
 
 /// `map_size/1`.
+///
+/// # Errors
+/// `{badmap, Map}` for no map, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 #[inline]
 pub fn size<'h>(cx: &Context<'_, 'h>, map: Term<'h>) -> Result<'h> {
     cx.term(as_map(map)?.len())
 }
 
 /// `maps:get/2` and `map_get/2`.
+///
+/// # Errors
+/// `{badmap, Map}` for no map, `{badkey, Key}` if the key is absent, or
+/// [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 #[inline]
 pub fn get<'h>(_: &Context<'_, 'h>, key: Term<'h>, map: Term<'h>) -> Result<'h> {
     as_map(map)?.get(key)?.ok_or(Error::BadKey(key))
 }
 
 /// `maps:find/2`.
+///
+/// # Errors
+/// `{badmap, Map}` for no map, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 #[inline]
 pub fn find<'h>(cx: &Context<'_, 'h>, key: Term<'h>, map: Term<'h>) -> Result<'h> {
     as_map(map)?.get(key)?.map_or(Ok(Term::ERROR), |value| cx.term((Term::OK, value)))
 }
 
 /// `maps:is_key/2` and `is_map_key/2`.
+///
+/// # Errors
+/// `{badmap, Map}` for no map, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 #[inline]
 pub fn is_key<'h>(_: &Context<'_, 'h>, key: Term<'h>, map: Term<'h>) -> Result<'h> {
     Ok(as_map(map)?.get(key)?.is_some().into())
 }
 
 /// `maps:put/3`.
+///
+/// # Errors
+/// `{badmap, Map}` for no map, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 #[inline]
 pub fn put<'h>(cx: &Context<'_, 'h>, key: Term<'h>, value: Term<'h>, map: Term<'h>) -> Result<'h> {
     Ok(as_map(map)?.insert(cx.heap, key, value)?.into())
 }
 
 /// `maps:update/3`.
+///
+/// # Errors
+/// `{badmap, Map}` for no map, `{badkey, Key}` if the key is absent, or
+/// [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 #[inline]
 pub fn update<'h>(
     cx: &Context<'_, 'h>,
@@ -66,18 +86,28 @@ pub fn update<'h>(
 }
 
 /// `maps:remove/2`.
+///
+/// # Errors
+/// `{badmap, Map}` for no map, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 #[inline]
 pub fn remove<'h>(cx: &Context<'_, 'h>, key: Term<'h>, map: Term<'h>) -> Result<'h> {
     Ok(as_map(map)?.remove(cx.heap, key)?.into())
 }
 
 /// `maps:take/2`.
+///
+/// # Errors
+/// `{badmap, Map}` for no map, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn take<'h>(cx: &Context<'_, 'h>, key: Term<'h>, map: Term<'h>) -> Result<'h> {
     let map = as_map(map)?;
     map.get(key)?.map_or(Ok(Term::ERROR), |value| cx.term((value, map.remove(cx.heap, key))))
 }
 
 /// `maps:merge/2`.
+///
+/// # Errors
+/// `{badmap, Map}` with the first argument that is no map, or
+/// [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn merge<'h>(cx: &Context<'_, 'h>, first: Term<'h>, second: Term<'h>) -> Result<'h> {
     let (first, second) = (as_map(first)?, as_map(second)?);
     let (fewer, more) = (first.len().min(second.len()), first.len().max(second.len()));
@@ -91,16 +121,25 @@ fn sorting_work(keys: usize, size: usize) -> usize {
 }
 
 /// `maps:keys/1`.
+///
+/// # Errors
+/// `{badmap, Map}` for no map, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn keys<'h>(cx: &Context<'_, 'h>, map: Term<'h>) -> Result<'h> {
     Ok(cx.heap.list_from_iter(whole(cx, map)?.iter().map(|(key, _)| key))?)
 }
 
 /// `maps:values/1`.
+///
+/// # Errors
+/// `{badmap, Map}` for no map, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn values<'h>(cx: &Context<'_, 'h>, map: Term<'h>) -> Result<'h> {
     Ok(cx.heap.list_from_iter(whole(cx, map)?.iter().map(|(_, value)| value))?)
 }
 
 /// `maps:to_list/1` for a map.
+///
+/// # Errors
+/// `{badmap, Map}` for no map, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn to_list<'h>(cx: &Context<'_, 'h>, map: Term<'h>) -> Result<'h> {
     Ok(cx.heap.list_from_iter(whole(cx, map)?)?)
 }
@@ -118,22 +157,36 @@ fn from_elements<'h>(
 }
 
 /// `maps:from_list/1`.
+///
+/// # Errors
+/// `badarg` for no proper list of pairs, or [`Exhausted`](crate::Error::Exhausted) if memory runs
+/// out.
 pub fn from_list<'h>(cx: &Context<'_, 'h>, pairs: Term<'h>) -> Result<'h> {
     from_elements(cx, pairs, |pair| pair.as_array().ok_or(Error::BadArg))
 }
 
 /// `maps:from_keys/2`.
+///
+/// # Errors
+/// `badarg` unless `keys` is a proper list, or [`Exhausted`](crate::Error::Exhausted) if memory
+/// runs out.
 pub fn from_keys<'h>(cx: &Context<'_, 'h>, keys: Term<'h>, value: Term<'h>) -> Result<'h> {
     from_elements(cx, keys, |key| Ok([key, value]))
 }
 
 /// `maps:iterator/1`. An iterator is a term, in the form that OTP's `maps` expects, so it survives
 /// a collection and can be sent.
+///
+/// # Errors
+/// `{badmap, Map}` for no map, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn iterator<'h>(cx: &Context<'_, 'h>, map: Term<'h>) -> Result<'h> {
     Ok(cx.heap.cons(0u8.into(), as_map(map)?.into())?)
 }
 
 /// `maps:next/1`: `{Key, Value, Iterator}`, or `none` at the end.
+///
+/// # Errors
+/// `badarg` for no iterator, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 #[inline]
 pub fn next<'h>(cx: &Context<'_, 'h>, iterator: Term<'h>) -> Result<'h> {
     match iterator.as_cons() {

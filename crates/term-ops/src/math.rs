@@ -1,5 +1,4 @@
-//! The `math` module. An argument that is no number is `badarg`, and a result that is not finite
-//! `badarith`.
+//! The `math` module.
 //!
 //! As in OTP, the last bit of a result depends on the platform's library.
 
@@ -18,6 +17,10 @@ fn operand<'h>(number: Term<'h>) -> Result<'h, f64> {
 macro_rules! functions {
     ($($name:ident($($argument:ident),*) $function:path;)*) => {$(
         #[doc = concat!("`math:", stringify!($name($($argument),*)), "`.")]
+        ///
+        /// # Errors
+        /// `badarg` for no number, `badarith` if an argument or the result is no finite float, or
+        /// [`Exhausted`](crate::Error::Exhausted) if memory runs out.
         #[inline]
         pub fn $name<'h>(cx: &Context<'_, 'h>, $($argument: Term<'h>),*) -> Result<'h> {
             cx.term($function($(operand($argument)?),*))

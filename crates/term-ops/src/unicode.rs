@@ -203,6 +203,11 @@ fn check_types<'h>(cx: &Context<'_, 'h>, mut rest: Term<'h>) -> Result<'h, ()> {
 }
 
 /// `unicode:characters_to_binary/3`.
+///
+/// # Errors
+/// `badarg` for an unknown encoding or a term that is no character data, `system_limit` for too
+/// large a result, or [`Exhausted`](crate::Error::Exhausted) if memory runs out. Wrong text is a
+/// result, and no error.
 pub fn characters_to_binary<'h>(
     cx: &Context<'_, 'h>,
     data: Term<'h>,
@@ -234,6 +239,10 @@ pub(crate) fn to_binary<'h>(
 }
 
 /// `unicode:characters_to_list/2`.
+///
+/// # Errors
+/// `badarg` for an unknown encoding or a term that is no character data, or
+/// [`Exhausted`](crate::Error::Exhausted) if memory runs out. Wrong text is a result, and no error.
 pub fn characters_to_list<'h>(cx: &Context<'_, 'h>, data: Term<'h>, from: Term<'h>) -> Result<'h> {
     to_list(cx, data, encoding(from)?)
 }

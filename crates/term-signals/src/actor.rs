@@ -46,11 +46,17 @@ pub struct Actor {
 impl Signals {
     /// A new actor with the runtime's settings. It runs only when you run it, so it can be linked and
     /// monitored first.
+    ///
+    /// # Errors
+    /// A [memory error](runtime::Error#memory-errors), also once the runtime has no pid left.
     pub fn spawn(&self) -> Result<Actor> {
         self.spawn_with(self.runtime().process_options())
     }
 
     /// A new actor with its own settings.
+    ///
+    /// # Errors
+    /// A [memory error](runtime::Error#memory-errors), also once the runtime has no pid left.
     pub fn spawn_with(&self, options: ProcessOptions) -> Result<Actor> {
         let process = self.runtime().spawn_with(options)?;
         let peer = Peer::new(process.address())?;
@@ -90,6 +96,10 @@ impl Actor {
     }
 
     /// [`Process::enter_with_retry`]. Signals are like sends there: they are not undone.
+    ///
+    /// # Errors
+    /// The error of the last run of `section`, or `Runtime` if the collection between the two
+    /// fails.
     pub fn enter_with_retry<R>(
         &mut self,
         mut section: impl for<'h> FnMut(ActorScope<'_, 'h>) -> Result<R>,
@@ -101,8 +111,10 @@ impl Actor {
         })?
     }
 
-    /// Fails if the actor is doomed. Otherwise it does the requests that wait, and collects if the
-    /// heap wants to.
+    /// Does the requests that wait, and collects if the heap wants to.
+    ///
+    /// # Errors
+    /// `Exited` if the actor is doomed. No request is then done.
     #[inline]
     pub fn safepoint(&mut self) -> Result<()> {
         let peer = &self.ending.0.peer;
@@ -123,7 +135,11 @@ impl Actor {
     }
 
     /// Blocks until there is a message at the cursor or `timeout` has passed, and says which came
-    /// first. Meanwhile it does requests, and fails as soon as the actor is doomed.
+    /// first. Meanwhile it does requests.
+    ///
+    /// # Errors
+    /// `Exited` as soon as the actor is doomed, or a [memory error](runtime::Error#memory-errors)
+    /// from admitting priority messages.
     pub fn wait(&mut self, timeout: impl Into<Option<Duration>>) -> Result<bool> {
         let mut deadline = Deadline::new(timeout.into());
         while !self.look()? {
@@ -136,11 +152,17 @@ impl Actor {
     }
 
     /// [`wait`](Self::wait) on any executor, with no timeout. It is safe to cancel.
+    ///
+    /// # Errors
+    /// As for [`wait`](Self::wait).
     pub fn ready(&mut self) -> impl Future<Output = Result<()>> + Send + Unpin + use<'_> {
         poll_fn(|context| self.poll_ready(context))
     }
 
     /// [`ready`](Self::ready), for a future or scheduler of your own.
+    ///
+    /// # Errors
+    /// As for [`wait`](Self::wait).
     pub fn poll_ready(&mut self, context: &mut Context<'_>) -> Poll<Result<()>> {
         while !self.look()? {
             ready!(self.process.poll_ready(context));

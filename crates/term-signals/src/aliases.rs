@@ -16,11 +16,17 @@ const ALIAS_BYTES: usize =
 
 impl<'h> ActorScope<'_, 'h> {
     /// A reference that others can send to until it is [deactivated](Self::unalias).
+    ///
+    /// # Errors
+    /// `Exited` if the caller is doomed, or a [memory error](runtime::Error#memory-errors).
     pub fn alias(&self) -> Result<Ref> {
         self.alias_with(AliasOptions::default())
     }
 
     /// [`alias`](Self::alias) with options.
+    ///
+    /// # Errors
+    /// `Exited` if the caller is doomed, or a [memory error](runtime::Error#memory-errors).
     pub fn alias_with(&self, options: AliasOptions) -> Result<Ref> {
         let alias = Ref::new(self)?;
         self.activate(alias, options).map(|()| alias)
@@ -38,6 +44,9 @@ impl<'h> ActorScope<'_, 'h> {
     }
 
     /// Says whether `alias` was an active alias of the caller. No message comes through it afterwards.
+    ///
+    /// # Errors
+    /// `Exited` if the caller is doomed.
     pub fn unalias(&self, alias: Ref) -> Result<bool> {
         self.peer().check_alive().map(|()| self.deactivate(alias))
     }
@@ -49,12 +58,20 @@ impl<'h> ActorScope<'_, 'h> {
 
     /// Sends to a pid, a name or an alias. As in Erlang, a message to a process that has ended or
     /// through an alias that is not active is dropped, and that is no error.
+    ///
+    /// # Errors
+    /// `Exited` if the caller is doomed, `NoSuchName` if nobody has the name, and `WrongOwner` for
+    /// a pid of another runtime. A [memory error](runtime::Error#memory-errors), also for a full
+    /// mailbox.
     #[inline]
     pub fn send(&self, to: impl Into<Destination>, message: impl IntoTerm<'h>) -> Result<()> {
         self.send_with(to, message, MessageOptions::default())
     }
 
     /// [`send`](Self::send) with options.
+    ///
+    /// # Errors
+    /// As for `send`.
     #[inline]
     pub fn send_with(
         &self,

@@ -35,6 +35,11 @@ impl Actor {
     /// call fails with [`Error::Down`].
     ///
     /// It starts with a safepoint, and `request` runs again if memory is short.
+    ///
+    /// # Errors
+    /// `Exited` if the caller is doomed, `WrongDestination` for an alias or the caller itself, and
+    /// `NotAnActor` for a plain process. In `Runtime`, an error of `request` or of
+    /// [sending](runtime::Heap::send), but for `ProcessEnded`.
     pub fn call(
         &mut self,
         server: impl Into<Destination>,
@@ -81,8 +86,11 @@ fn replace_call(Identity { peer, signals }: &Identity, new: Option<Calling>) {
 }
 
 impl Call<'_> {
-    /// Blocks until the reply comes. Meanwhile the caller does requests, and fails as soon as it is
-    /// doomed.
+    /// Blocks until the reply comes. Meanwhile the caller does requests.
+    ///
+    /// # Errors
+    /// `Down` if the server ends first or was not alive, `Timeout` once `timeout` has passed, and
+    /// `Exited` as soon as the caller is doomed.
     pub fn wait(self, timeout: impl Into<Option<Duration>>) -> Result<MessageBuffer> {
         let mut deadline = Deadline::new(timeout.into());
         loop {

@@ -8,6 +8,9 @@ use runtime::{AllocError, MessageBuffer, Rejected};
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why an operation failed. A failed operation has changed nothing.
+///
+/// A [memory error](runtime::Error#memory-errors) or a `WrongOwner` comes in
+/// [`Runtime`](Self::Runtime). A *plain process* is one that is no actor of these signals.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

@@ -13,6 +13,17 @@ use crate::tables::sync::Mutex;
 use crate::tables::{HashMap, Registry, gather, lock};
 
 /// The actors of one runtime, with their names and aliases. Clones share them.
+///
+/// ```
+/// let runtime = runtime::Runtime::new(Default::default())?;
+/// let signals = term_signals::Signals::new(&runtime)?;
+/// let (logger, name) = (signals.spawn()?, runtime.atom("logger")?);
+/// signals.register(name, logger.pid())?;
+/// assert_eq!(signals.whereis(name), Some(logger.pid()));
+/// logger.finish();
+/// assert_eq!(signals.whereis(name), None);
+/// # Ok::<(), term_signals::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Signals(pub(crate) Spread<Hub>);
 
@@ -74,6 +85,9 @@ pub struct Info {
 
 impl Signals {
     /// A set of actors, empty so far.
+    ///
+    /// # Errors
+    /// A [memory error](runtime::Error#memory-errors).
     pub fn new(runtime: &Runtime) -> Result<Signals> {
         let atom = |name| runtime.atom(name);
         let reason = |name| runtime.message(|heap| heap.atom(name));
@@ -123,6 +137,9 @@ impl Signals {
     }
 
     /// The links, monitors and name of an actor that [is alive](Self::is_alive).
+    ///
+    /// # Errors
+    /// `NoProcess` for any other pid, or a [memory error](runtime::Error#memory-errors).
     pub fn info(&self, pid: Pid) -> Result<Info> {
         self.0.living(pid).ok_or(Error::NoProcess)?.with(|state| {
             let watched = state.monitors.values().filter_map(|monitor| monitor.watched.as_ref());

@@ -14,19 +14,29 @@ use crate::tables::{reserve, take};
 
 impl<'h> ActorScope<'_, 'h> {
     /// Sets whether exit signals become messages `{'EXIT', From, Reason}`, and returns the old setting.
+    ///
+    /// # Errors
+    /// `Exited` if the caller is doomed.
     pub fn trap_exits(&self, trap: bool) -> Result<bool> {
         self.peer().while_alive(|state| Ok(mem::replace(&mut state.traps_exits, trap)))
     }
 
     /// Links the caller and `pid`: when either ends, the other gets an exit signal with its reason.
     ///
-    /// If `pid` is not alive, a caller that traps exits gets the reason `noproc`, and any other
-    /// [`Error::NoProcess`].
+    /// If `pid` is not alive, a caller that traps exits gets the reason `noproc`.
+    ///
+    /// # Errors
+    /// `NoProcess` if `pid` is not alive and the caller does not trap exits, `Exited` if the caller
+    /// is doomed, `NotAnActor` for a plain process, `WrongOwner` for a pid of another runtime, or a
+    /// [memory error](runtime::Error#memory-errors).
     pub fn link(&self, pid: Pid) -> Result<()> {
         self.link_with(pid, LinkOptions::default())
     }
 
     /// [`link`](Self::link) with options, which replace those of a link that exists.
+    ///
+    /// # Errors
+    /// As for `link`.
     pub fn link_with(&self, pid: Pid, options: LinkOptions) -> Result<()> {
         let (own, exit) = (self.peer(), self.hub().atoms.exit);
         if pid == self.pid() {
@@ -60,6 +70,9 @@ impl<'h> ActorScope<'_, 'h> {
 
     /// Removes the link with `pid`, if there is one. It has no effect afterwards, but its message may
     /// be in the mailbox already.
+    ///
+    /// # Errors
+    /// `Exited` if the caller is doomed.
     pub fn unlink(&self, pid: Pid) -> Result<()> {
         let own = self.peer();
         let linked =
@@ -78,11 +91,19 @@ impl<'h> ActorScope<'_, 'h> {
     /// | `kill` | Ends with `killed` | Ends with `killed` |
     /// | `normal` | Gets a message | Ignores it |
     /// | Any other | Gets a message | Ends with that reason |
+    ///
+    /// # Errors
+    /// `Exited` if the caller is doomed, also by this very signal. `WrongDestination` for a name,
+    /// `NotAnActor` for a plain process, `WrongOwner` for a pid of another runtime, or a
+    /// [memory error](runtime::Error#memory-errors).
     pub fn exit_signal(&self, to: impl Into<Destination>, reason: impl IntoTerm<'h>) -> Result<()> {
         self.exit_signal_with(to, reason, MessageOptions::default())
     }
 
     /// [`exit_signal`](Self::exit_signal) with options.
+    ///
+    /// # Errors
+    /// As for `exit_signal`.
     pub fn exit_signal_with(
         &self,
         to: impl Into<Destination>,

@@ -20,11 +20,19 @@ fn take_monitor(state: &mut State, reference: Ref) -> Option<(Monitor, bool)> {
 impl<'h> ActorScope<'_, 'h> {
     /// Watches a pid or a name. When that ends, the caller gets `{'DOWN', Ref, process, Target, Reason}`,
     /// where a name is given as `{Name, Node}`. If it is not alive the reason is `noproc`.
+    ///
+    /// # Errors
+    /// `Exited` if the caller is doomed, `WrongDestination` for an alias, `NotAnActor` for a plain
+    /// process, `WrongOwner` for a pid or name of another runtime, or a
+    /// [memory error](runtime::Error#memory-errors).
     pub fn monitor(&self, target: impl Into<Destination>) -> Result<Ref> {
         self.monitor_with(target, MonitorOptions::default())
     }
 
     /// [`monitor`](Self::monitor) with options.
+    ///
+    /// # Errors
+    /// As for `monitor`.
     pub fn monitor_with(
         &self,
         target: impl Into<Destination>,
@@ -66,6 +74,9 @@ impl<'h> ActorScope<'_, 'h> {
     }
 
     /// Removes a monitor, and says whether it had not fired. Its message cannot come afterwards.
+    ///
+    /// # Errors
+    /// `Exited` if the caller is doomed.
     pub fn demonitor(&self, reference: Ref) -> Result<bool> {
         let taken = self.peer().while_alive(|state| Ok(take_monitor(state, reference)))?;
         let Some((monitor, had_alias)) = taken else { return Ok(false) };
@@ -77,7 +88,11 @@ impl<'h> ActorScope<'_, 'h> {
     }
 
     /// [`demonitor`](Self::demonitor). If the monitor has fired, it also takes the first message of
-    /// the form `{_, Ref, _, _, _}` out of the mailbox, and rewinds. After an error, call it again.
+    /// the form `{_, Ref, _, _, _}` out of the mailbox, and rewinds.
+    ///
+    /// # Errors
+    /// As for [`peek`](Self::peek). After a [memory error](runtime::Error#memory-errors), call it
+    /// again.
     pub fn demonitor_and_flush(&self, reference: Ref) -> Result<bool> {
         if self.demonitor(reference)? {
             return Ok(true);

@@ -9,6 +9,11 @@ use crate::tables::{gather, lock, reserve, take};
 
 impl Signals {
     /// Gives an actor a name, which it loses when it is doomed or ends. It can have only one.
+    ///
+    /// # Errors
+    /// `NameRefused` if the name is taken or is `undefined`, or the actor has one. `NoProcess` if
+    /// it is not alive, `NotAnActor` for a plain process, `WrongOwner` for a name or pid of another
+    /// runtime, or a [memory error](runtime::Error#memory-errors).
     pub fn register(&self, name: Atom, pid: Pid) -> Result<()> {
         self.runtime().atom_name(name)?;
         let peer = self.0.find(pid)?.ok_or(Error::NoProcess)?;
@@ -29,6 +34,9 @@ impl Signals {
     }
 
     /// Takes a name from the actor that has it.
+    ///
+    /// # Errors
+    /// `NoSuchName` if no actor that is alive has it.
     pub fn unregister(&self, name: Atom) -> Result<()> {
         let mut names = lock(&self.0.names);
         let peer =
@@ -43,6 +51,9 @@ impl Signals {
     }
 
     /// All the names, in no order.
+    ///
+    /// # Errors
+    /// A [memory error](runtime::Error#memory-errors).
     pub fn registered(&self) -> Result<Vec<Atom>> {
         gather(
             lock(&self.0.names).iter().filter(|(_, peer)| !peer.has(GONE)).map(|(name, _)| *name),

@@ -72,6 +72,9 @@ impl From<Ref> for Destination {
 
 impl Destination {
     /// The destination that a local pid, an atom or a local reference is.
+    ///
+    /// # Errors
+    /// `WrongType` for any other term.
     pub fn of<'h>(heap: &Heap<'h>, term: Term<'h>) -> runtime::Result<Destination> {
         let wrong = runtime::Error::WrongType { expected: "a local pid, a name or an alias" };
         let named =

@@ -31,6 +31,11 @@ impl ActorScope<'_, '_> {
     /// assert_eq!(answer, Some((request, 0)));
     /// # Ok::<(), term_signals::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// `Exited` if the caller is doomed, `NotAnActor` for a plain process, `WrongOwner` for a pid
+    /// of another runtime, or a [memory error](runtime::Error#memory-errors). No message then
+    /// comes.
     pub fn request(
         &self,
         pid: Pid,

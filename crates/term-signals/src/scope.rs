@@ -24,6 +24,21 @@ pub struct Identity {
 /// Its methods fail with [`Error::Exited`](crate::Error::Exited) once the actor is doomed. Receive
 /// with them, and not through [`Scope::mailbox`], which knows nothing of signals. The mailbox's other
 /// methods, such as `skip`, `remove`, `mark` and `seek`, go together with these.
+///
+/// ```
+/// # let signals = term_signals::Signals::new(&runtime::Runtime::new(Default::default())?)?;
+/// let (mut watcher, worker) = (signals.spawn()?, signals.spawn()?);
+/// let monitor = watcher.enter(|me| me.monitor(worker.pid()))?;
+/// worker.finish();
+/// let reason = watcher.enter(|me| {
+///     me.select(|message| {
+///         let [_down, reference, _process, _pid, reason] = message.as_array()?;
+///         (reference == monitor).then(|| reason.to_string())
+///     })
+/// })?;
+/// assert_eq!(reason.as_deref(), Some("normal"));
+/// # Ok::<(), term_signals::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct ActorScope<'a, 'h> {
     pub(crate) scope: &'a Scope<'h>,
@@ -49,6 +64,9 @@ impl Identity {
     }
 
     /// Joins it with a scope of its own process.
+    ///
+    /// # Errors
+    /// `WrongOwner` for a scope of another process.
     #[inline]
     pub fn scope<'a, 'h>(&'a self, scope: &'a Scope<'h>) -> Result<ActorScope<'a, 'h>> {
         if scope.pid() != self.pid() {
@@ -64,8 +82,10 @@ impl<'a, 'h> ActorScope<'a, 'h> {
         self.identity
     }
 
-    /// Lets the signals that have come take effect: fails if the actor is doomed, and admits priority
-    /// messages.
+    /// Lets the signals that have come take effect, which admits priority messages.
+    ///
+    /// # Errors
+    /// `Exited` if the actor is doomed, or a [memory error](runtime::Error#memory-errors).
     #[inline]
     pub fn check(&self) -> Result<()> {
         if self.peer().has(GONE | PRIORITY) { self.attend() } else { Ok(()) }
@@ -82,6 +102,10 @@ impl<'a, 'h> ActorScope<'a, 'h> {
 
     /// [`Mailbox::peek`](runtime::Mailbox::peek). It never gives a message that was sent after an
     /// exit signal or a priority message which has not taken effect.
+    ///
+    /// # Errors
+    /// `Exited` if the actor is doomed, or a [memory error](runtime::Error#memory-errors), as for a
+    /// message that does not fit the budget. That stays queued.
     #[inline]
     pub fn peek(&self) -> Result<Option<Term<'h>>> {
         loop {
@@ -95,12 +119,18 @@ impl<'a, 'h> ActorScope<'a, 'h> {
     }
 
     /// Takes out the message at the cursor, and rewinds.
+    ///
+    /// # Errors
+    /// As for [`peek`](Self::peek).
     #[inline]
     pub fn receive(&self) -> Result<Option<Term<'h>>> {
         Ok(self.peek()?.and_then(|_| self.mailbox().remove()))
     }
 
     /// [`Mailbox::select`](runtime::Mailbox::select), with signals taking effect before each message.
+    ///
+    /// # Errors
+    /// As for [`peek`](Self::peek).
     pub fn select<R>(&self, mut select: impl FnMut(Term<'h>) -> Option<R>) -> Result<Option<R>> {
         while self.peek()?.is_some() {
             if let Some(selected) = self.mailbox().examine(&mut select)? {

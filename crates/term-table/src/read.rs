@@ -43,22 +43,37 @@ impl Table {
     }
 
     /// Whether a row has this key.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory to hash or compare a deep key with.
     pub fn contains_key(&self, key: Term<'_>) -> Result<bool> {
         self.with_rows(key, |rows| Ok(!rows.is_empty()))
     }
 
     /// The list of copies of the rows with this key, as from `ets:lookup/2`.
+    ///
+    /// # Errors
+    /// `WrongOwner` for a copy into a heap of another runtime, or a
+    /// [memory error](runtime::Error#memory-errors).
     pub fn lookup<'h>(&self, heap: &Heap<'h>, key: impl IntoTerm<'h>) -> Result<Term<'h>> {
         self.with_rows(heap.term(key)?, |rows| list_of(heap, rows, |row| heap.term(row)))
     }
 
     /// A copy of the row with this key. In a bag, it is the oldest.
+    ///
+    /// # Errors
+    /// `WrongOwner` for a copy into a heap of another runtime, or a
+    /// [memory error](runtime::Error#memory-errors).
     pub fn get<'h>(&self, heap: &Heap<'h>, key: impl IntoTerm<'h>) -> Result<Option<Term<'h>>> {
         self.with_rows(heap.term(key)?, |rows| rows.first().map(|row| heap.term(row)).transpose())
     }
 
     /// A copy of one element of the row with this key, and of nothing else. In a bag, it is the list
     /// of that element of each row.
+    ///
+    /// # Errors
+    /// `OutOfRange` if a row has no such element, `WrongOwner` for a copy into a heap of another
+    /// runtime, or a [memory error](runtime::Error#memory-errors).
     pub fn lookup_element<'h>(
         &self,
         heap: &Heap<'h>,
@@ -76,6 +91,9 @@ impl Table {
     /// Reads the row with this key where it lies, with no copy. In a bag, it is the oldest.
     ///
     /// No lock is held while `read` runs, so it may use the table. It sees the row as it was.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory to hash or compare a deep key with.
     pub fn read<R>(
         &self,
         key: Term<'_>,
@@ -85,6 +103,9 @@ impl Table {
     }
 
     /// The rows with this key, oldest first and not copied. Later writes do not change them.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory for the vector, or to search for a deep key.
     pub fn rows_of(&self, key: Term<'_>) -> Result<Vec<MessageBuffer>> {
         self.with_rows(key, shares)
     }

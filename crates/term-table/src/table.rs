@@ -37,6 +37,9 @@ struct Inner {
 
 impl Table {
     /// An empty table, charged to `runtime`, which it keeps alive.
+    ///
+    /// # Errors
+    /// A [memory error](runtime::Error#memory-errors).
     pub fn new(runtime: &Runtime, options: TableOptions) -> Result<Table> {
         let account = runtime.account();
         let charge = Charge::new(account, size_of::<Inner>() + size_of::<Store>())?;

@@ -33,12 +33,20 @@ impl Table {
     ///
     /// An ordered set gives its keys in order. The other kinds each have an order of their own, which
     /// no write changes. So stepping from `None` gives each key that stays in the table exactly once.
+    ///
+    /// # Errors
+    /// `WrongOwner` for a copy into a heap of another runtime, or a
+    /// [memory error](runtime::Error#memory-errors).
     pub fn next_key<'h>(&self, heap: &Heap<'h>, key: Option<Term<'_>>) -> Result<Option<Term<'h>>> {
         self.step(key, Direction::Up, |entry| copy_element(heap, entry.first(), self.key_index()))
     }
 
     /// [`next_key`](Self::next_key) from the other end of an ordered set. As in ETS, it is the same as
     /// that for the other kinds.
+    ///
+    /// # Errors
+    /// `WrongOwner` for a copy into a heap of another runtime, or a
+    /// [memory error](runtime::Error#memory-errors).
     pub fn previous_key<'h>(
         &self,
         heap: &Heap<'h>,
@@ -65,6 +73,10 @@ impl Table {
 
     /// The list of copies of all rows at one moment, as from `ets:tab2list/1`. Those of an ordered set
     /// are in order. Writers wait meanwhile.
+    ///
+    /// # Errors
+    /// `WrongOwner` for a copy into a heap of another runtime, or a
+    /// [memory error](runtime::Error#memory-errors).
     pub fn to_list<'h>(&self, heap: &Heap<'h>) -> Result<Term<'h>> {
         let mut copies = Vec::new();
         self.store().read(|store| {

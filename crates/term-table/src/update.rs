@@ -33,8 +33,12 @@ fn gather<T>(items: impl Iterator<Item = Result<T>>) -> Result<Vec<T>> {
 impl Table {
     /// Sets one element of the row with this key, and says whether there was one.
     ///
-    /// If there is none, a `default` tuple is given the key, updated and inserted. No update may name
-    /// the key's element, and a bag takes none.
+    /// If there is none, a `default` tuple is given the key, updated and inserted.
+    ///
+    /// # Errors
+    /// `WrongType` in a bag, for the key's index, or for a `default` that is no tuple. `OutOfRange`
+    /// if the row lacks the element, or `default` the key. Otherwise as for
+    /// [`insert`](Self::insert).
     pub fn update_element<'h>(
         &self,
         heap: &Heap<'h>,
@@ -48,6 +52,9 @@ impl Table {
     }
 
     /// [`update_element`](Self::update_element) with each index and value in turn, as one step.
+    ///
+    /// # Errors
+    /// As for `update_element`. No change is then made.
     pub fn update_elements<'h>(
         &self,
         heap: &Heap<'h>,
@@ -66,6 +73,10 @@ impl Table {
 
     /// Steps a counter in the row with this key, and returns its new value, or `None` if there is no
     /// such row. The rules of [`update_element`](Self::update_element) hold.
+    ///
+    /// # Errors
+    /// As for `update_element`, and `WrongType` if the element or a number of the update is no
+    /// integer.
     pub fn update_counter<'h>(
         &self,
         heap: &Heap<'h>,
@@ -79,6 +90,9 @@ impl Table {
 
     /// [`update_counter`](Self::update_counter) with each update in turn, as one step. It returns the
     /// list of the values after each.
+    ///
+    /// # Errors
+    /// As for `update_counter`. No update is then made.
     pub fn update_counters<'h>(
         &self,
         heap: &Heap<'h>,

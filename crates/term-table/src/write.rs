@@ -21,6 +21,11 @@ impl Table {
     }
 
     /// Stores a copy of a tuple. In a set it replaces the row with its key. Large binaries are shared.
+    ///
+    /// # Errors
+    /// `WrongType` if the row is no tuple, `OutOfRange` if it is too short to have a key, and
+    /// `WrongOwner` for a heap of another runtime. A [memory error](runtime::Error#memory-errors),
+    /// also for the table's [limit](crate::TableOptions::max_bytes).
     pub fn insert<'h>(&self, heap: &Heap<'h>, row: impl IntoTerm<'h>) -> Result<()> {
         self.storing(heap, || {
             let row = heap.term(row)?;
@@ -37,6 +42,9 @@ impl Table {
     }
 
     /// [`insert`](Self::insert), unless a row has that key. Says whether it did.
+    ///
+    /// # Errors
+    /// As for `insert`.
     pub fn insert_new<'h>(&self, heap: &Heap<'h>, row: impl IntoTerm<'h>) -> Result<bool> {
         self.storing(heap, || {
             let (key, row) = self.copy_out(heap, row)?;
@@ -47,8 +55,11 @@ impl Table {
         })
     }
 
-    /// Inserts the rows in order, as one step: no reader sees only some, and an error takes them all
-    /// back. Only if the host has no memory even to compare a deeply nested key does a row stay.
+    /// Inserts the rows in order, as one step: no reader sees only some.
+    ///
+    /// # Errors
+    /// As for [`insert`](Self::insert). An error takes all the rows back. Only if the host has no
+    /// memory even to compare a deeply nested key does a row stay.
     pub fn insert_all<'h>(
         &self,
         heap: &Heap<'h>,
@@ -58,6 +69,9 @@ impl Table {
     }
 
     /// [`insert_all`](Self::insert_all), unless the table has one of their keys. Says whether it did.
+    ///
+    /// # Errors
+    /// As for `insert_all`.
     pub fn insert_all_new<'h>(
         &self,
         heap: &Heap<'h>,
@@ -95,6 +109,9 @@ impl Table {
 
     /// Replaces the row with the key of `new`, if it is still exactly `old`. Says whether it did.
     /// With [`read`](Self::read) or [`rows`](Self::rows), this makes any update of a set atomic.
+    ///
+    /// # Errors
+    /// `WrongType` in a bag, and otherwise as for [`insert`](Self::insert).
     pub fn replace<'h>(
         &self,
         heap: &Heap<'h>,
@@ -117,6 +134,9 @@ impl Table {
     }
 
     /// Removes the rows with this key, and says how many they were.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory to hash or compare a deep key with.
     pub fn delete(&self, key: Term<'_>) -> Result<usize> {
         let removed =
             self.store().write(|store| Result::<_>::Ok(store.remove(store.index.locate(key)?.0)));
@@ -124,12 +144,20 @@ impl Table {
     }
 
     /// Removes the rows that are exactly `row`, and says how many they were.
+    ///
+    /// # Errors
+    /// `WrongType` if `row` is no tuple, `OutOfRange` if it is too short to have a key, or a
+    /// [memory error](runtime::Error#memory-errors).
     pub fn delete_row(&self, row: Term<'_>) -> Result<usize> {
         let key = self.key_of(row)?;
         Ok(self.store().write(|store| store.remove_row(store.index.locate(key)?.0, row))?.0)
     }
 
     /// Removes the rows with this key, and returns the list of their copies.
+    ///
+    /// # Errors
+    /// `WrongOwner` for a copy into a heap of another runtime, or a
+    /// [memory error](runtime::Error#memory-errors). The rows then stay.
     pub fn take<'h>(&self, heap: &Heap<'h>, key: impl IntoTerm<'h>) -> Result<Term<'h>> {
         let key = heap.term(key)?;
         let taken = self.store().write(|store| {

@@ -26,6 +26,9 @@ impl Output {
     }
 
     /// Opens `path`, where `-` is standard output.
+    ///
+    /// # Errors
+    /// If the file, or a temporary one beside it, cannot be created.
     pub fn create(path: &Path) -> Result<Output, Failure> {
         if path == Path::new("-") {
             return Ok(Output::stdout());
@@ -55,7 +58,10 @@ impl Output {
         self.is_terminal
     }
 
-    /// Runs `write`, and names this output in its error.
+    /// Runs `write` on this output.
+    ///
+    /// # Errors
+    /// The error of `write`, with the name of this output.
     pub fn write(
         &mut self,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
@@ -63,8 +69,10 @@ impl Output {
         write(&mut self.writer).map_err(|error| Failure::writing(&self.name, error))
     }
 
-    /// Writes text that holds terms. Formatting one fails if memory runs out, on which
-    /// `io::Write::write_fmt` would panic.
+    /// Writes text that holds terms. Use it and not `io::Write::write_fmt`, which can panic.
+    ///
+    /// # Errors
+    /// If the output cannot be written, or there is no memory to format a term with.
     pub fn print(&mut self, text: fmt::Arguments<'_>) -> Result<(), Failure> {
         struct Adapter<'a>(&'a mut BufWriter<Box<dyn Write>>, io::Result<()>);
 
@@ -84,6 +92,9 @@ impl Output {
     }
 
     /// Flushes it, and puts a file in its place.
+    ///
+    /// # Errors
+    /// If flushing or renaming fails. A regular file is then as it was.
     pub fn finish(mut self) -> Result<(), Failure> {
         self.write(|out| out.flush())?;
         let Output { name, writer, rename, .. } = self;

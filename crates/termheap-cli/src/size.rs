@@ -1,6 +1,9 @@
 //! Numbers on the command line.
 
 /// A count, with an optional `K`, `M` or `G` for a power of 1024.
+///
+/// # Errors
+/// A message for the user, if the text is no such count or the count does not fit a `usize`.
 pub fn parse_size(text: &str) -> Result<usize, String> {
     let digits = text.trim_end_matches(char::is_alphabetic);
     let shift = match &text[digits.len()..] {
@@ -24,6 +27,9 @@ pub fn parse_size(text: &str) -> Result<usize, String> {
 }
 
 /// A factor on the size of a workload.
+///
+/// # Errors
+/// A message for the user, unless the text is a number above 0 and at most 100.
 pub fn parse_scale(text: &str) -> Result<f64, String> {
     let scale = text.parse().ok().filter(|scale| *scale > 0.0 && *scale <= 100.0);
     scale.ok_or_else(|| "expected a number above 0 and at most 100, such as 0.1 or 10".into())

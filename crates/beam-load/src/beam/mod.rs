@@ -52,6 +52,11 @@ pub(crate) struct Function {
 
 impl Beam {
     /// Reads a file's bytes, which may be compressed with gzip. A module may have 256 MiB.
+    ///
+    /// # Errors
+    /// `Damaged` or `MissingChunk` unless the bytes are a whole module within that size,
+    /// `UnknownInstruction` for code of another compiler, or a
+    /// [memory error](runtime::Error#memory-errors).
     pub fn read(bytes: &[u8]) -> Result<Beam> {
         let container = Container::read(bytes)?;
         let optional = |name: &[u8]| container.chunk(name).map(Input);

@@ -33,7 +33,11 @@ impl Reservation {
 
 impl Heap {
     /// Takes `words` contiguous, uninitialised words. What does not fit the block goes to a
-    /// fragment, and a collection is then wanted. A refusal requests a full collection.
+    /// fragment, and a collection is then wanted.
+    ///
+    /// # Errors
+    /// `LimitExceeded` for the heap's or the account's limit, and `OutOfMemory` if the host has no
+    /// memory. A refusal requests a full collection.
     ///
     /// # Safety
     /// `words` is not 0. Before anything but another allocation uses the heap, the caller fills
@@ -62,8 +66,11 @@ impl Heap {
         start.map_err(|error| parts.refused(error))
     }
 
-    /// Fails as an allocation of `words` would for a limit, without making one. A caller that
-    /// gathers a term's parts elsewhere first uses this to stop early.
+    /// Checks `words` against the limits, without allocating. A caller that gathers a term's parts
+    /// elsewhere first uses this to stop early.
+    ///
+    /// # Errors
+    /// `LimitExceeded` if the words would pass the heap's or the account's limit.
     pub fn check_room(&mut self, words: usize) -> Result<(), AllocError> {
         if Words(words) <= self.parts().largest_allocation() {
             return Ok(());
@@ -109,6 +116,9 @@ impl Heap {
     /// Takes `words` contiguous words that read as zeros, which are filler, so the heap stays
     /// whole however few of them are used. Writing cells there is as for
     /// [`allocate`](Self::allocate).
+    ///
+    /// # Errors
+    /// As for [`allocate`](Self::allocate).
     #[inline]
     pub fn reserve(&mut self, words: usize) -> Result<Reservation, AllocError> {
         if words == 0 {

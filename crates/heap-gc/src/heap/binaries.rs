@@ -31,6 +31,10 @@ impl Heap {
     /// A copy of `parts`, joined: in the heap up to 64 bytes, and otherwise in a new buffer.
     ///
     /// The result is a term of this heap.
+    ///
+    /// # Errors
+    /// As for [`allocate`](Self::allocate), and `LimitExceeded` for more bytes than a bitstring can
+    /// have.
     #[inline]
     pub fn bitstring(&mut self, parts: &[Bits<'_>]) -> Result<Word, AllocError> {
         let bits = length(parts);
@@ -72,6 +76,9 @@ impl Heap {
 
     /// The `len` bits from `offset` in `buffer`, shared if they are over 64 bytes and else copied.
     ///
+    /// # Errors
+    /// As for [`allocate`](Self::allocate).
+    ///
     /// # Safety
     /// The range is one that [`off_heap::cell::view`] allows.
     pub unsafe fn share(
@@ -92,6 +99,9 @@ impl Heap {
     }
 
     /// A reference that holds the resource in `buffer`, which [`Buffer::from_value`] made. Any other has the number 0.
+    ///
+    /// # Errors
+    /// As for [`allocate`](Self::allocate).
     pub fn handle(&mut self, buffer: &Buffer) -> Result<Word, AllocError> {
         // SAFETY: `write_handle` writes one whole owning cell.
         unsafe {
@@ -103,6 +113,9 @@ impl Heap {
 
     /// The `len` bits from `offset` in `bitstring`, or `None` if they are not all in it. Up to 64
     /// bytes are copied, so that they keep no buffer alive.
+    ///
+    /// # Errors
+    /// As for [`allocate`](Self::allocate).
     ///
     /// # Safety
     /// `bitstring` is a bitstring of this heap.
@@ -133,6 +146,10 @@ impl Heap {
     }
 
     /// `bitstring` followed by `more`, in amortised constant time for each byte added.
+    ///
+    /// # Errors
+    /// As for [`allocate`](Self::allocate), and `LimitExceeded` for more bytes than a bitstring can
+    /// have.
     ///
     /// # Safety
     /// `bitstring` is a bitstring of this heap.

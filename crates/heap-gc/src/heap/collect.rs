@@ -26,10 +26,14 @@ pub enum Sweep {
 
 impl Heap {
     /// Collects, and reports what was done; `None` if there was nothing to do, as in a heap that
-    /// has never allocated. Without memory for the collection the heap is left untouched, and wants
-    /// no other until it has grown again.
+    /// has never allocated.
     ///
     /// Resources whose last cell died are dropped at the very end, with the heap whole.
+    ///
+    /// # Errors
+    /// `Alloc` if there is no memory for the collection. The heap is left untouched, and after a
+    /// wanted one wants no other until it has grown again. In stress mode, `Corrupt` for a fault
+    /// that it finds.
     ///
     /// # Safety
     /// Every root is a term of this heap, and no reservation is open. Afterwards only the roots are.

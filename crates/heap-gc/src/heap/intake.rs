@@ -48,11 +48,15 @@ impl<'a> Foreign<'a> {
 }
 
 impl Heap {
-    /// Makes `foreign` a term of this heap. A failure changes neither.
+    /// Makes `foreign` a term of this heap.
     ///
     /// It is copied, unless it is a parcel whose block the heap can adopt, with its buffers and its
     /// charge. That happens if it is large, the heap has a block and its budget is not tight, and
     /// also if a copy is refused, since adopting takes nothing more from the account.
+    ///
+    /// # Errors
+    /// `LimitExceeded` for the heap's or the account's limit, and `OutOfMemory` if the host has no
+    /// memory. A failure changes neither the heap nor `foreign`.
     ///
     /// # Safety
     /// Its literals are this heap's too. A plan's term has not changed since it was sized, and cells
@@ -142,6 +146,9 @@ impl Heap {
 
     /// Sizes and [takes in](Self::take_in) `term`, and returns the copy and its size.
     ///
+    /// # Errors
+    /// As for `take_in`, and `LimitExceeded` for more words than the source allows in a copy.
+    ///
     /// # Safety
     /// `term` is a term of the source heap, whose host is this heap's too.
     #[inline]
@@ -169,6 +176,9 @@ impl Heap {
 
     /// [`take_in`](Self::take_in) of a [`Foreign::plan`].
     ///
+    /// # Errors
+    /// As for `take_in`.
+    ///
     /// # Safety
     /// As for `take_in`.
     #[inline]
@@ -178,6 +188,9 @@ impl Heap {
     }
 
     /// [`take_in`](Self::take_in) of [`Foreign::cells`].
+    ///
+    /// # Errors
+    /// As for `take_in`.
     ///
     /// # Safety
     /// As for `take_in`.
@@ -189,6 +202,9 @@ impl Heap {
 
     /// Lets the heap point into `parcel`, and returns its term, which stays outside. The table of
     /// pins is charged to the account.
+    ///
+    /// # Errors
+    /// `LimitExceeded` or `OutOfMemory` if that table cannot grow.
     ///
     /// # Safety
     /// The parcel's literals are this heap's too.

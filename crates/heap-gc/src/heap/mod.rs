@@ -176,12 +176,18 @@ impl Heap {
 
     /// The buffers and pinned parcels that the heap holds, largest first. All that a cell can reach
     /// counts as in view; [`live_holdings`](Self::live_holdings) is exact.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory to count with.
     pub fn holdings(&self) -> Result<Vec<Holding>, AllocError> {
         check::holdings(self.parts())
     }
 
     /// The same, with only what the roots reach in view, and with the buffers of the `unread` messages
     /// that wait for this heap. It takes time linear in the live data.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory to count with.
     pub fn live_holdings<'c, R: Roots + ?Sized>(
         &self,
         roots: &mut R,
@@ -195,6 +201,9 @@ impl Heap {
     ///
     /// This cannot see a pointer into the middle of a cell, or a stale one whose memory is in use
     /// again; [`admit_exactly`](Self::admit_exactly) can.
+    ///
+    /// # Errors
+    /// The [`Corruption`] says why it does not look like one.
     pub fn admit(&self, term: Word, host: &impl Host) -> Result<(), Corruption> {
         check::admit(self.parts(), term, host)
     }
@@ -202,6 +211,9 @@ impl Heap {
     /// Proves that `term` is a term of this heap, and that it reaches no map which an owned update
     /// has consumed. This takes time linear in the size of its area. It trusts the slots of the
     /// heap's own cells, which [`verify`](Self::verify) checks.
+    ///
+    /// # Errors
+    /// `Corrupt` if it is no such term, and `Alloc` if there is no memory to check with.
     pub fn admit_exactly(&self, term: Word, host: &impl Host) -> Result<(), HeapError> {
         check::admit_exactly(self.parts(), term, host)
     }
@@ -211,6 +223,9 @@ impl Heap {
     /// and that the off-heap list and the charges match the cells.
     ///
     /// The order of a map's keys is the host's, and is not checked here.
+    ///
+    /// # Errors
+    /// `Corrupt` for the first fault, and `Alloc` if there is no memory to check with.
     pub fn verify<R: Roots + ?Sized>(
         &self,
         roots: &mut R,

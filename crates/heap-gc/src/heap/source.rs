@@ -44,6 +44,10 @@ impl<'a, H: Host> Source<'a, H> {
     /// Sizes a copy of `term` that will be charged to `account`. Sizing stops as soon as it passes
     /// the most words in a copy, or what is free in the account.
     ///
+    /// # Errors
+    /// `LimitExceeded` if it passes either, and `OutOfMemory` if the host has no memory to walk the
+    /// term with.
+    ///
     /// # Safety
     /// `term` is a term of the source heap.
     #[inline(always)]

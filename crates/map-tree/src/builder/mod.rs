@@ -144,6 +144,10 @@ impl Editor {
 
     /// The value of a key.
     ///
+    /// # Errors
+    ///
+    /// The error of `order`, if a comparison fails.
+    ///
     /// # Safety
     ///
     /// The builder and the key are [live](crate#live-words).
@@ -159,6 +163,10 @@ impl Editor {
     }
 
     /// Adds an entry, or replaces the value of an equal key and returns the old one.
+    ///
+    /// # Errors
+    ///
+    /// The error of `order` or `heap`. The builder then has the entries that it had.
     ///
     /// # Safety
     ///
@@ -179,6 +187,10 @@ impl Editor {
     /// Replaces the value of a key and returns the old one. Does nothing if the key is absent.
     /// Keys that come in order are mostly found with no search.
     ///
+    /// # Errors
+    ///
+    /// The error of `order` or `heap`. The builder then has the entries that it had.
+    ///
     /// # Safety
     ///
     /// As for [`insert`](Self::insert).
@@ -197,6 +209,10 @@ impl Editor {
 
     /// Removes a key and returns its value.
     ///
+    /// # Errors
+    ///
+    /// The error of `order` or `heap`. The builder then has the entries that it had.
+    ///
     /// # Safety
     ///
     /// As for [`insert`](Self::insert).
@@ -211,7 +227,11 @@ impl Editor {
         Ok(builder.remove(key, order, heap)?.map(Live::word))
     }
 
-    /// The map. Its stub has no token, so its nodes never change again. A failure gives the builder back.
+    /// The map. Its stub has no token, so its nodes never change again.
+    ///
+    /// # Errors
+    ///
+    /// The error of `heap`. The builder comes back.
     ///
     /// # Safety
     ///

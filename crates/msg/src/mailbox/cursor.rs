@@ -30,6 +30,9 @@ impl Mailbox {
     }
 
     /// The place behind all the messages that have come. They stay outside the heap.
+    ///
+    /// # Errors
+    /// `LimitExceeded` or `OutOfMemory` if the mailbox's table cannot grow. No message is lost.
     pub fn mark(&mut self) -> Result<Marker, AllocError> {
         let runs = if !self.is_empty() && self.pending.has_oldest() { 2 } else { 0 };
         self.received.reserve(runs, self.address.account())?;
@@ -69,6 +72,9 @@ impl Mailbox {
 
     /// Puts the [priority messages](crate::Envelope::set_priority) that have come before all the
     /// ordinary ones, in their own order. The cursor visits them, and then goes on where it was.
+    ///
+    /// # Errors
+    /// `LimitExceeded` or `OutOfMemory` if the mailbox's table cannot grow. No message is lost.
     pub fn admit_priority(&mut self) -> Result<(), AllocError> {
         let reserve = |count| self.received.reserve(count, self.address.account());
         let mut oldest_first = List::default();

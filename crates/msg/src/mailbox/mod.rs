@@ -44,12 +44,18 @@ pub struct Mailbox {
 
 impl Mailbox {
     /// An empty mailbox that holds at most `max_messages` unremoved messages, signals aside.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory.
     #[inline]
     pub fn new(account: &Account, max_messages: Option<usize>) -> Result<Mailbox, AllocError> {
         Mailbox::with_limits(account, max_messages, None)
     }
 
     /// [`new`](Self::new), with a limit on the [bytes](crate::Backlog::bytes) of those messages too.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory.
     #[inline]
     pub fn with_limits(
         account: &Account,

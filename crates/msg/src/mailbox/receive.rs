@@ -18,7 +18,11 @@ trait Unpack: Fn(&mut Arrival, &mut Heap) -> Result<Word, AllocError> + Copy {}
 impl<F: Fn(&mut Arrival, &mut Heap) -> Result<Word, AllocError> + Copy> Unpack for F {}
 
 impl Mailbox {
-    /// Takes out the message at the cursor, and rewinds. One that does not fit `heap` stays queued.
+    /// Takes out the message at the cursor, and rewinds.
+    ///
+    /// # Errors
+    /// `LimitExceeded` or `OutOfMemory` if the message does not fit `heap`, or the mailbox's table
+    /// cannot grow. It stays queued.
     ///
     /// # Safety
     /// `heap` is this mailbox's heap, and has the host of all its senders.
@@ -55,8 +59,10 @@ impl Mailbox {
         Ok(self.peek_with(heap, unpack)?.and_then(|_| self.remove()))
     }
 
-    /// The message at the cursor, which is put in `heap` if it is not there yet. One that does not
-    /// fit stays queued.
+    /// The message at the cursor, which is put in `heap` if it is not there yet.
+    ///
+    /// # Errors
+    /// As for [`receive`](Self::receive).
     ///
     /// # Safety
     /// As for [`receive`](Self::receive).
@@ -153,6 +159,10 @@ impl Mailbox {
     /// behind others, or the budget is tight or lacks the room. Returns its size in words, and runs
     /// no host code.
     ///
+    /// # Errors
+    /// `Alloc` if the mailbox is full and this is no signal, the message is too large, or memory is
+    /// refused.
+    ///
     /// # Safety
     /// As for [`receive`](Self::receive), and `term` is a term of the source heap, which has that host.
     #[inline]
@@ -204,6 +214,9 @@ impl Mailbox {
     }
 
     /// [`place`](Self::place), which then wakes the receiver.
+    ///
+    /// # Errors
+    /// As for `place`.
     ///
     /// # Safety
     /// As for `place`, and the receiver's waker uses neither heap nor this mailbox.

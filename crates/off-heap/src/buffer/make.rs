@@ -52,7 +52,11 @@ fn uninit_box<T>() -> Result<Box<MaybeUninit<T>>, AllocError> {
 }
 
 impl Buffer {
-    /// Takes over `bytes` with no copy, charging their capacity. A failure gives them back.
+    /// Takes over `bytes` with no copy, charging their capacity.
+    ///
+    /// # Errors
+    /// `LimitExceeded` for the account's limit or more bytes than a bitstring can have, and
+    /// `OutOfMemory` if the host has no memory. The bytes come back.
     pub fn from_bytes(
         bytes: ByteBuffer,
         account: &Account,
@@ -63,7 +67,11 @@ impl Buffer {
         }
     }
 
-    /// Takes over `bytes` with no copy, charging their capacity. A failure gives them back.
+    /// Takes over `bytes` with no copy, charging their capacity.
+    ///
+    /// # Errors
+    /// `LimitExceeded` for the account's limit or more bytes than a bitstring can have, and
+    /// `OutOfMemory` if the host has no memory. The bytes come back.
     pub fn from_vec(bytes: Vec<u8>, account: &Account) -> Result<Buffer, (AllocError, Vec<u8>)> {
         match Blank::new(account, Bytes(bytes.capacity()), Bytes(0)) {
             Ok(blank) => {
@@ -73,7 +81,11 @@ impl Buffer {
         }
     }
 
-    /// Boxes `owner`, asks it for its bytes once, and charges their length. A failure gives it back.
+    /// Boxes `owner`, asks it for its bytes once, and charges their length.
+    ///
+    /// # Errors
+    /// `LimitExceeded` for the account's limit or more bytes than a bitstring can have, and
+    /// `OutOfMemory` if the host has no memory. The owner comes back.
     pub fn from_owner<T>(owner: T, account: &Account) -> Result<Buffer, (AllocError, T)>
     where
         T: AsRef<[u8]> + Send + Sync + 'static,
@@ -99,7 +111,11 @@ impl Buffer {
     }
 
     /// Holds `value` as a resource, charging the `bytes` that the host declares, and lists it in
-    /// `registry` under `number`. A failure gives the value back.
+    /// `registry` under `number`.
+    ///
+    /// # Errors
+    /// `LimitExceeded` for the account's limit or more bytes than a bitstring can have, and
+    /// `OutOfMemory` if the host has no memory. The value comes back.
     pub fn from_value<T: Any + Send + Sync>(
         value: T,
         bytes: usize,

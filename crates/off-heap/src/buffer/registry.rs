@@ -32,6 +32,9 @@ impl Registry {
     pub(super) const ENTRY: Bytes = Bytes(2 * size_of::<(u64, Entry)>());
 
     /// An empty table.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory.
     pub fn new() -> Result<Registry, AllocError> {
         Shared::new(Mutex::default()).map(Registry)
     }

@@ -19,12 +19,18 @@ pub(crate) fn bits_of(bytes: &[u8]) -> Result<Bits<'_>> {
 
 impl<'h> Heap<'h> {
     /// A binary with a copy of `bytes`. [`Binary`](crate::Binary) takes bytes with no copy.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors), also for more bytes than a bitstring can have.
     #[inline]
     pub fn binary(&self, bytes: &[u8]) -> Result<Term<'h>> {
         self.bitstring(&[bits_of(bytes)?])
     }
 
     /// A bitstring with a copy of `parts`, joined.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors), also for more bytes than a bitstring can have.
     #[inline]
     pub fn bitstring(&self, parts: &[Bits<'_>]) -> Result<Term<'h>> {
         // SAFETY: copying bits runs no other code, and the result is a cell that this heap has just made.
@@ -33,6 +39,10 @@ impl<'h> Heap<'h> {
 
     /// The `len` bytes from byte `offset` of a bitstring. More than 64 share its buffer; fewer are
     /// copied, so that they do not keep it alive.
+    ///
+    /// # Errors
+    /// `WrongType` if the term is no bitstring, `OutOfRange` if the part does not lie in it, or a
+    /// [memory error](crate::Error#memory-errors).
     #[inline]
     pub fn slice(&self, bitstring: Term<'h>, offset: usize, len: usize) -> Result<Term<'h>> {
         let bytes = bitstring.as_bits().ok_or(NOT_BITS)?.bit_len() / 8;
@@ -44,6 +54,10 @@ impl<'h> Heap<'h> {
     }
 
     /// [`slice`](Self::slice), counting in bits.
+    ///
+    /// # Errors
+    /// `WrongType` if the term is no bitstring, `OutOfRange` if the part does not lie in it, or a
+    /// [memory error](crate::Error#memory-errors).
     #[inline]
     pub fn slice_bits(&self, bitstring: Term<'h>, offset: usize, len: usize) -> Result<Term<'h>> {
         let bits = bitstring.as_bits().ok_or(NOT_BITS)?.bit_len();
@@ -57,12 +71,20 @@ impl<'h> Heap<'h> {
 
     /// A bitstring followed by `bytes`. Appending to the result of the last append takes amortised
     /// constant time for each byte. No existing bitstring changes.
+    ///
+    /// # Errors
+    /// `WrongType` if the term is no bitstring. A [memory error](crate::Error#memory-errors), also
+    /// for more bytes than a bitstring can have.
     #[inline]
     pub fn append(&self, bitstring: Term<'h>, bytes: &[u8]) -> Result<Term<'h>> {
         self.append_bits(bitstring, bits_of(bytes)?)
     }
 
     /// [`append`](Self::append) for any number of bits.
+    ///
+    /// # Errors
+    /// `WrongType` if the term is no bitstring. A [memory error](crate::Error#memory-errors), also
+    /// for more bytes than a bitstring can have.
     #[inline]
     pub fn append_bits(&self, bitstring: Term<'h>, bits: Bits<'_>) -> Result<Term<'h>> {
         // The last append gave a `sub_binary`, so one comparison mostly settles it.
@@ -77,6 +99,9 @@ impl<'h> Heap<'h> {
     }
 
     /// A match cell at the start of a bitstring.
+    ///
+    /// # Errors
+    /// `WrongType` if the term is no bitstring, or a [memory error](crate::Error#memory-errors).
     #[inline]
     pub fn match_cell(&self, bitstring: Term<'h>) -> Result<MatchCell<'h>> {
         let limit = bitstring.as_bits().ok_or(NOT_BITS)?.bit_len() + 1;

@@ -21,6 +21,9 @@ fn check_length(values: &[Term<'_>], expected: usize) -> Result<()> {
 
 impl<'h> Heap<'h> {
     /// A tuple of up to 2^24 - 1 elements.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors), also for more elements than that.
     #[inline(always)]
     pub fn tuple(&self, elements: &[Term<'h>]) -> Result<Term<'h>> {
         if elements.is_empty() {
@@ -32,6 +35,10 @@ impl<'h> Heap<'h> {
 
     /// A copy of a tuple or record with another element at `index`, from 0. If `value` is the very
     /// word that is there already, the result is `tuple` itself and nothing is allocated.
+    ///
+    /// # Errors
+    /// `WrongType` if the term is no tuple or record, `OutOfRange` if it has no such element, or a
+    /// [memory error](crate::Error#memory-errors).
     pub fn set_element(&self, tuple: Term<'h>, index: usize, value: Term<'h>) -> Result<Term<'h>> {
         let elements = tuple.as_tuple().or(tuple.terms(Kind::NativeRecord));
         let elements = elements.ok_or(Error::expected("a tuple or record"))?;
@@ -51,12 +58,19 @@ impl<'h> Heap<'h> {
     }
 
     /// A proper list.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors).
     #[inline]
     pub fn list(&self, elements: &[Term<'h>]) -> Result<Term<'h>> {
         self.list_with_tail(elements, Term::NIL)
     }
 
     /// A closure over as many values as its definition says, or an export, which captures none.
+    ///
+    /// # Errors
+    /// `WrongOwner` for a definition of another runtime, `WrongLength` for another number of values
+    /// than it has, or a [memory error](crate::Error#memory-errors).
     #[inline]
     pub fn fun(&self, definition: FunDefinition, captured: &[Term<'h>]) -> Result<Term<'h>> {
         self.check_owner(definition.runtime)?;
@@ -73,6 +87,10 @@ impl<'h> Heap<'h> {
     }
 
     /// A native record, with a value for each field in the order of their definition.
+    ///
+    /// # Errors
+    /// `WrongOwner` for a definition of another runtime, `WrongLength` for another number of values
+    /// than it has, or a [memory error](crate::Error#memory-errors).
     #[inline]
     pub fn record(&self, definition: RecordDefinition, values: &[Term<'h>]) -> Result<Term<'h>> {
         self.check_owner(definition.runtime)?;

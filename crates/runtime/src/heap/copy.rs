@@ -10,12 +10,22 @@ use crate::term::Term;
 impl<'h> Heap<'h> {
     /// Copies a term of another heap of this runtime here, flat. Literals are not copied, and large
     /// binaries are shared. A term of this heap is returned as it is.
+    ///
+    /// # Errors
+    /// `WrongOwner` if `source` is of another runtime. A
+    /// [memory error](crate::Error#memory-errors), also for a copy over the size limit of a
+    /// message.
     #[inline]
     pub fn copy_from<'s>(&self, source: &Heap<'s>, term: Term<'s>) -> Result<Term<'h>> {
         Ok(self.copy_from_with(source, term, Sharing::Flatten)?.0)
     }
 
     /// [`copy_from`](Self::copy_from) with a choice of sharing. Also returns the words copied.
+    ///
+    /// # Errors
+    /// `WrongOwner` if `source` is of another runtime. A
+    /// [memory error](crate::Error#memory-errors), also for a copy over the size limit of a
+    /// message.
     pub fn copy_from_with<'s>(
         &self,
         source: &Heap<'s>,
@@ -33,7 +43,11 @@ impl<'h> Heap<'h> {
         }
     }
 
-    /// The words that a copy of `term` would take. It fails where making a message would.
+    /// The words that a copy of `term` would take.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors), where making a message would be refused for
+    /// its size.
     pub fn copy_words(&self, term: Term<'h>, sharing: Sharing) -> Result<usize> {
         // SAFETY: only the plan's size is read, and nothing runs before that.
         Ok(unsafe { self.plan(term, sharing) }?.words())

@@ -10,11 +10,18 @@ use crate::term::Term;
 
 impl<'h> Heap<'h> {
     /// The atom with this name. In a loop, convert an [`Atom`] instead, which needs no lookup.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors), also for a name of over 255 characters or a
+    /// full table of atoms.
     pub fn atom(&self, name: &str) -> Result<Term<'h>> {
         self.term(self.runtime().atom(name)?)
     }
 
     /// The handle of an atom, which can leave the scope.
+    ///
+    /// # Errors
+    /// `WrongType` if the term is no atom.
     #[inline]
     pub fn atom_handle(&self, atom: Term<'h>) -> Result<Atom> {
         if !word::is_atom(atom.to_word()) {

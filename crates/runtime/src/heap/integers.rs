@@ -36,6 +36,9 @@ fn check_size(magnitude: &[Word]) -> Result<()> {
 
 impl<'h> Heap<'h> {
     /// An integer. [`term`](Self::term) takes the other integer types.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors).
     #[inline(always)]
     pub fn integer(&self, value: i64) -> Result<Term<'h>> {
         match Term::small(value) {
@@ -53,6 +56,9 @@ impl<'h> Heap<'h> {
     }
 
     /// An integer of up to 4,194,240 bits, from its absolute value, least significant byte first.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors), also for more bits than that.
     pub fn integer_from_bytes(&self, negative: bool, magnitude: &[u8]) -> Result<Term<'h>> {
         let zeros = magnitude.iter().rev().take_while(|&&byte| byte == 0).count();
         let magnitude = &magnitude[..magnitude.len() - zeros];
@@ -72,6 +78,9 @@ impl<'h> Heap<'h> {
     }
 
     /// An integer from the words of its absolute value, least significant first.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors), also for an integer of over 4,194,240 bits.
     #[inline]
     pub fn integer_from_limbs(&self, negative: bool, magnitude: &[usize]) -> Result<Term<'h>> {
         let magnitude = limbs::trim(magnitude);
@@ -94,6 +103,10 @@ impl<'h> Heap<'h> {
     /// # Ok(()) })?;
     /// # Ok::<(), runtime::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// The error of `fill`. A [memory error](crate::Error#memory-errors), also for an integer of
+    /// over 4,194,240 bits.
     #[inline(always)]
     pub fn integer_with(
         &self,
@@ -132,6 +145,10 @@ impl<'h> Heap<'h> {
 
     /// The integer whose absolute value has these ASCII digits, of either case, in a radix from 2
     /// to 36. It takes less than quadratic time.
+    ///
+    /// # Errors
+    /// `WrongType` for another radix, no digits, or a byte that is no digit of the radix. A
+    /// [memory error](crate::Error#memory-errors), also for an integer of over 4,194,240 bits.
     pub fn integer_from_digits(
         &self,
         negative: bool,

@@ -17,7 +17,11 @@ pub(crate) fn stated_len(items: &impl Iterator) -> Option<usize> {
 }
 
 impl<'h> Heap<'h> {
-    /// A tuple of the items. The iterator may allocate; one that lies about its length is an error.
+    /// A tuple of the items. The iterator may allocate.
+    ///
+    /// # Errors
+    /// `WrongLength` if the iterator lies about its length. A
+    /// [memory error](crate::Error#memory-errors), also for over 2^24 - 1 items.
     pub fn tuple_from_iter<T: IntoTerm<'h>>(
         &self,
         items: impl IntoIterator<Item = T>,
@@ -38,6 +42,10 @@ impl<'h> Heap<'h> {
     }
 
     /// A proper list of the items, under the rules of [`tuple_from_iter`](Self::tuple_from_iter).
+    ///
+    /// # Errors
+    /// `WrongLength` if the iterator lies about its length, or a
+    /// [memory error](crate::Error#memory-errors).
     pub fn list_from_iter<T: IntoTerm<'h>>(
         &self,
         items: impl IntoIterator<Item = T>,
@@ -46,6 +54,10 @@ impl<'h> Heap<'h> {
     }
 
     /// `[items... | tail]`, under the rules of [`tuple_from_iter`](Self::tuple_from_iter).
+    ///
+    /// # Errors
+    /// `WrongLength` if the iterator lies about its length, or a
+    /// [memory error](crate::Error#memory-errors).
     pub fn list_from_iter_with_tail<T: IntoTerm<'h>>(
         &self,
         items: impl IntoIterator<Item = T>,

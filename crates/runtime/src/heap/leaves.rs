@@ -15,7 +15,10 @@ fn words_of(value: u64) -> [Word; size_of::<u64>() / word::BYTES] {
 }
 
 impl<'h> Heap<'h> {
-    /// A float, which must be finite.
+    /// A float.
+    ///
+    /// # Errors
+    /// `NotFinite` for NaN or an infinity, or a [memory error](crate::Error#memory-errors).
     #[inline(always)]
     pub fn float(&self, value: f64) -> Result<Term<'h>> {
         if !value.is_finite() {
@@ -25,18 +28,27 @@ impl<'h> Heap<'h> {
     }
 
     /// A reference that equals no other.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors).
     #[inline]
     pub fn new_reference(&self) -> Result<Term<'h>> {
         self.reference_from_number(next_reference())
     }
 
     /// The reference with this [number](crate::Reference::number). It holds no resource.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors).
     #[inline]
     pub fn reference_from_number(&self, number: u64) -> Result<Term<'h>> {
         self.plain(Kind::Reference, words_of(number), &[])
     }
 
     /// A pid, port or reference of the node with this name, an atom, and creation.
+    ///
+    /// # Errors
+    /// `WrongType` if `node` is no atom, or a [memory error](crate::Error#memory-errors).
     pub fn external(&self, node: Term<'h>, creation: u32, id: ExternalId) -> Result<Term<'h>> {
         self.atom_handle(node)?;
         let (class, numbers): (_, &[u32]) = match id {

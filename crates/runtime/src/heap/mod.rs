@@ -35,6 +35,19 @@ use crate::term::{Brand, Term};
 /// Allocating never moves anything. A constructor that fails has published nothing and kept no
 /// memory. If memory was the cause it has asked for a full collection, so it is worth trying again after
 /// a safepoint.
+///
+/// ```
+/// use runtime::{Heap, Result, Term};
+///
+/// fn reply<'h>(heap: &Heap<'h>, body: &[u8]) -> Result<Term<'h>> {
+///     heap.tuple(&[Term::OK, heap.binary(body)?])
+/// }
+///
+/// let mut process = runtime::Runtime::new(Default::default())?.spawn()?;
+/// let text = process.enter(|scope| reply(scope, &[1, 2]).map(|reply| reply.to_string()))?;
+/// assert_eq!(text, "{ok,<<1,2>>}");
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[repr(C)]
 pub struct Heap<'h> {
     /// First, because it starts with the `FrameState`.
@@ -59,8 +72,29 @@ pub struct Heap<'h> {
 /// | [`Atom`](crate::Atom), [`Pid`](crate::Pid), [`Literal`](crate::Literal) and other handles | what they name |
 /// | [`Map`](crate::Map), [`Fun`](crate::Fun), [`Reference`](crate::Reference) and the other parts of a [`View`](crate::View) | themselves |
 /// | [`Result<T>`] | as `T`, or the error |
+///
+/// ```
+/// use runtime::{Heap, IntoTerm, Result, Term};
+///
+/// struct Point(i32, i32);
+///
+/// impl<'h> IntoTerm<'h> for Point {
+///     fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>> {
+///         heap.term((heap.atom("point"), self.0, self.1))
+///     }
+/// }
+///
+/// let mut process = runtime::Runtime::new(Default::default())?.spawn()?;
+/// let text = process.enter(|scope| scope.term([Point(1, 2)]).map(|path| path.to_string()))?;
+/// assert_eq!(text, "[{point,1,2}]");
+/// # Ok::<(), runtime::Error>(())
+/// ```
 pub trait IntoTerm<'h> {
     /// Builds the term in `heap`.
+    ///
+    /// # Errors
+    /// `NotFinite` for a float that is NaN or infinite, `WrongOwner` for a handle of another
+    /// runtime, the error that a `Result` holds, or a [memory error](crate::Error#memory-errors).
     fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>>;
 }
 
@@ -99,6 +133,10 @@ impl<'h> Heap<'h> {
     }
 
     /// Converts a Rust value. See [`IntoTerm`] for what becomes what.
+    ///
+    /// # Errors
+    /// `NotFinite` for a float that is NaN or infinite, `WrongOwner` for a handle of another
+    /// runtime, the error that a `Result` holds, or a [memory error](crate::Error#memory-errors).
     #[inline(always)]
     pub fn term(&self, value: impl IntoTerm<'h>) -> Result<Term<'h>> {
         value.into_term(self)
@@ -121,14 +159,21 @@ impl<'h> Heap<'h> {
         self.gc.with(|gc| gc.request_full_sweep());
     }
 
-    /// Fails as allocating `words` would for a limit, without allocating. Code that gathers the
-    /// parts of a large term elsewhere first can use it to stop early.
+    /// Checks `words` against the limits, without allocating. Code that gathers the parts of a
+    /// large term elsewhere first can use it to stop early.
+    ///
+    /// # Errors
+    /// `LimitExceeded` if the words would pass the heap's or the runtime's limit.
     pub fn check_room(&self, words: usize) -> Result<()> {
         Ok(self.gc.with(|gc| gc.check_room(words))?)
     }
 
     /// The term that a raw word is, after proving that it is one of this heap. That takes time
     /// linear in the size of the heap. No owned update consumes a map that has been admitted.
+    ///
+    /// # Errors
+    /// `CorruptHeap` if the word is no term of the heap or reaches a consumed map, or a
+    /// [memory error](crate::Error#memory-errors).
     pub fn admit(&self, word: Word) -> Result<Term<'h>> {
         self.check_exactly(word)?;
         // SAFETY: admission has found the word's cell, and all that it reaches, in this heap.

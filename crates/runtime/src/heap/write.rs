@@ -9,12 +9,18 @@ use crate::term::Term;
 
 impl<'h> Heap<'h> {
     /// `[head | tail]`.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors).
     #[inline(always)]
     pub fn cons(&self, head: Term<'h>, tail: Term<'h>) -> Result<Term<'h>> {
         self.conses(&[], head, tail)
     }
 
     /// `[elements... | tail]`.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors).
     #[inline]
     pub fn list_with_tail(&self, elements: &[Term<'h>], tail: Term<'h>) -> Result<Term<'h>> {
         elements.split_last().map_or(Ok(tail), |(&last, before)| self.conses(before, last, tail))

@@ -19,6 +19,11 @@ use crate::term::Term;
 impl Runtime {
     /// Builds the constants of a string that `term_abi::literal::Writer` made, at any word width.
     /// Loading the same string again gives the same literals. A bad one registers nothing.
+    ///
+    /// # Errors
+    /// `BadLiterals` if the string is malformed, `WrongType` for a map with a key twice or a name
+    /// that is no atom, `DuplicateField` for a record with a field twice, or a
+    /// [memory error](crate::Error#memory-errors).
     pub fn load_literals(&self, bytes: &[u8]) -> Result<Literals> {
         let (reader, mut loaded) = (Reader::new(bytes)?, locked(self.0.loaded.0.lock()));
         if let Some(&(tuple, _)) = loaded.get(bytes) {

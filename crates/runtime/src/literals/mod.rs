@@ -14,6 +14,17 @@ use crate::term::Term;
 
 /// A constant of one runtime, outside any scope. It becomes a term after one comparison, and no
 /// collection or message ever copies it.
+///
+/// ```
+/// let runtime = runtime::Runtime::new(Default::default())?;
+/// let primes = runtime.spawn()?.enter(|scope| scope.literal([2, 3, 5]))?;
+/// runtime.spawn()?.enter(|scope| -> runtime::Result<()> {
+///     let term = scope.term(primes)?;
+///     assert_eq!((term.to_string(), scope.message(term)?.words()), ("[2,3,5]".into(), 0));
+///     Ok(())
+/// })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Literal {
     pub(crate) runtime: usize,
@@ -60,6 +71,10 @@ impl Literals {
 
 impl<'h> Heap<'h> {
     /// Copies a term, with its sharing, to where it stays until the runtime ends.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors), also for a term over the size limit of a
+    /// message.
     pub fn literal(&self, term: impl IntoTerm<'h>) -> Result<Literal> {
         let (term, core) = (self.term(term)?, self.core());
         // SAFETY: nothing runs between sizing the term and copying it into its own host's area.
@@ -69,6 +84,10 @@ impl<'h> Heap<'h> {
     }
 
     /// Makes a [`literal`](Self::literal) of each term: of all, or after an error of none.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors), also if the terms together are over the size
+    /// limit of a message.
     pub fn literals(&self, terms: &[Term<'h>]) -> Result<Literals> {
         let tuple = self.literal(self.tuple(terms)?)?.word;
         Ok(Literals { tuple, runtime: self.runtime().clone() })

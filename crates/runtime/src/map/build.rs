@@ -20,6 +20,9 @@ pub(super) fn words<'a>(entries: &'a [[Term<'_>; 2]]) -> &'a [[Word; 2]] {
 impl<'h> Heap<'h> {
     /// A map of `[key, value]` pairs in any order. The last of equal keys wins, and sorted pairs take
     /// linear time.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors).
     pub fn map(&self, entries: &[[Term<'h>; 2]]) -> Result<Map<'h>> {
         if entries.len() > MAX_ENTRIES {
             return self.large_map(entries);
@@ -45,6 +48,10 @@ impl<'h> Heap<'h> {
     }
 
     /// [`map`](Self::map) from an iterator, which may allocate.
+    ///
+    /// # Errors
+    /// `WrongLength` if the iterator lies about its length, or a
+    /// [memory error](crate::Error#memory-errors).
     pub fn map_from_iter<K: IntoTerm<'h>, V: IntoTerm<'h>>(
         &self,
         entries: impl IntoIterator<Item = (K, V)>,

@@ -18,6 +18,17 @@ use crate::term::map::Map;
 /// map that it started from stays as it is. See [`Map::builder`].
 ///
 /// A change that fails leaves the builder as it was.
+///
+/// ```
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+/// let mut squares = scope.map(&[])?.builder(scope);
+/// for number in 0..100 {
+///     squares.insert(number, number * number)?;
+/// }
+/// assert_eq!(squares.finish()?.get(scope.term(12)?)?, Some(scope.term(144)?));
+/// # Ok(()) })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
 pub struct MapBuilder<'h> {
     pub(crate) heap: &'h Heap<'h>,
     pub(crate) state: Editor,
@@ -56,6 +67,9 @@ impl<'h> MapBuilder<'h> {
     }
 
     /// The value under `key`.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory to compare deep keys with.
     #[inline]
     pub fn get(&self, key: Term<'_>) -> Result<Option<Term<'h>>> {
         // SAFETY: the builder's cells stay for `'h`.
@@ -63,6 +77,9 @@ impl<'h> MapBuilder<'h> {
     }
 
     /// Stores `new` under `key`, and returns the value that it replaces.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors).
     #[inline]
     pub fn insert(
         &mut self,
@@ -76,7 +93,10 @@ impl<'h> MapBuilder<'h> {
         }
     }
 
-    /// Replaces the value under `key`, which must be there, and returns the old one.
+    /// Replaces the value under `key`, and returns the old one.
+    ///
+    /// # Errors
+    /// `NoSuchKey` if the key is absent, or a [memory error](crate::Error#memory-errors).
     #[inline]
     pub fn update(&mut self, key: impl IntoTerm<'h>, new: impl IntoTerm<'h>) -> Result<Term<'h>> {
         let (key, new) = (self.heap.term(key)?.to_word(), self.heap.term(new)?.to_word());
@@ -86,6 +106,9 @@ impl<'h> MapBuilder<'h> {
     }
 
     /// Removes `key`, and returns its value.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors).
     #[inline]
     pub fn remove(&mut self, key: impl IntoTerm<'h>) -> Result<Option<Term<'h>>> {
         let key = self.heap.term(key)?.to_word();
@@ -93,7 +116,10 @@ impl<'h> MapBuilder<'h> {
         unsafe { Ok(value(self.state.remove(key, &Keys::of(self.heap), &mut Nodes(self.heap))?)) }
     }
 
-    /// The finished map. A failure gives the builder back.
+    /// The finished map.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors). The builder comes back.
     pub fn finish(self) -> Result<Map<'h>, Rejected<MapBuilder<'h>>> {
         // SAFETY: the heap has not collected since the builder began, and the result is its map.
         unsafe {

@@ -9,8 +9,10 @@ use crate::term::entries::Entries;
 use crate::term::map::Map;
 
 impl<'h> Map<'h> {
-    /// The value under `key`, which may be of any heap. It fails only if there is no memory to
-    /// compare deep keys with.
+    /// The value under `key`, which may be of any heap.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory to compare deep keys with.
     #[inline(always)]
     pub fn get(self, key: Term<'_>) -> Result<Option<Term<'h>>> {
         // SAFETY: a `Map` is live for all of `'h`; a value of the map is a term of its heap.
@@ -20,12 +22,18 @@ impl<'h> Map<'h> {
     }
 
     /// The position of `key` in key order, or else the position that it would get.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory to compare deep keys with.
     pub fn position(self, key: Term<'_>) -> Result<Result<usize, usize>> {
         // SAFETY: a `Map` is live for all of `'h`.
         unsafe { self.tree().position(key.to_word(), Keys::ANY) }
     }
 
     /// The entries whose keys are in `range`.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory to compare deep keys with.
     pub fn range<'k>(self, range: impl RangeBounds<Term<'k>>) -> Result<Entries<'h>> {
         // The position of the first entry that is not before `key`, or that is after it.
         let edge = |key: &Term<'k>, after: bool| {

@@ -128,7 +128,10 @@ impl MapShape {
 
 impl<'h> Heap<'h> {
     /// Prepares a shape, whose keys stay until the runtime ends, like a [`literal`](Self::literal).
-    /// More than 32 keys are `LimitExceeded`, and two equal ones are `DuplicateField`.
+    ///
+    /// # Errors
+    /// `LimitExceeded` for more than 32 keys, `DuplicateField` for two equal ones, or a
+    /// [memory error](crate::Error#memory-errors).
     pub fn map_shape(&self, keys: &[Term<'h>]) -> Result<MapShape> {
         heap_blocks::Limit::Arity.check(keys.len(), MAX_ENTRIES)?;
         let order = Order::of(keys.len(), |field| keys[field])?.ok_or(Error::DuplicateField)?;
@@ -142,6 +145,10 @@ impl<'h> Heap<'h> {
     }
 
     /// The map with a value for each field of the shape.
+    ///
+    /// # Errors
+    /// `WrongOwner` for a shape of another runtime, `WrongLength` unless there is one value for
+    /// each field, or a [memory error](crate::Error#memory-errors).
     #[inline(always)]
     pub fn shaped_map(&self, shape: &MapShape, values: &[Term<'h>]) -> Result<Map<'h>> {
         // SAFETY: the shape's keys are the literal copy of its order's tuple.
@@ -157,6 +164,10 @@ impl<'h> Map<'h> {
     }
 
     /// [`get`](Self::get) for the key of a field. It takes no search if the map has this shape.
+    ///
+    /// # Errors
+    /// `WrongOwner` for a shape of another runtime, `OutOfRange` if it has no such field, or the
+    /// error of `get`.
     #[inline(always)]
     pub fn field(
         self,
@@ -179,6 +190,10 @@ impl<'h> Map<'h> {
 
     /// [`update_many`](Self::update_many) for the keys of some fields. It takes no search if the map has
     /// this shape.
+    ///
+    /// # Errors
+    /// `WrongOwner` for a shape of another runtime, `OutOfRange` if it has no such field,
+    /// `NoSuchKey` if the map lacks a field's key, or a [memory error](crate::Error#memory-errors).
     #[inline(always)]
     pub fn update_fields(
         self,

@@ -69,6 +69,9 @@ impl<'h> SharedKeys<'h> {
 
     /// Like [`Heap::map`]. A map of over 32 entries, or with a key given twice, shares nothing, and
     /// nor does one whose keys come after 1,024 other sets of them.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors).
     pub fn map(&mut self, heap: &Heap<'h>, entries: &[[Term<'h>; 2]]) -> Result<Map<'h>> {
         if !self.last.as_ref().is_some_and(|last| last.fits(entries)) {
             self.last = self.find_or_add(heap, entries)?;

@@ -11,6 +11,9 @@ use crate::term::map::Map;
 impl<'h> Map<'h> {
     /// The map with `value` under `key`: Erlang's `Map#{Key => Value}`. If the key has that very
     /// value, the same word, this and every other update returns the same map and allocates nothing.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors).
     #[inline]
     pub fn insert(
         self,
@@ -23,7 +26,10 @@ impl<'h> Map<'h> {
         unsafe { Ok(Map::wrap(self.tree().insert(key, value, &Keys::of(heap), &mut Nodes(heap))?)) }
     }
 
-    /// The map with another value under `key`, which it must have: Erlang's `Map#{Key := Value}`.
+    /// The map with another value under `key`: Erlang's `Map#{Key := Value}`.
+    ///
+    /// # Errors
+    /// `NoSuchKey` if the key is absent, or a [memory error](crate::Error#memory-errors).
     #[inline]
     pub fn update(
         self,
@@ -40,6 +46,9 @@ impl<'h> Map<'h> {
     }
 
     /// [`update`](Self::update) for several `[key, value]` pairs. Each node is copied at most once.
+    ///
+    /// # Errors
+    /// `NoSuchKey` if one of the keys is absent, or a [memory error](crate::Error#memory-errors).
     #[inline(always)]
     pub fn update_many(self, heap: &Heap<'h>, entries: &[[Term<'h>; 2]]) -> Result<Map<'h>> {
         // SAFETY: the map, the entries and the tokens are all the heap's.
@@ -55,6 +64,9 @@ impl<'h> Map<'h> {
     }
 
     /// The map without `key`, or the same map if it has no such key.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors).
     #[inline]
     pub fn remove(self, heap: &Heap<'h>, key: impl IntoTerm<'h>) -> Result<Map<'h>> {
         let key = heap.term(key)?.to_word();
@@ -68,6 +80,9 @@ impl<'h> Map<'h> {
     }
 
     /// The entries of both maps. Where both have a key, the value of `other` wins.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors).
     pub fn merge(self, heap: &Heap<'h>, other: Map<'h>) -> Result<Map<'h>> {
         let (keys, nodes) = (&Keys::of(heap), &mut Nodes(heap));
         // SAFETY: both maps and the tokens are the heap's, and so is the result.

@@ -56,7 +56,11 @@ impl Process {
     }
 
     /// Collects the whole heap, and shrinks a large stack that is mostly unused. Returns `None` if
-    /// the process has never allocated. After an error the heap is untouched.
+    /// the process has never allocated.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors) if there is no memory to collect with, which
+    /// leaves the heap untouched. In stress mode, `CorruptHeap` for a fault that it finds.
     pub fn collect(&mut self) -> Result<Option<CollectionStats>> {
         self.scope().mailbox.with(|mailbox| mailbox.trim());
         self.collect_and_trim(Sweep::Full)
@@ -64,6 +68,9 @@ impl Process {
 
     /// Collects the whole heap into a block of exactly the live words, for a process that will be idle.
     /// An empty stack and an empty mailbox give their memory back too.
+    ///
+    /// # Errors
+    /// As for [`collect`](Self::collect).
     pub fn hibernate(&mut self) -> Result<Option<CollectionStats>> {
         let stats = self.collect_and_trim(Sweep::Hibernate)?;
         self.scope().trim();
@@ -74,6 +81,9 @@ impl Process {
     /// Calling it until it says no finishes the cycle that is under way, or else runs a whole one.
     /// Without [bounded pauses](crate::ProcessOptions::bounded_pauses), and in a small heap, the first
     /// call is a full collection.
+    ///
+    /// # Errors
+    /// As for [`collect`](Self::collect).
     pub fn collect_step(&mut self) -> Result<bool> {
         self.collect_and_trim(Sweep::Step)?;
         Ok(self.scope().gc.with(|gc| gc.is_in_cycle()))

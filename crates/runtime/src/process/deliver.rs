@@ -10,6 +10,11 @@ use crate::tables::identifiers::Pid;
 
 impl<'h> Scope<'h> {
     /// [`send`](Heap::send) to a pid.
+    ///
+    /// # Errors
+    /// `ProcessEnded` if the receiver has ended, and `WrongOwner` for a pid of another runtime. A
+    /// [memory error](crate::Error#memory-errors), also for a full mailbox or a message over the
+    /// size limit.
     #[inline]
     pub fn send_to(&self, pid: Pid, message: impl IntoTerm<'h>) -> Result<()> {
         self.send_by_pid(pid, self.term(message)?)
@@ -19,6 +24,10 @@ impl<'h> Scope<'h> {
 impl<'h> Heap<'h> {
     /// Sends to a process that the caller holds. A small message is copied straight into its heap,
     /// unless others are waiting before it or its budget is tight.
+    ///
+    /// # Errors
+    /// `WrongOwner` if `to` is of another runtime. A [memory error](crate::Error#memory-errors),
+    /// also for a full mailbox or a message over the size limit.
     #[inline]
     pub fn deliver(&self, to: &mut Process, message: impl IntoTerm<'h>) -> Result<()> {
         Error::check_owner(to.runtime() == self.runtime())?;

@@ -18,6 +18,16 @@ use crate::term::map::Map;
 /// The table is charged to the runtime and counts against
 /// [`max_table_bytes`](crate::ProcessOptions::max_table_bytes). A process with a
 /// [budget](crate::ProcessOptions::max_heap_bytes) can have one entry for each two words of it.
+///
+/// ```
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+/// let dictionary = scope.dictionary();
+/// assert_eq!(dictionary.put("visits", 1)?, None);
+/// assert_eq!(dictionary.put("visits", 2)?, Some(scope.term(1)?));
+/// assert_eq!(dictionary.get("visits")?, Some(scope.term(2)?));
+/// # Ok(()) })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Dictionary<'h>(&'h Scope<'h>);
 
@@ -31,6 +41,9 @@ impl<'h> Scope<'h> {
 
 impl<'h> Dictionary<'h> {
     /// The value under `key`.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory to compare deep keys with.
     #[inline]
     pub fn get(self, key: impl IntoTerm<'h>) -> Result<Option<Term<'h>>> {
         let key = self.0.term(key)?;
@@ -38,6 +51,10 @@ impl<'h> Dictionary<'h> {
     }
 
     /// Stores `value` under `key`, and returns the value that it replaces.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors), also for the process's
+    /// [limit on tables](crate::ProcessOptions::max_table_bytes).
     #[inline]
     pub fn put(self, key: impl IntoTerm<'h>, value: impl IntoTerm<'h>) -> Result<Option<Term<'h>>> {
         let (key, value) = (self.0.term(key)?, self.0.term(value)?);
@@ -65,6 +82,9 @@ impl<'h> Dictionary<'h> {
     }
 
     /// Removes `key`, and returns its value.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory to compare deep keys with.
     pub fn erase(self, key: impl IntoTerm<'h>) -> Result<Option<Term<'h>>> {
         let key = self.0.term(key)?;
         let old = self.with(|table| {
@@ -96,6 +116,9 @@ impl<'h> Dictionary<'h> {
 
     /// The dictionary as it is now. The first call after a collection builds the map. From then until
     /// the next collection each change updates it too, so further calls cost nothing.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors).
     pub fn to_map(self) -> Result<Map<'h>> {
         let map = self.with(|table| {
             let map = table.as_map.map_or_else(|| self.0.map_from_iter(table.iter()), Ok)?;

@@ -112,6 +112,9 @@ impl<'h> Stack<'h> {
     }
 
     /// Copies of up to `most` frames, newest first. [`walk`](Self::walk) copies nothing.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory for the copies.
     pub fn frames(self, most: usize) -> Result<Vec<Frame<'h>>> {
         fn copy<T: Copy>(slots: &[T]) -> Result<Vec<T>> {
             let mut copy = Vec::new();

@@ -68,6 +68,9 @@ impl Process {
     /// with few bytes in view is a slice that keeps a large binary alive.
     ///
     /// It takes time linear in the live data.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors).
     pub fn holdings(&self) -> Result<Vec<Holding>> {
         self.with_roots(|gc, roots, _| {
             // The mailbox is among the roots, and is needed again for its unread messages.
@@ -82,7 +85,10 @@ impl Process {
         })
     }
 
-    /// Calls `visit` for every cell, dead or alive, and stops at its first error.
+    /// Calls `visit` for every cell, dead or alive.
+    ///
+    /// # Errors
+    /// The first error of `visit`, which ends the walk.
     pub fn for_each_cell<E>(
         &mut self,
         mut visit: impl for<'c> FnMut(HeapCell<'c>) -> Result<(), E>,

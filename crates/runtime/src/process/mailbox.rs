@@ -10,6 +10,17 @@ use crate::term::Term;
 
 /// The messages of a process, with a cursor for selective receive that survives collections. See
 /// [`Scope::mailbox`].
+///
+/// ```
+/// # use runtime::Term;
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+/// scope.send_to(scope.pid(), Term::OK)?;
+/// scope.send_to(scope.pid(), 42)?;
+/// assert_eq!(scope.mailbox().select(|message| message.as_i64())?, Some(42));
+/// assert_eq!(scope.mailbox().receive()?, Some(Term::OK)); // it was skipped, and has stayed
+/// # Ok(()) })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Mailbox<'h>(&'h Scope<'h>);
 
@@ -53,8 +64,11 @@ impl<'h> Scope<'h> {
 }
 
 impl<'h> Mailbox<'h> {
-    /// The message at the cursor. One that does not fit the budget is an error, and stays queued
-    /// until it fits or is [discarded](Self::discard).
+    /// The message at the cursor.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors) if the message does not fit the budget. It
+    /// stays queued until it fits or is [discarded](Self::discard).
     #[inline]
     pub fn peek(self) -> Result<Option<Term<'h>>> {
         self.message(Access::Peek)
@@ -73,6 +87,9 @@ impl<'h> Mailbox<'h> {
     }
 
     /// Takes out the message at the cursor, and rewinds.
+    ///
+    /// # Errors
+    /// As for [`peek`](Self::peek).
     #[inline]
     pub fn receive(self) -> Result<Option<Term<'h>>> {
         Ok(self.message(Access::Receive)?.inspect(|_| self.offer_room()))
@@ -122,6 +139,9 @@ impl<'h> Mailbox<'h> {
     ///
     /// The closure may use the mailbox. Whatever it does, the message that it accepts is the one that
     /// is taken out.
+    ///
+    /// # Errors
+    /// As for [`peek`](Self::peek).
     #[inline]
     pub fn select<R>(self, mut select: impl FnMut(Term<'h>) -> Option<R>) -> Result<Option<R>> {
         while let Some(message) = self.peek()? {
@@ -134,6 +154,9 @@ impl<'h> Mailbox<'h> {
 
     /// One step of [`select`](Self::select): takes out the message at the cursor if `select` accepts
     /// it, and else skips it.
+    ///
+    /// # Errors
+    /// As for [`peek`](Self::peek).
     #[inline]
     pub fn examine<R>(self, select: impl FnOnce(Term<'h>) -> Option<R>) -> Result<Option<R>> {
         Ok(self.peek()?.and_then(|message| self.decide(|| select(message))))
@@ -153,6 +176,9 @@ impl<'h> Mailbox<'h> {
     }
 
     /// The place behind all the messages that have come. They stay outside the heap.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors).
     pub fn mark(self) -> Result<Marker> {
         let place =
             self.0.mailbox.with(msg::Mailbox::mark).map_err(|error| self.0.refused(error))?;
@@ -160,6 +186,9 @@ impl<'h> Mailbox<'h> {
     }
 
     /// Moves the cursor to the first message that came after `marker` was made.
+    ///
+    /// # Errors
+    /// `WrongOwner` if another process made the marker.
     pub fn seek(self, marker: Marker) -> Result<()> {
         Error::check_owner(marker.owner == self.0.pid())?;
         self.0.mailbox.with(|mailbox| mailbox.seek(marker.place));
@@ -168,6 +197,9 @@ impl<'h> Mailbox<'h> {
 
     /// Puts the [priority messages](crate::Envelope::set_priority) that have come before all the
     /// ordinary ones, in their own order. The cursor visits them, and then goes on where it was.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors). The messages stay queued.
     pub fn admit_priority(self) -> Result<()> {
         self.0.mailbox.with(msg::Mailbox::admit_priority).map_err(|error| self.0.refused(error))
     }

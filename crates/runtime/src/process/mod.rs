@@ -43,6 +43,15 @@ const FIXED_BYTES: Bytes = Bytes(size_of::<Scope<'_>>() + 256);
 /// A heap with its stack, registers and mailbox. Dropping it ends the process.
 ///
 /// It is one pointer, can move between threads, and is collected only by its own methods.
+///
+/// ```
+/// let mut process = runtime::Runtime::new(Default::default())?.spawn()?;
+/// let kept = process.enter(|scope| scope.root([1, 2, 3]))?;
+/// process.collect()?;
+/// let length = std::thread::spawn(move || process.enter(|scope| scope.get(&kept).ok()?.list_len()));
+/// assert_eq!(length.join().unwrap(), Some(3));
+/// # Ok::<(), runtime::Error>(())
+/// ```
 pub struct Process(NonNull<Scope<'static>>);
 
 // SAFETY: the scope is owned, holds nothing tied to a thread, and is lent out only under `&mut self`.
@@ -50,12 +59,18 @@ unsafe impl Send for Process {}
 
 impl Runtime {
     /// A new process with [the runtime's settings](Self::process_options).
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors), also once the runtime has no pid left.
     #[inline]
     pub fn spawn(&self) -> Result<Process> {
         Process::new(self, self.0.options.process)
     }
 
     /// A new process with its own settings.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors), also once the runtime has no pid left.
     pub fn spawn_with(&self, options: ProcessOptions) -> Result<Process> {
         Process::new(self, options)
     }

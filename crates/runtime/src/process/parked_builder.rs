@@ -10,6 +10,21 @@ use crate::process::roots::Root;
 use crate::process::scope::Scope;
 
 /// A [`MapBuilder`] outside its scope, which survives collections. See [`MapBuilder::park`].
+///
+/// ```
+/// # let mut process = runtime::Runtime::new(Default::default())?.spawn()?;
+/// let parked = process.enter(|scope| -> runtime::Result<_> {
+///     let mut builder = scope.map(&[])?.builder(scope);
+///     builder.insert(1, 2.5)?;
+///     Ok(builder.park(scope)?)
+/// })?;
+/// process.collect()?;
+/// let text = process.enter(|scope| -> runtime::Result<_> {
+///     Ok(parked.resume(scope)?.finish()?.to_string())
+/// })?;
+/// assert_eq!(text, "#{1 => 2.5}");
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct ParkedMapBuilder {
     root: Root,
@@ -19,7 +34,10 @@ pub struct ParkedMapBuilder {
 }
 
 impl<'h> MapBuilder<'h> {
-    /// Takes the builder out of the scope, to go on after a safepoint. A failure gives it back.
+    /// Takes the builder out of the scope, to go on after a safepoint.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors). The builder comes back.
     pub fn park(self, scope: &Scope<'h>) -> Result<ParkedMapBuilder, Rejected<MapBuilder<'h>>> {
         let (heap, (word, token)) = (self.heap, self.state.into_parts());
         // SAFETY: the parts are the builder's, and the root stays private.
@@ -42,7 +60,10 @@ impl<'h> MapBuilder<'h> {
 }
 
 impl ParkedMapBuilder {
-    /// Goes on in a scope of the process that parked it. Another process gives it back.
+    /// Goes on in a scope of the process that parked it.
+    ///
+    /// # Errors
+    /// `WrongOwner` in a scope of another process. The parked builder comes back.
     pub fn resume<'h>(self, scope: &Scope<'h>) -> Result<MapBuilder<'h>, Rejected<Self>> {
         let word = match scope.word_of(&self.root) {
             Ok(word) => word,

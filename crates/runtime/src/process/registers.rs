@@ -11,6 +11,15 @@ use crate::term::Term;
 
 /// The registers of a process. The live ones, from the first, survive a collection. See
 /// [`Scope::registers`].
+///
+/// ```
+/// # let mut process = runtime::Runtime::new(Default::default())?.spawn()?;
+/// process.enter(|scope| scope.registers().set(1, scope.term([2.5])?))?;
+/// process.collect()?;
+/// let live = process.enter(|scope| scope.registers().load::<2>().map(|[a, b]| format!("{a} {b}")))?;
+/// assert_eq!(live, "[] [2.5]");
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Registers<'h>(&'h Scope<'h>);
 
@@ -42,7 +51,10 @@ impl<'h> Registers<'h> {
         });
     }
 
-    /// The first `N` registers, which must be live.
+    /// The first `N` registers.
+    ///
+    /// # Errors
+    /// `OutOfRange` if fewer are live.
     #[inline(always)]
     pub fn load<const N: usize>(self) -> Result<[Term<'h>; N]> {
         if N > self.live() {
@@ -52,6 +64,9 @@ impl<'h> Registers<'h> {
     }
 
     /// A live register.
+    ///
+    /// # Errors
+    /// `OutOfRange` if the register is not live.
     #[inline(always)]
     pub fn get(self, index: usize) -> Result<Term<'h>> {
         Error::check_index(index, self.live())?;
@@ -59,6 +74,9 @@ impl<'h> Registers<'h> {
     }
 
     /// Stores a term in a register, which becomes live, as do those below it.
+    ///
+    /// # Errors
+    /// `OutOfRange` unless `index` is below [`COUNT`](Self::COUNT).
     #[inline(always)]
     pub fn set(self, index: usize, term: Term<'h>) -> Result<()> {
         if index >= self.live() {
@@ -75,6 +93,9 @@ impl<'h> Registers<'h> {
     }
 
     /// Sets how many registers are live. Those that become live hold `[]`.
+    ///
+    /// # Errors
+    /// `OutOfRange` if `live` is over [`COUNT`](Self::COUNT).
     #[inline]
     pub fn set_live(self, live: usize) -> Result<()> {
         Error::check_index(live.saturating_sub(1), REGISTERS)?;

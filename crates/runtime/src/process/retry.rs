@@ -48,6 +48,10 @@ impl Process {
     /// }
     /// # Ok::<(), runtime::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// The error of the last run of `section`, or that of the [collection](Self::collect) between
+    /// the two.
     pub fn enter_with_retry<R>(
         &mut self,
         mut section: impl for<'h> FnMut(&Scope<'h>) -> Result<R>,

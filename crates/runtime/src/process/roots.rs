@@ -23,6 +23,16 @@ use crate::term::Term;
 ///
 /// Clones name the same slot. It can be dropped on any thread at any time, and using it with
 /// another process is [`Error::WrongOwner`].
+///
+/// ```
+/// let runtime = runtime::Runtime::new(Default::default())?;
+/// let (mut owner, mut other) = (runtime.spawn()?, runtime.spawn()?);
+/// let root = owner.enter(|scope| scope.root((1, 2.5)))?;
+/// owner.collect()?;
+/// assert_eq!(owner.enter(|scope| scope.get(&root)?.to()), Ok((1, 2.5)));
+/// assert_eq!(other.enter(|scope| scope.get(&root).err()), Some(runtime::Error::WrongOwner));
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Root(Holder);
 
@@ -35,11 +45,18 @@ impl Root {
 
 impl<'h> Scope<'h> {
     /// Keeps a term alive until the root and its clones are dropped.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors), also for the process's
+    /// [limit on tables](crate::ProcessOptions::max_table_bytes).
     pub fn root(&self, term: impl IntoTerm<'h>) -> Result<Root> {
         self.add_root(self.term(term)?.to_word(), false)
     }
 
     /// The term of one of this process's roots.
+    ///
+    /// # Errors
+    /// `WrongOwner` for a root of another process.
     #[inline]
     pub fn get(&self, root: &Root) -> Result<Term<'h>> {
         // SAFETY: a root that users hold is a term, which every collection has rewritten.
@@ -47,6 +64,9 @@ impl<'h> Scope<'h> {
     }
 
     /// Makes one of this process's roots, and its clones, hold another term.
+    ///
+    /// # Errors
+    /// `WrongOwner` for a root of another process.
     #[inline]
     pub fn set(&self, root: &Root, term: impl IntoTerm<'h>) -> Result<()> {
         self.word_of(root)?;

@@ -56,6 +56,10 @@ fn pick<T>(slots: &mut [T], index: usize) -> Result<&mut T> {
 
 impl<'h> Stack<'h> {
     /// Pushes a frame with these slots.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors), also for the stack's limit. `WrongFrame`
+    /// during a [walk](Self::walk), or while generated code has sealed the stack.
     #[inline(always)]
     pub fn push<const TERMS: usize, const RAW: usize>(
         self,
@@ -65,7 +69,10 @@ impl<'h> Stack<'h> {
         self.open(shape::<TERMS, RAW>(), false, |slot| terms[slot], |slot| raw[slot])
     }
 
-    /// The slots of the newest frame, which must have exactly this shape.
+    /// The slots of the newest frame.
+    ///
+    /// # Errors
+    /// `WrongFrame` if there is no frame, or the newest has another shape.
     #[inline(always)]
     pub fn top<const TERMS: usize, const RAW: usize>(
         self,
@@ -77,7 +84,10 @@ impl<'h> Stack<'h> {
         Ok(self.with_newest(|terms, raw| (from_fn(|slot| terms[slot]), from_fn(|slot| raw[slot]))))
     }
 
-    /// Pops the newest frame, which must have exactly this shape, and returns its slots.
+    /// Pops the newest frame, and returns its slots.
+    ///
+    /// # Errors
+    /// `WrongFrame` if there is no frame, or the newest has another shape.
     #[inline(always)]
     pub fn pop<const TERMS: usize, const RAW: usize>(
         self,
@@ -87,18 +97,29 @@ impl<'h> Stack<'h> {
     }
 
     /// Pushes a frame whose term slots are `[]` and whose raw slots are 0.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors), also for the stack's limit. `WrongFrame`
+    /// during a [walk](Self::walk), or while generated code has sealed the stack.
     #[inline]
     pub fn push_frame(self, terms: u16, raw: u16) -> Result<()> {
         self.open(FrameDescriptor { terms, raw }, false, |_| Term::NIL, |_| 0)
     }
 
-    /// Replaces the newest frame with a blank one, for a tail call. After an error the old one stays.
+    /// Replaces the newest frame with a blank one, for a tail call.
+    ///
+    /// # Errors
+    /// `WrongFrame` if there is no frame, or an error of [`push_frame`](Self::push_frame). The old
+    /// frame then stays.
     #[inline]
     pub fn replace_frame(self, terms: u16, raw: u16) -> Result<()> {
         self.open(FrameDescriptor { terms, raw }, true, |_| Term::NIL, |_| 0)
     }
 
     /// Pops the newest frame, of any shape.
+    ///
+    /// # Errors
+    /// `WrongFrame` if there is no frame.
     #[inline(always)]
     pub fn pop_frame(self) -> Result<()> {
         let words = self.newest()?.words();
@@ -114,24 +135,36 @@ impl<'h> Stack<'h> {
     }
 
     /// The term in a slot.
+    ///
+    /// # Errors
+    /// `OutOfRange` if there is no frame, or the newest has no such slot.
     #[inline(always)]
     pub fn get(self, slot: usize) -> Result<Term<'h>> {
         self.with_newest(|terms, _| pick(terms, slot).copied())
     }
 
     /// Stores a term in a slot.
+    ///
+    /// # Errors
+    /// `OutOfRange` if there is no frame, or the newest has no such slot.
     #[inline(always)]
     pub fn set(self, slot: usize, term: Term<'h>) -> Result<()> {
         self.with_newest(|terms, _| pick(terms, slot).map(|slot| *slot = term))
     }
 
     /// The word in a raw slot. Raw slots are numbered from 0 too.
+    ///
+    /// # Errors
+    /// `OutOfRange` if there is no frame, or the newest has no such slot.
     #[inline(always)]
     pub fn get_raw(self, slot: usize) -> Result<usize> {
         self.with_newest(|_, raw| pick(raw, slot).copied())
     }
 
     /// Stores a word in a raw slot.
+    ///
+    /// # Errors
+    /// `OutOfRange` if there is no frame, or the newest has no such slot.
     #[inline(always)]
     pub fn set_raw(self, slot: usize, value: usize) -> Result<()> {
         self.with_newest(|_, raw| pick(raw, slot).map(|slot| *slot = value))

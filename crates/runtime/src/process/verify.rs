@@ -12,6 +12,10 @@ use crate::term::Term;
 
 impl Process {
     /// Checks every cell, root, map and charge. Only `unsafe` code can make it find a fault.
+    ///
+    /// # Errors
+    /// `CorruptHeap` for the first fault, or a [memory error](crate::Error#memory-errors) if there
+    /// is no memory to check with.
     pub fn verify(&mut self) -> Result<()> {
         self.with_roots(|gc, roots, _| gc.verify(roots, roots.core()))?;
         self.verify_maps()

@@ -14,6 +14,9 @@ use crate::process::stack::StackMark;
 ///
 /// If memory is lacking for the frame, it collects fully and tries once more.
 ///
+/// # Errors
+/// An error of [`loop_head`], or of [pushing the frame](crate::Stack::push_frame).
+///
 /// # Safety
 /// As for [`loop_head`].
 #[inline]
@@ -40,6 +43,9 @@ fn push_after_safepoint(process: &mut Process, frame: FrameDescriptor) -> Result
 
 /// [`enter_function`] in the place of the newest frame, whose terms are dead before the safepoint.
 ///
+/// # Errors
+/// An error of [`leave_function`], or else of [`enter_function`], by when the old frame is gone.
+///
 /// # Safety
 /// As for [`loop_head`].
 #[inline]
@@ -49,6 +55,10 @@ pub unsafe fn tail_call(context: Context, live: usize, frame: FrameDescriptor) -
 }
 
 /// Pops the newest frame, and leaves the first `live` registers live. Nothing moves.
+///
+/// # Errors
+/// `WrongFrame` if there is no frame, `OutOfRange` if there are not `live` registers, and
+/// `CorruptHeap` if one of them is not [admitted](crate::raw).
 ///
 /// # Safety
 /// As for [`enter`], and those registers hold terms of the process.
@@ -65,6 +75,10 @@ pub unsafe fn leave_function(context: Context, live: usize) -> Result<()> {
 }
 
 /// A safepoint that the first `live` registers survive.
+///
+/// # Errors
+/// `OutOfRange` if there are not `live` registers. `CorruptHeap` if one of them is not
+/// [admitted](crate::raw), or stress mode finds a fault.
 ///
 /// # Safety
 /// As for [`safepoint`], and those registers hold terms of the process.

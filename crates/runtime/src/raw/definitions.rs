@@ -24,6 +24,10 @@ pub fn record_word(definition: RecordDefinition) -> Word {
 
 /// [`Heap::fun`] for a definition's word.
 ///
+/// # Errors
+/// `CorruptHeap` if the word is 0 or is not [admitted](crate::raw), `WrongLength` for another
+/// number of values than the definition has, or a [memory error](crate::Error#memory-errors).
+///
 /// # Safety
 /// [`fun_word`] gave the word, for a definition of this heap's runtime.
 #[inline]
@@ -37,6 +41,10 @@ pub unsafe fn fun<'h>(
 }
 
 /// [`Heap::record`] for a definition's word.
+///
+/// # Errors
+/// `CorruptHeap` if the word is 0 or is not [admitted](crate::raw), `WrongLength` for another
+/// number of values than the definition has, or a [memory error](crate::Error#memory-errors).
 ///
 /// # Safety
 /// [`record_word`] gave the word, for a definition of this heap's runtime.

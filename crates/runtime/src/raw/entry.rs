@@ -31,6 +31,9 @@ pub unsafe fn enter<R>(context: Context, section: impl for<'h> FnOnce(&Scope<'h>
 /// [`Process::safepoint`], which returns what stress mode finds instead of panicking. The stack
 /// stays where it is.
 ///
+/// # Errors
+/// `CorruptHeap` if stress mode finds a fault. A lack of memory to collect with is no error.
+///
 /// # Safety
 /// As for [`enter`]. No scope of the process is open, and no reservation.
 #[inline]

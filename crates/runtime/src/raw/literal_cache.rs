@@ -50,6 +50,10 @@ impl LiteralCache {
 
     /// [Loads](Runtime::load_literals) the module's literals into `runtime`, and claims the cache if
     /// it is free. Doing so again changes nothing; a bad string registers and claims nothing.
+    ///
+    /// # Errors
+    /// An error of loading, or `WrongType` if the module is registered in `runtime` with other
+    /// literals.
     pub fn register<'r>(&self, runtime: &'r Runtime, literals: &[u8]) -> Result<&'r [Word]> {
         let (number, loaded) = (self.number()?, runtime.load_literals(literals)?);
         let (address, len) = (loaded.as_words().as_ptr().expose_provenance(), loaded.len());
@@ -69,7 +73,10 @@ impl LiteralCache {
         self.constants(runtime)
     }
 
-    /// The module's constants in `runtime`, or [`Error::WrongOwner`] if it has not registered the module.
+    /// The module's constants in `runtime`.
+    ///
+    /// # Errors
+    /// `WrongOwner` if `runtime` has not registered the module.
     pub fn constants<'r>(&self, runtime: &'r Runtime) -> Result<&'r [Word]> {
         let found = locked(runtime.0.modules.0.read()).get(&self.number.load(Relaxed)).copied();
         let (address, len) = found.ok_or(Error::WrongOwner)?;

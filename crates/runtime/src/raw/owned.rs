@@ -19,6 +19,9 @@ fn is_own(heap: &Heap<'_>, map: Map<'_>) -> bool {
 /// [`Map::insert`] that consumes `map`, unless it fails. A run of owned updates between two
 /// collections copies each node at most once.
 ///
+/// # Errors
+/// A [memory error](crate::Error#memory-errors).
+///
 /// # Safety
 /// `map` is dead: after a success nothing reads it again, nor any term, root or iterator that
 /// reaches it.
@@ -46,6 +49,9 @@ pub unsafe fn insert_owned<'h>(
 }
 
 /// [`Map::update`] that consumes `map`, unless it fails.
+///
+/// # Errors
+/// `NoSuchKey` if the key is absent, or a [memory error](crate::Error#memory-errors).
 ///
 /// # Safety
 /// As for [`insert_owned`].
@@ -76,6 +82,9 @@ pub unsafe fn update_owned<'h>(
 /// [`Map::remove`] that consumes `map`, unless it fails or the key is absent. The result may be the
 /// same word either way.
 ///
+/// # Errors
+/// A [memory error](crate::Error#memory-errors).
+///
 /// # Safety
 /// As for [`insert_owned`].
 #[inline]
@@ -97,6 +106,9 @@ pub unsafe fn remove_owned<'h>(heap: &Heap<'h>, map: Map<'h>, key: Term<'h>) -> 
 
 /// [`update_owned`] for keys that may come in order, as in a fold. One that follows the key of the last
 /// update with this finger needs no search.
+///
+/// # Errors
+/// `NoSuchKey` if the key is absent, or a [memory error](crate::Error#memory-errors).
 ///
 /// # Safety
 /// As for [`insert_owned`]. The finger is new since the last safepoint, and since the last owned

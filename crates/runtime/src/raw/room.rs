@@ -13,6 +13,9 @@ use crate::term::Brand;
 
 /// Takes `words` uninitialised words, as generated code does when they do not fit below `heap_limit`.
 ///
+/// # Errors
+/// A [memory error](crate::Error#memory-errors).
+///
 /// # Safety
 /// `words` is not 0. Before anything but another allocation uses the heap, the caller fills them as
 /// [the rules](crate::raw) say.
@@ -74,12 +77,18 @@ impl<'h> ScopedReservation<'h> {
 
 /// Takes `words` words in one area that read as zeros, which are filler. Write cells there as for
 /// [`allocate`], before the scope ends.
+///
+/// # Errors
+/// A [memory error](crate::Error#memory-errors).
 pub fn reserve_scoped<'h>(heap: &Heap<'h>, words: usize) -> Result<ScopedReservation<'h>> {
     Ok(ScopedReservation(reserve(heap, words)?, PhantomData))
 }
 
 /// [`reserve_scoped`] for a reservation that must span several scopes, as generated code's does. Write
 /// its cells before the next safepoint.
+///
+/// # Errors
+/// A [memory error](crate::Error#memory-errors).
 pub fn reserve(heap: &Heap<'_>, words: usize) -> Result<Reservation> {
     Ok(heap.gc.with(|gc| gc.reserve(words))?)
 }
@@ -94,6 +103,10 @@ pub unsafe fn rollback(heap: &Heap<'_>, reservation: Reservation) {
 }
 
 /// Makes room for `words` between `stack_limit` and `stack_top`. The stack may move.
+///
+/// # Errors
+/// A [memory error](crate::Error#memory-errors), also for the stack's limit. `WrongFrame` if the
+/// stack must grow while it is walked or sealed.
 pub fn reserve_stack(scope: &Scope<'_>, words: usize) -> Result<()> {
     if words > scope.stack_room() { scope.grow_stack(words).map(drop) } else { Ok(()) }
 }

@@ -10,6 +10,9 @@ pub(super) const ADMITS: bool = cfg!(any(debug_assertions, feature = "checked-ad
 
 /// The term that a word is. [`Heap::admit`] is the safe and slow way.
 ///
+/// # Errors
+/// `CorruptHeap` if a word is not [admitted](crate::raw), in the builds that check.
+///
 /// # Safety
 /// The word is a term of `heap`, and reaches no map that an owned update has consumed.
 #[inline(always)]
@@ -22,6 +25,9 @@ pub unsafe fn term<'h>(heap: &Heap<'h>, word: Word) -> Result<Term<'h>> {
 }
 
 /// [`term`] for each of `words`, in place.
+///
+/// # Errors
+/// `CorruptHeap` if a word is not [admitted](crate::raw), in the builds that check.
 ///
 /// # Safety
 /// As for [`term`]. The words do not lie in the `FrameState`, which allocating borrows.
@@ -36,6 +42,9 @@ pub unsafe fn terms<'w, 'h>(heap: &Heap<'h>, words: &'w [Word]) -> Result<&'w [T
 
 /// Checks quickly that a word looks like a term of `heap`. It cannot see a pointer into the middle of
 /// a cell, or a stale one whose memory is in use again.
+///
+/// # Errors
+/// `CorruptHeap` if it does not look like one.
 pub fn check(heap: &Heap<'_>, word: Word) -> Result<()> {
     let core = heap.core();
     heap.gc.with(|gc| gc.admit(word, core)).map_err(Error::CorruptHeap)
@@ -43,6 +52,10 @@ pub fn check(heap: &Heap<'_>, word: Word) -> Result<()> {
 
 /// Proves that a word is a term of `heap`, as [`Heap::admit`] does and as slowly. It gives no term, so
 /// an owned update can still consume a map that has been checked.
+///
+/// # Errors
+/// `CorruptHeap` if the word is no term of the heap or reaches a consumed map, or a
+/// [memory error](crate::Error#memory-errors).
 pub fn check_exactly(heap: &Heap<'_>, word: Word) -> Result<()> {
     heap.check_exactly(word)
 }

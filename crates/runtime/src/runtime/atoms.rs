@@ -17,6 +17,10 @@ pub struct Atom {
 
 impl Runtime {
     /// The atom with this name, of up to 255 characters. Atoms live as long as their runtime.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors), also for a name of over 255 characters or a
+    /// full table of atoms.
     pub fn atom(&self, name: &str) -> Result<Atom> {
         self.existing_atom(name).map_or_else(|| self.add_atom(name), Ok)
     }
@@ -37,6 +41,9 @@ impl Runtime {
     }
 
     /// The name of one of this runtime's atoms.
+    ///
+    /// # Errors
+    /// `WrongOwner` for an atom of another runtime.
     pub fn atom_name(&self, atom: Atom) -> Result<&str> {
         self.0.atoms.name(self.atom_word(atom)?).ok_or(Error::WrongOwner)
     }

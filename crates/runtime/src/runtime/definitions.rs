@@ -13,6 +13,10 @@ use crate::tables::definition_entry::{
 impl Runtime {
     /// Defines a closure's code. `host` is yours, to find the code by. Every closure of it has
     /// exactly `captured` values, a decoded one too.
+    ///
+    /// # Errors
+    /// `WrongOwner` for an atom of another runtime. A [memory error](crate::Error#memory-errors),
+    /// also for the limit on definitions.
     pub fn define_fun(
         &self,
         module: Atom,
@@ -25,6 +29,10 @@ impl Runtime {
     }
 
     /// Defines a closure's code with the identity that it has in encoded terms.
+    ///
+    /// # Errors
+    /// `WrongOwner` for an atom of another runtime. A [memory error](crate::Error#memory-errors),
+    /// also for the limit on definitions.
     pub fn define_fun_with_origin(
         &self,
         module: Atom,
@@ -37,6 +45,10 @@ impl Runtime {
     }
 
     /// Defines `fun module:name/arity`, which captures nothing. `host` plays no part in comparing.
+    ///
+    /// # Errors
+    /// `WrongOwner` for an atom of another runtime. A [memory error](crate::Error#memory-errors),
+    /// also for the limit on definitions.
     pub fn define_export(
         &self,
         module: Atom,
@@ -50,6 +62,10 @@ impl Runtime {
     /// The latest definition of a closure with this identity, or else a new one with the name
     /// `undefined` and a host of 0. Defining the closure later completes that one, so the funs
     /// made from it find their code. Defining it again changes no existing fun.
+    ///
+    /// # Errors
+    /// `WrongOwner` for an atom of another runtime. A [memory error](crate::Error#memory-errors),
+    /// also for the limit on definitions.
     pub fn declare_fun(&self, module: Atom, arity: u8, origin: FunOrigin) -> Result<FunDefinition> {
         let (name, code) = (self.atom("undefined")?, Code::Closure(origin));
         self.define(module, name, arity, origin.captured, None, Some(code))
@@ -58,6 +74,10 @@ impl Runtime {
     /// The latest definition of `fun module:name/arity`, or else a new one with a host of 0.
     /// Defining the export later completes that one, so the funs made from it find their code.
     /// Defining it again changes no existing fun.
+    ///
+    /// # Errors
+    /// `WrongOwner` for an atom of another runtime. A [memory error](crate::Error#memory-errors),
+    /// also for the limit on definitions.
     pub fn declare_export(&self, module: Atom, name: Atom, arity: u8) -> Result<FunDefinition> {
         let code = Code::Export(self.atom_word(name)?);
         // A known export needs only the read lock.
@@ -97,7 +117,11 @@ impl Runtime {
         self.0.definitions.define(&self.0.overhead, names, arity, captured, host, code)
     }
 
-    /// Defines a native record. No field may be named twice.
+    /// Defines a native record.
+    ///
+    /// # Errors
+    /// `DuplicateField` if a field is named twice, and `WrongOwner` for an atom of another runtime.
+    /// A [memory error](crate::Error#memory-errors), also for too many fields or definitions.
     pub fn define_record(
         &self,
         module: Atom,
@@ -111,6 +135,10 @@ impl Runtime {
     }
 
     /// The definition of this record, if the runtime has it already.
+    ///
+    /// # Errors
+    /// `WrongOwner` for an atom of another runtime. A [memory error](crate::Error#memory-errors),
+    /// also for over 2^24 - 1 fields.
     pub fn existing_record(
         &self,
         module: Atom,

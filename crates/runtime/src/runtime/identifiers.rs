@@ -6,6 +6,9 @@ use crate::tables::identifiers::{Pid, Port};
 
 impl Runtime {
     /// A new port.
+    ///
+    /// # Errors
+    /// `LimitExceeded` once no port number is left.
     pub fn new_port(&self) -> Result<Port> {
         self.0.ports.issue().map(Port)
     }

@@ -30,6 +30,16 @@ use crate::term::hasher::TermHasher;
 ///
 /// Processes, addresses and buffers keep their runtime alive, so any order of dropping is fine. A
 /// program can have several runtimes; nothing passes between them but encoded bytes.
+///
+/// ```
+/// use runtime::{Error, Runtime};
+///
+/// let (ours, theirs) = (Runtime::new(Default::default())?, Runtime::new(Default::default())?);
+/// let atom = ours.atom("hello")?;
+/// assert_eq!(ours.clone().atom_name(atom), Ok("hello"));
+/// assert_eq!(theirs.atom_name(atom), Err(Error::WrongOwner));
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Runtime(pub(crate) Spread<Core>);
 
@@ -57,6 +67,9 @@ pub(crate) struct Core {
 
 impl Runtime {
     /// A runtime with no processes.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors), also for a node name of over 255 characters.
     pub fn new(options: RuntimeOptions) -> Result<Runtime> {
         static NEXT_ID: AtomicUsize = AtomicUsize::new(1);
         let id = NEXT_ID.fetch_update(Relaxed, Relaxed, |id| id.checked_add(1));

@@ -37,7 +37,10 @@ impl TermHasher {
         TermHasher(Mixer { state: random.hash_one(0), secret: random.hash_one(1) })
     }
 
-    /// The hash of `term`. It fails only if there is no memory to walk a deep term with.
+    /// The hash of `term`.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory to walk a deep term with.
     #[inline]
     pub fn hash(&self, term: Term<'_>) -> Result<u64> {
         if word::is_immediate(term.0) {
@@ -178,7 +181,10 @@ impl<H: Hasher> Sink for Batch<'_, H> {
 }
 
 impl Term<'_> {
-    /// What `Hash` does, with an error if there is no memory for the work stack.
+    /// What `Hash` does, with an error in the place of its panic.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory to walk a deep term with.
     #[inline]
     pub fn try_hash(self, state: &mut impl Hasher) -> Result<()> {
         if word::is_immediate(self.0) && !word::is_atom(self.0) {

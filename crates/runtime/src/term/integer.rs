@@ -100,6 +100,9 @@ impl<'h> Integer<'h> {
 
     /// The value as text in a radix from 2 to 36: a minus sign if it is negative, then digits in
     /// upper case. It takes less than quadratic time.
+    ///
+    /// # Errors
+    /// `WrongType` for another radix, and `OutOfMemory` if the host has no memory for the digits.
     pub fn digits(self, radix: u32) -> Result<Vec<u8>> {
         check_radix(radix)?;
         let mut digits = limbs::to_digits(&self.magnitude(), radix)?;

@@ -11,6 +11,16 @@ use crate::term::Term;
 ///
 /// An update returns a new map that shares most of the old one, which stays as it is. For many
 /// updates in a row, use a [`MapBuilder`](crate::MapBuilder).
+///
+/// ```
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+/// let old = scope.map_from_iter([(2, 20), (1, 10)])?;
+/// let new = old.insert(scope, 3, 30)?.remove(scope, 1)?;
+/// assert_eq!(old.to_string(), "#{1 => 10,2 => 20}");
+/// assert_eq!(new.to_string(), "#{2 => 20,3 => 30}");
+/// # Ok(()) })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Map<'h>(pub(crate) Term<'h>);
 

@@ -97,6 +97,9 @@ impl<'h> MatchCell<'h> {
     }
 
     /// Moves to any position up to the end, as a match does that tries its next clause.
+    ///
+    /// # Errors
+    /// `OutOfRange` for a position past the end.
     #[inline]
     pub fn set_position(self, position: usize) -> Result<()> {
         Error::check_index(position, self.bits.bit_len() + 1)?;

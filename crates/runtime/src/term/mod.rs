@@ -37,6 +37,15 @@ pub(crate) type Brand<'h> = PhantomData<*mut &'h ()>;
 /// [`try_eq`](Self::try_eq), [`try_cmp`](Self::try_cmp) and [`try_hash`](Self::try_hash) return that
 /// as an error.
 ///
+/// ```
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+/// let (one, float) = (scope.term(1)?, scope.term(1.0)?);
+/// assert!(one != float && one.arithmetic_cmp(float)?.is_eq());
+/// assert_eq!(scope.term((one, "a"))?.to::<(u8, &str)>()?, (1, "a"));
+/// # Ok(()) })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
+///
 /// # Why a term cannot dangle
 ///
 /// Each scope is a closure that must accept every lifetime `'h`, and a term is invariant in it. So
@@ -50,7 +59,10 @@ pub struct Term<'h>(Word, Brand<'h>);
 /// A Rust value that can be read from a term, by the table of [`IntoTerm`](crate::IntoTerm).
 /// See [`Term::to`].
 pub trait FromTerm<'h>: Sized {
-    /// Reads the value. A term that does not fit is [`Error::WrongType`](crate::Error::WrongType).
+    /// Reads the value.
+    ///
+    /// # Errors
+    /// [`Error::WrongType`](crate::Error::WrongType) if the term does not fit.
     fn from_term(term: Term<'h>) -> Result<Self>;
 }
 
@@ -119,6 +131,9 @@ impl<'h> Term<'h> {
     }
 
     /// Converts to a Rust value.
+    ///
+    /// # Errors
+    /// `WrongType` if the term is not of `T`'s type, or not within its range.
     #[inline]
     pub fn to<T: FromTerm<'h>>(self) -> Result<T> {
         T::from_term(self)

@@ -13,6 +13,9 @@ const NO_MEMORY: &str = "no memory to compare terms with";
 
 impl Term<'_> {
     /// Erlang's `=:=`, which `==` uses. It is quicker than finding the order.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory to walk deep terms with.
     #[inline]
     pub fn try_eq(self, other: Term<'_>) -> Result<bool> {
         // Each value has one form, so an immediate equals only its own word. The tags of a list and
@@ -25,12 +28,18 @@ impl Term<'_> {
 
     /// The order of map keys, which `Ord` uses: numbers, atoms, references, funs, ports, pids,
     /// tuples, records, maps, `[]`, lists, bitstrings. Every integer precedes every float.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory to walk deep terms with.
     #[inline]
     pub fn try_cmp(self, other: Term<'_>) -> Result<Ordering> {
         self.order(other, Numbers::Exact)
     }
 
     /// The order of Erlang's `<` and `==`, in which numbers compare by value, except in map keys.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if the host has no memory to walk deep terms with.
     #[inline]
     pub fn arithmetic_cmp(self, other: Term<'_>) -> Result<Ordering> {
         self.order(other, Numbers::Arithmetic)

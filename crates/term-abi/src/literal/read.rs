@@ -15,6 +15,9 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     /// Checks `bytes`, in time linear in their length.
+    ///
+    /// # Errors
+    /// The first fault in the string, with its offset and [`Cause`].
     pub fn new(bytes: &'a [u8]) -> Result<Reader<'a>, Error> {
         let offset = |input: Input<'_>| bytes.len() - input.0.len();
         let mut input =

@@ -22,7 +22,11 @@ impl Writer {
         Writer { bytes: Vec::new(), depth: 0 }
     }
 
-    /// Adds an operation. After an error the writer is as it was.
+    /// Adds an operation.
+    ///
+    /// # Errors
+    /// `MissingOperands` if the stack holds too few terms, the cause that names a value which the
+    /// format cannot hold, or `OutOfMemory`. The writer is then as it was.
     pub fn push(&mut self, op: Op<'_>) -> Result<(), Error> {
         let op = op.shortest();
         let depth = op.check(self.depth).map_err(|cause| self.error(cause))?;
@@ -55,8 +59,10 @@ impl Writer {
         Ok(())
     }
 
-    /// The string, whose constants are the terms now on the stack. This allocates, and so can
-    /// fail, only if nothing was pushed.
+    /// The string, whose constants are the terms now on the stack.
+    ///
+    /// # Errors
+    /// `OutOfMemory`, only if nothing was pushed: otherwise this allocates nothing.
     pub fn finish(mut self) -> Result<Vec<u8>, Error> {
         if self.bytes.is_empty() {
             self.append(&[])?;

@@ -35,12 +35,19 @@ pub const VERSION: u8 = 131;
 /// The size limit of a new [`Decoder`] or [`Encoder`]: 1 GB.
 pub const DEFAULT_MAX_BYTES: usize = 1 << 30;
 
-/// The term that `bytes` encode. They must hold exactly one.
+/// The term that `bytes` encode.
+///
+/// # Errors
+/// As for [`Decoder::decode`]: the bytes must hold exactly one term, and the runtime have room for
+/// it.
 pub fn decode<'h>(heap: &Heap<'h>, bytes: &[u8]) -> Result<Term<'h>, DecodeError> {
     Decoder::new().decode(heap, bytes)
 }
 
 /// The bytes of `term`, not compressed.
+///
+/// # Errors
+/// As for [`Encoder::encode`], with the size limit [`DEFAULT_MAX_BYTES`].
 pub fn encode<'h>(heap: &Heap<'h>, term: Term<'h>) -> Result<Vec<u8>, EncodeError> {
     Encoder::new().encode(heap, term)
 }

@@ -48,6 +48,10 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     /// A reader of a file's bytes. They are UTF-8, unless a comment on one of the first two lines says
     /// `coding: latin-1`. A byte-order mark is skipped, and CRLF reads as LF.
+    ///
+    /// # Errors
+    /// If the bytes are not UTF-8 and declare no Latin-1, or there is no memory to convert Latin-1
+    /// with.
     pub fn new(bytes: &'a [u8]) -> Result<Reader<'a>, ParseError> {
         let text = encoding::decode(bytes)?;
         Ok(Reader { text, position: 0, max_binary_bytes: MAX_BINARY_BYTES })
@@ -60,8 +64,12 @@ impl<'a> Reader<'a> {
         Reader { max_binary_bytes, ..self }
     }
 
-    /// The next term, or `None` at the end. After an error the reader stays before that term, so one
-    /// that lacked memory can be read again after a collection.
+    /// The next term, or `None` at the end.
+    ///
+    /// # Errors
+    /// If the text is no term with a full stop, no heap can hold it, or the runtime
+    /// [runs out](ParseError::exhaustion). The reader stays before that term, so one that lacked
+    /// memory can be read again after a collection.
     pub fn read<'h>(&mut self, heap: &Heap<'h>) -> Result<Option<Term<'h>>, ParseError> {
         let mut parser = Parser::new(heap, &self.text, self.position, self.max_binary_bytes);
         let term = parser.form().map_err(|fault| fault.locate(&self.text))?;
@@ -76,6 +84,10 @@ impl<'a> Reader<'a> {
 }
 
 /// Reads exactly one term, with or without a full stop.
+///
+/// # Errors
+/// If the text is not one term, no heap can hold it, or the runtime
+/// [runs out](ParseError::exhaustion).
 pub fn parse<'h>(heap: &Heap<'h>, text: &str) -> Result<Term<'h>, ParseError> {
     let mut parser = Parser::new(heap, text, 0, MAX_BINARY_BYTES);
     let mut whole = || -> Result<Term<'h>, Fault> {

@@ -26,6 +26,10 @@ pub enum WriteError {
 ///
 /// Formatting the result fails if there is no memory to walk the term with. `to_string`, and `write!`
 /// to an `io::Write`, turn that into a panic; `write!` to a `fmt::Write` returns it.
+///
+/// # Errors
+/// `NoSyntax` if the term holds something with no such form, and `OutOfMemory` if there is no
+/// memory to check that with.
 pub fn display<'h>(term: Term<'h>) -> Result<impl fmt::Display + use<'h>, WriteError> {
     let (mut pending, mut next) = (Vec::new(), Some(term));
     let (mut steps, mut seen) = (0, HashSet::new());

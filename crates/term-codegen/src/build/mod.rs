@@ -63,6 +63,9 @@ pub struct Builder<'e> {
 
 impl Engine {
     /// A builder for a declared function, at the start of its entry block.
+    ///
+    /// # Errors
+    /// `UnknownFunction` if the engine has no such function.
     pub fn builder(&self, function: FunctionId) -> Result<Builder<'_>> {
         let body = Body::new(function, self.entry(function)?.arity);
         Ok(Builder {
@@ -79,6 +82,10 @@ impl Engine {
 
 impl Builder<'_> {
     /// Verifies the function. Blocks that cannot be reached are dropped, and need not be ended.
+    ///
+    /// # Errors
+    /// The first error that a method of the builder met, or `Malformed` with the place that does
+    /// not verify.
     pub fn finish(mut self) -> Result<Function> {
         if let Some(error) = self.error {
             return Err(error);

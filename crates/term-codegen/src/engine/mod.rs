@@ -29,6 +29,17 @@ use crate::{builtins, eval, passes};
 /// A function is declared first, so that others can call it, and defined at any time before or
 /// [during](Self::on_undefined) its first call. The passes run at that call. Its code lives until the
 /// last clone and [`Task`](crate::Task) is dropped.
+///
+/// ```
+/// use term_codegen::{Engine, Error};
+///
+/// let engine = Engine::new(&runtime::Runtime::new(Default::default())?, Default::default())?;
+/// let first = engine.declare("first", 2)?;
+/// assert!(!engine.is_defined(first));
+/// engine.define_host(first, |_, args| Ok(args[0]))?;
+/// assert!(matches!(engine.define_host(first, |_, args| Ok(args[1])), Err(Error::AlreadyDefined)));
+/// # Ok::<(), term_codegen::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Engine(pub(crate) Arc<Shared>);
 
@@ -53,6 +64,10 @@ pub(crate) struct Shared {
 
 impl Engine {
     /// An engine with no functions of yours.
+    ///
+    /// # Errors
+    /// `Native` if the compiler cannot be started, and `OutOfMemory`, in `Runtime`, if there is no
+    /// memory for the table of functions.
     pub fn new(runtime: &Runtime, options: EngineOptions) -> Result<Engine> {
         let functions = Arc::new(Table::new(Builtin::ALL.len() + options.max_functions as usize)?);
         let engine = Engine(Arc::new(Shared {
@@ -85,6 +100,9 @@ impl Engine {
 
     /// A new function with no definition. The name is for text, errors and `perf`, and may repeat. A
     /// closure's function takes the captured values after the arguments, and its arity counts both.
+    ///
+    /// # Errors
+    /// `TooManyFunctions` if the engine has as many as its options allow.
     pub fn declare(&self, name: &str, arity: u8) -> Result<FunctionId> {
         let number = self.0.functions.push(|number| Entry {
             native: self.0.compiler.as_ref().map_or(0, Compiler::stub).into(),
@@ -100,6 +118,10 @@ impl Engine {
     }
 
     /// Gives a function its code, for good.
+    ///
+    /// # Errors
+    /// `AlreadyDefined` if the function has a definition, and `WrongOwner`, in `Runtime`, if it was
+    /// built for another engine.
     pub fn define(&self, function: Function) -> Result<()> {
         if !Arc::ptr_eq(&function.engine.0, &self.0) {
             return Err(runtime::Error::WrongOwner.into());
@@ -115,6 +137,10 @@ impl Engine {
     }
 
     /// Defines a function as Rust code, for good. See [`Call`].
+    ///
+    /// # Errors
+    /// `AlreadyDefined` if the function has a definition, and `UnknownFunction` if the engine has
+    /// no such function.
     pub fn define_host<F>(&self, function: FunctionId, host: F) -> Result<()>
     where
         F: for<'h> Fn(&mut Call<'_, 'h>, &[Term<'h>]) -> std::result::Result<Term<'h>, Stop<'h>>
@@ -126,6 +152,9 @@ impl Engine {
     }
 
     /// [`declare`](Self::declare) and [`define_host`](Self::define_host).
+    ///
+    /// # Errors
+    /// `TooManyFunctions` if the engine has as many as its options allow.
     pub fn host<F>(&self, name: &str, arity: u8, host: F) -> Result<FunctionId>
     where
         F: for<'h> Fn(&mut Call<'_, 'h>, &[Term<'h>]) -> std::result::Result<Term<'h>, Stop<'h>>
@@ -140,6 +169,9 @@ impl Engine {
     /// Sets, once, the host function that runs in the place of [any](Call::function) that has no
     /// definition. It may define that one and [call](Call::tail_call) it, which is how code loads
     /// lazily. Without it such a call raises `undef`.
+    ///
+    /// # Errors
+    /// `AlreadyDefined` if one has been set.
     pub fn on_undefined<F>(&self, host: F) -> Result<()>
     where
         F: for<'h> Fn(&mut Call<'_, 'h>, &[Term<'h>]) -> std::result::Result<Term<'h>, Stop<'h>>
@@ -153,6 +185,10 @@ impl Engine {
     /// Sets, once, the function of arity 2 that runs in the place of a fun whose host number is no
     /// function's, as that of a decoded one may be. It gets the fun and the list of its arguments.
     /// Without it such a call raises `undef`.
+    ///
+    /// # Errors
+    /// `UnknownFunction` unless it is one of yours, `WrongLength`, in `Runtime`, for another arity,
+    /// and `AlreadyDefined` if one has been set.
     pub fn on_unknown_fun(&self, function: FunctionId) -> Result<()> {
         if self.callable(function.host_word()).ok_or(Error::UnknownFunction)?.arity != 2 {
             return Err(runtime::Error::WrongLength { expected: 2 }.into());
@@ -162,6 +198,9 @@ impl Engine {
 
     /// Sets, once, what runs before a receive looks at the mailbox or waits, such as the handling of
     /// signals. It may [abort](Stop::abort) the task or fail it.
+    ///
+    /// # Errors
+    /// `AlreadyDefined` if one has been set.
     pub fn on_receive<F>(&self, hook: F) -> Result<()>
     where
         F: for<'h> Fn(&mut Call<'_, 'h>) -> std::result::Result<(), Stop<'h>>

@@ -71,6 +71,11 @@ type Words = SmallVec<[Word; 8]>;
 
 impl Task {
     /// A task that will call `function` with the terms that `args` gives. A process has one at a time.
+    ///
+    /// # Errors
+    /// `UnknownFunction` unless it is one of yours. In `Runtime`: the error of `args`,
+    /// `WrongLength` for the wrong number of them, `WrongOwner` for a process of another runtime,
+    /// `WrongFrame` if it has a task, or a [memory error](runtime::Error#memory-errors).
     pub fn start(
         engine: &Engine,
         process: &mut Process,
@@ -101,7 +106,11 @@ impl Task {
 
     /// Runs for up to a quantum. Host functions can [reach](crate::Call::state) `state`.
     ///
-    /// Exhaustion ends the task with an error and runs no handler. The process can then be used again.
+    /// # Errors
+    /// `Ended` if the task has ended, and `WrongOwner`, in `Runtime`, for another process. Any
+    /// other error ends the task and runs no handler, and the process can then be used again: a
+    /// [memory error](runtime::Error#memory-errors), an error that a host function fails with,
+    /// `NotLeaf`, or `Malformed` for a function that cannot be encoded.
     ///
     /// # Panics
     /// If a host function does. The task has then ended, and the process can start no other.
@@ -112,12 +121,18 @@ impl Task {
 
     /// Ends the task where it is, and runs no handler. A task that is only dropped leaves its
     /// process's stack sealed.
+    ///
+    /// # Errors
+    /// `Ended` if the task has ended, and `WrongOwner`, in `Runtime`, for another process.
     pub fn cancel(&mut self, process: &mut Process) -> Result<()> {
         let (_, limit) = self.unpark(process)?;
         self.with_machine(process, &mut (), Some(limit), |_| Ok((Outcome::Aborted, None))).map(drop)
     }
 
     /// Up to `most` of the calls that have not returned, newest first, as in a [`Trace`](crate::Trace).
+    ///
+    /// # Errors
+    /// `Ended` if the task has ended, and `WrongOwner`, in `Runtime`, for another process.
     pub fn calls(&mut self, process: &mut Process, most: usize) -> Result<Vec<(FunctionId, u32)>> {
         let ((pending, limit), mut calls) = (self.unpark(process)?, Vec::new());
         self.with_machine(process, &mut (), Some(limit), |machine| {

@@ -24,11 +24,19 @@ impl Engine {
     /// A name means the function that was last declared with it and its arity, or else declares one. A
     /// closure gets a new definition. Unchecked instructions are refused, and so are constants that
     /// have no Erlang text, such as pids.
+    ///
+    /// # Errors
+    /// `Malformed`, with the line or the instruction, for text that is refused or does not verify,
+    /// also if a limit runs out within a line. A [memory error](runtime::Error#memory-errors) if no
+    /// process can be made to read constants in.
     pub fn parse(&self, text: &str) -> Result<Vec<Function>> {
         read(self, text, false)
     }
 
     /// [`parse`](Self::parse), with unchecked instructions.
+    ///
+    /// # Errors
+    /// As for `parse`.
     ///
     /// # Safety
     /// For each of those, what the [`Builder`]'s method for it requires.

@@ -21,6 +21,9 @@ fn byte_at<'h>(of: Term<'h>, index: impl FnOnce(usize) -> usize) -> Result<'h> {
 }
 
 /// `binary:at/2`.
+///
+/// # Errors
+/// `badarg` unless `of` is a binary with a byte at `position`.
 #[inline]
 pub fn at<'h>(_: &Context<'_, 'h>, of: Term<'h>, position: Term<'h>) -> Result<'h> {
     let position = natural(position)?;
@@ -28,18 +31,28 @@ pub fn at<'h>(_: &Context<'_, 'h>, of: Term<'h>, position: Term<'h>) -> Result<'
 }
 
 /// `binary:first/1`.
+///
+/// # Errors
+/// `badarg` unless `of` is a binary that is not empty.
 #[inline]
 pub fn first<'h>(_: &Context<'_, 'h>, of: Term<'h>) -> Result<'h> {
     byte_at(of, |_| 0)
 }
 
 /// `binary:last/1`.
+///
+/// # Errors
+/// `badarg` unless `of` is a binary that is not empty.
 #[inline]
 pub fn last<'h>(_: &Context<'_, 'h>, of: Term<'h>) -> Result<'h> {
     byte_at(of, |len| len.wrapping_sub(1))
 }
 
 /// `binary:part/3` and `binary_part/3`.
+///
+/// # Errors
+/// `badarg` unless `of` is a binary and the part lies in it, or
+/// [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 #[inline]
 pub fn part<'h>(cx: &Context<'_, 'h>, of: Term<'h>, start: Term<'h>, len: Term<'h>) -> Result<'h> {
     let span = span(start, len, binary(of)?.byte_len())?;
@@ -47,6 +60,10 @@ pub fn part<'h>(cx: &Context<'_, 'h>, of: Term<'h>, start: Term<'h>, len: Term<'
 }
 
 /// `binary:copy/2`. The result shares nothing with its source.
+///
+/// # Errors
+/// `badarg` unless `of` is a binary and `times` an unsigned 64-bit integer, `system_limit` for too
+/// large a result, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn copy<'h>(cx: &Context<'_, 'h>, of: Term<'h>, times: Term<'h>) -> Result<'h> {
     let bits = binary(of)?;
     let times = times.to::<u64>().map_err(|_| Error::BadArg)?;
@@ -70,6 +87,9 @@ pub fn copy<'h>(cx: &Context<'_, 'h>, of: Term<'h>, times: Term<'h>) -> Result<'
 }
 
 /// `binary:referenced_byte_size/1`.
+///
+/// # Errors
+/// `badarg` for no bitstring, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn referenced_byte_size<'h>(cx: &Context<'_, 'h>, of: Term<'h>) -> Result<'h> {
     cx.term(of.to::<Binary>()?.referenced_bytes())
 }
@@ -83,6 +103,10 @@ fn order<'h>(endianness: Term<'h>) -> Result<'h, Order> {
 }
 
 /// `binary:encode_unsigned/2`.
+///
+/// # Errors
+/// `badarg` unless `value` is an integer from 0 and `endianness` is `big` or `little`, or
+/// [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn encode_unsigned<'h>(
     cx: &Context<'_, 'h>,
     value: Term<'h>,
@@ -98,6 +122,10 @@ pub(crate) fn encode<'h>(cx: &Context<'_, 'h>, value: Term<'h>, order: Order) ->
 }
 
 /// `binary:decode_unsigned/2`.
+///
+/// # Errors
+/// `badarg` unless `of` is a binary and `endianness` is `big` or `little`, `system_limit` for too
+/// large an integer, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn decode_unsigned<'h>(cx: &Context<'_, 'h>, of: Term<'h>, endianness: Term<'h>) -> Result<'h> {
     decode(cx, of, order(endianness)?)
 }
@@ -147,11 +175,19 @@ fn longest_common<'h>(cx: &Context<'_, 'h>, binaries: Term<'h>, at_start: bool) 
 }
 
 /// `binary:longest_common_prefix/1`.
+///
+/// # Errors
+/// `badarg` for anything but a proper list of one or more binaries, or
+/// [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn longest_common_prefix<'h>(cx: &Context<'_, 'h>, binaries: Term<'h>) -> Result<'h> {
     longest_common(cx, binaries, true)
 }
 
 /// `binary:longest_common_suffix/1`.
+///
+/// # Errors
+/// `badarg` for anything but a proper list of one or more binaries, or
+/// [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn longest_common_suffix<'h>(cx: &Context<'_, 'h>, binaries: Term<'h>) -> Result<'h> {
     longest_common(cx, binaries, false)
 }

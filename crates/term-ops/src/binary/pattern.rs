@@ -154,6 +154,10 @@ fn needle<'h>(cx: &Context<'_, 'h>, term: Term<'h>) -> Result<'h, Cow<'h, [u8]>>
 }
 
 /// `binary:compile_pattern/1`. The result holds a resource, so any process of the runtime can use it.
+///
+/// # Errors
+/// `badarg` unless it is a binary or a list of one or more, none of them empty. `system_limit` if
+/// they are too large to compile, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn compile_pattern<'h>(cx: &Context<'_, 'h>, pattern: Term<'h>) -> Result<'h> {
     Pattern::new(cx, pattern, usize::MAX)?.compile(cx)
 }

@@ -156,6 +156,12 @@ impl<'h> Search<'h> {
 macro_rules! searches {
     ($($name:ident $doc:literal $flags:expr;)*) => {$(
         #[doc = $doc]
+        ///
+        /// # Errors
+        /// `badarg` if `subject` is no binary, for an unknown option, or for a scope outside the
+        /// subject. For a pattern that is not compiled, the errors of
+        /// [`compile_pattern`](super::compile_pattern). [`Exhausted`](crate::Error::Exhausted) if
+        /// memory runs out.
         pub fn $name<'h>(
             cx: &Context<'_, 'h>,
             subject: Term<'h>,

@@ -16,6 +16,10 @@ use crate::writer::{Writer, check_size};
 const CHECKED_BYTES: usize = 4096;
 
 /// `<<Value:Segment, ...>>`.
+///
+/// # Errors
+/// `badarg` if a value does not suit its segment or a float has no valid size, `system_limit` for
+/// too large a result, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 #[inline(always)]
 pub fn build<'h>(cx: &Context<'_, 'h>, segments: &[(Segment, Term<'h>)]) -> Result<'h> {
     let bytes = measure(cx, segments)?;
@@ -27,6 +31,9 @@ pub fn build<'h>(cx: &Context<'_, 'h>, segments: &[(Segment, Term<'h>)]) -> Resu
 
 /// `<<Start/bits, Value:Segment, ...>>`. Appending to the result of the last append takes time only
 /// for what is added.
+///
+/// # Errors
+/// `badarg` if `start` is no bitstring, and otherwise as for [`build`].
 #[inline(always)]
 pub fn append<'h>(
     cx: &Context<'_, 'h>,

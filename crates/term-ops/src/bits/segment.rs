@@ -28,7 +28,11 @@ pub enum Segment {
     Utf32(Order),
 }
 
-/// The bits of a segment whose size is a term. Where this fails, a match does not match.
+/// The bits of a segment whose size is a term.
+///
+/// # Errors
+/// `badarg` unless `size` is an integer from 0, and `system_limit` if the bits do not fit a
+/// `usize`. In a match, either means that the segment does not match.
 #[inline]
 pub fn size<'h>(size: Term<'h>, unit: usize) -> Result<'h, usize> {
     let size = size.as_integer().filter(|size| !size.is_negative()).ok_or(Error::BadArg)?;

@@ -12,6 +12,9 @@ use crate::error::{Error, Result};
 
 /// A new match cell at the start of a bitstring, or the term itself if it is a match cell. Any other
 /// term matches no bit syntax.
+///
+/// # Errors
+/// [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 #[inline]
 pub fn start<'h>(cx: &Context<'_, 'h>, term: Term<'h>) -> Result<'h, Option<MatchCell<'h>>> {
     if term.as_bits().is_some() {
@@ -21,6 +24,10 @@ pub fn start<'h>(cx: &Context<'_, 'h>, term: Term<'h>) -> Result<'h, Option<Matc
 }
 
 /// The value of the next segment, if it matches.
+///
+/// # Errors
+/// [`Exhausted`](crate::Error::Exhausted) if memory runs out. A segment that does not match is no
+/// error.
 #[inline(always)]
 pub fn take<'h>(
     cx: &Context<'_, 'h>,

@@ -60,6 +60,9 @@ impl Builtin {
     }
 
     /// Runs the function to its end.
+    ///
+    /// # Errors
+    /// `badarg` for the wrong number of arguments, and otherwise the errors of the function.
     #[inline]
     pub fn call<'h>(&self, cx: &Context<'_, 'h>, arguments: &[Term<'h>]) -> Result<'h> {
         match self.body {
@@ -70,6 +73,9 @@ impl Builtin {
 
     /// Runs the function to its end or, if it can pause, for about `quantum` units of
     /// [work](Context::take_work). See [`resume`](crate::resume).
+    ///
+    /// # Errors
+    /// `badarg` for the wrong number of arguments, and otherwise the errors of the function.
     #[inline]
     pub fn start<'h>(
         &self,

@@ -41,6 +41,9 @@ use crate::step::{Step, Task, join};
 /// assert_eq!(count, 10_000);
 /// # Ok::<(), runtime::Error>(())
 /// ```
+///
+/// # Errors
+/// The errors of the paused function, and `badarg` for a term that is no state.
 pub fn resume<'h>(cx: &Context<'_, 'h>, state: Term<'h>, quantum: usize) -> Result<'h, Step<'h>> {
     let (&task, arguments) = tuple(state)?.split_first().ok_or(Error::BadArg)?;
     let (&task, quantum) = (Task::ALL.get(natural(task)?).ok_or(Error::BadArg)?, clamp(quantum));

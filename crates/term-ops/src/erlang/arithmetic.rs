@@ -33,6 +33,10 @@ fn on_floats<'h>(
 macro_rules! on_any_numbers {
     ($($(#[$doc:meta])* $name:ident: $operator:tt, $checked:ident, $big:expr;)*) => {$(
         $(#[$doc])*
+        ///
+        /// # Errors
+        /// `badarith` if an operand is no number, or a float would be infinite. `system_limit` for
+        /// too large an integer, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
         #[inline(always)]
         pub fn $name<'h>(cx: &Context<'_, 'h>, a: Term<'h>, b: Term<'h>) -> Result<'h> {
             #[inline(never)]
@@ -60,6 +64,10 @@ on_any_numbers! {
 }
 
 /// `a / b`, which is a float.
+///
+/// # Errors
+/// `badarith` if an operand is no number or is beyond the floats, `b` is zero, or the result is
+/// infinite. [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 #[inline]
 pub fn fdiv<'h>(cx: &Context<'_, 'h>, a: Term<'h>, b: Term<'h>) -> Result<'h> {
     on_floats(cx, a, b, |x, y| x / y)
@@ -68,6 +76,10 @@ pub fn fdiv<'h>(cx: &Context<'_, 'h>, a: Term<'h>, b: Term<'h>) -> Result<'h> {
 macro_rules! on_integers {
     ($($(#[$doc:meta])* $name:ident: $small:expr, $big:ident($last:expr);)*) => {$(
         $(#[$doc])*
+        ///
+        /// # Errors
+        /// `badarith` if an operand is no integer, and in a division by 0. `system_limit` for too
+        /// large a result, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
         #[inline(always)]
         pub fn $name<'h>(cx: &Context<'_, 'h>, a: Term<'h>, b: Term<'h>) -> Result<'h> {
             on_smalls(a, b, $small).map_or_else(|| $big(cx, a, b, $last), Ok)
@@ -93,12 +105,19 @@ on_integers! {
 }
 
 /// `bnot integer`.
+///
+/// # Errors
+/// `badarith` for no integer, `system_limit` for too large a result, or
+/// [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 #[inline(always)]
 pub fn bnot<'h>(cx: &Context<'_, 'h>, integer: Term<'h>) -> Result<'h> {
     bxor(cx, integer, Term::from(-1i8))
 }
 
 /// `-number`.
+///
+/// # Errors
+/// `badarith` for no number, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 #[inline]
 pub fn negate<'h>(cx: &Context<'_, 'h>, number: Term<'h>) -> Result<'h> {
     match (small(number), number.as_float(), number.as_integer()) {
@@ -110,6 +129,9 @@ pub fn negate<'h>(cx: &Context<'_, 'h>, number: Term<'h>) -> Result<'h> {
 }
 
 /// `abs/1`.
+///
+/// # Errors
+/// `badarg` for no number, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 #[inline]
 pub fn abs<'h>(cx: &Context<'_, 'h>, number: Term<'h>) -> Result<'h> {
     match (small(number), number.as_float(), number.as_integer()) {
@@ -122,6 +144,10 @@ pub fn abs<'h>(cx: &Context<'_, 'h>, number: Term<'h>) -> Result<'h> {
 }
 
 /// `float/1`.
+///
+/// # Errors
+/// `badarg` for no number or an integer beyond the floats, or
+/// [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 #[inline]
 pub fn float<'h>(cx: &Context<'_, 'h>, number: Term<'h>) -> Result<'h> {
     if number.as_float().is_some() {
@@ -133,6 +159,9 @@ pub fn float<'h>(cx: &Context<'_, 'h>, number: Term<'h>) -> Result<'h> {
 macro_rules! roundings {
     ($($(#[$doc:meta])* $name:ident: $round:expr;)*) => {$(
         $(#[$doc])*
+        ///
+        /// # Errors
+        /// `badarg` for no number, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
         #[inline]
         pub fn $name<'h>(cx: &Context<'_, 'h>, number: Term<'h>) -> Result<'h> {
             match number.as_float() {

@@ -79,6 +79,9 @@ fn from_binary<'h>(
 }
 
 /// `atom_to_list/1`.
+///
+/// # Errors
+/// `badarg` for no atom, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn atom_to_list<'h>(cx: &Context<'_, 'h>, atom: Term<'h>) -> Result<'h> {
     let name = atom.as_atom().ok_or(Error::BadArg)?;
     if name.is_ascii() {
@@ -88,6 +91,10 @@ pub fn atom_to_list<'h>(cx: &Context<'_, 'h>, atom: Term<'h>) -> Result<'h> {
 }
 
 /// `atom_to_binary/2`.
+///
+/// # Errors
+/// `badarg` for no atom, an unknown encoding, or a name that the encoding cannot hold.
+/// [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn atom_to_binary<'h>(cx: &Context<'_, 'h>, atom: Term<'h>, encoding: Term<'h>) -> Result<'h> {
     let name = atom.as_atom().ok_or(Error::BadArg)?;
     if !is_latin1(encoding)? || name.is_ascii() {
@@ -101,21 +108,38 @@ pub fn atom_to_binary<'h>(cx: &Context<'_, 'h>, atom: Term<'h>, encoding: Term<'
 }
 
 /// `list_to_atom/1`.
+///
+/// # Errors
+/// `badarg` for no proper list of characters, and `system_limit` for over 255.
+/// [`Exhausted`](crate::Error::Exhausted) if memory runs out or the table of atoms is full.
 pub fn list_to_atom<'h>(cx: &Context<'_, 'h>, text: Term<'h>) -> Result<'h> {
     from_list(cx, text, false)
 }
 
 /// `list_to_existing_atom/1`.
+///
+/// # Errors
+/// `badarg` for no proper list of characters or no such atom, or
+/// [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn list_to_existing_atom<'h>(cx: &Context<'_, 'h>, text: Term<'h>) -> Result<'h> {
     from_list(cx, text, true)
 }
 
 /// `binary_to_atom/2`.
+///
+/// # Errors
+/// `badarg` unless `text` is a binary in a known encoding, and `system_limit` for over 255
+/// characters. [`Exhausted`](crate::Error::Exhausted) if memory runs out or the table of atoms is
+/// full.
 pub fn binary_to_atom<'h>(cx: &Context<'_, 'h>, text: Term<'h>, encoding: Term<'h>) -> Result<'h> {
     from_binary(cx, text, encoding, false)
 }
 
 /// `binary_to_existing_atom/2`.
+///
+/// # Errors
+/// `badarg` unless `text` is a binary in a known encoding and there is such an atom, or
+/// [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn binary_to_existing_atom<'h>(
     cx: &Context<'_, 'h>,
     text: Term<'h>,

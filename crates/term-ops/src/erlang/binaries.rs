@@ -13,18 +13,28 @@ pub(crate) fn list_of_bytes<'h>(cx: &Context<'_, 'h>, bytes: &[u8], tail: Term<'
 }
 
 /// `byte_size/1`, which counts a partial last byte.
+///
+/// # Errors
+/// `badarg` for no bitstring, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 #[inline]
 pub fn byte_size<'h>(cx: &Context<'_, 'h>, bits: Term<'h>) -> Result<'h> {
     cx.term(bitstring(bits)?.byte_len())
 }
 
 /// `bit_size/1`.
+///
+/// # Errors
+/// `badarg` for no bitstring, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 #[inline]
 pub fn bit_size<'h>(cx: &Context<'_, 'h>, bits: Term<'h>) -> Result<'h> {
     cx.term(bitstring(bits)?.bit_len())
 }
 
 /// `size/1`: the elements of a tuple, or the whole bytes of a bitstring.
+///
+/// # Errors
+/// `badarg` for no tuple or bitstring, or [`Exhausted`](crate::Error::Exhausted) if memory runs
+/// out.
 #[inline]
 pub fn size<'h>(cx: &Context<'_, 'h>, term: Term<'h>) -> Result<'h> {
     match term.as_tuple() {
@@ -34,6 +44,10 @@ pub fn size<'h>(cx: &Context<'_, 'h>, term: Term<'h>) -> Result<'h> {
 }
 
 /// `split_binary/2`.
+///
+/// # Errors
+/// `badarg` unless `bits` is a bitstring and `position` is from 0 to its whole bytes, or
+/// [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn split_binary<'h>(cx: &Context<'_, 'h>, bits: Term<'h>, position: Term<'h>) -> Result<'h> {
     let (len, position) = (bitstring(bits)?.bit_len(), natural(position)?);
     require(position <= len / 8)?;
@@ -42,6 +56,9 @@ pub fn split_binary<'h>(cx: &Context<'_, 'h>, bits: Term<'h>, position: Term<'h>
 }
 
 /// `binary_to_list/1`.
+///
+/// # Errors
+/// `badarg` for no binary, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn binary_to_list<'h>(cx: &Context<'_, 'h>, of: Term<'h>) -> Result<'h> {
     list_of_bytes(cx, &bytes(binary(of)?)?, Term::NIL)
 }
@@ -60,6 +77,9 @@ pub(crate) fn part_to_list<'h>(
 }
 
 /// `bitstring_to_list/1`.
+///
+/// # Errors
+/// `badarg` for no bitstring, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn bitstring_to_list<'h>(cx: &Context<'_, 'h>, of: Term<'h>) -> Result<'h> {
     let bits = bitstring(of)?;
     let (whole, mut tail) = (bits.bit_len() / 8, Term::NIL);

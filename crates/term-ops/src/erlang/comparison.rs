@@ -31,6 +31,9 @@ fn order<'h>(a: Term<'h>, b: Term<'h>) -> Result<'h, Ordering> {
 macro_rules! comparisons {
     (|$a:ident, $b:ident| $($(#[$doc:meta])* $name:ident: $result:expr;)*) => {$(
         $(#[$doc])*
+        ///
+        /// # Errors
+        /// [`Exhausted`](crate::Error::Exhausted) if there is no memory to walk deep terms with.
         #[inline(always)]
         pub fn $name<'h>(_: &Context<'_, 'h>, $a: Term<'h>, $b: Term<'h>) -> Result<'h> {
             Ok(Term::from($result))

@@ -129,21 +129,37 @@ fn parse<'h>(cx: &Context<'_, 'h>, text: &[u8]) -> Result<'h> {
 }
 
 /// `float_to_list/2`.
+///
+/// # Errors
+/// `badarg` for no float, an unknown option, or a text of over 255 characters.
+/// [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn float_to_list<'h>(cx: &Context<'_, 'h>, float: Term<'h>, options: Term<'h>) -> Result<'h> {
     print(cx, float, options, |text| list_of_bytes(cx, text, Term::NIL))
 }
 
 /// `float_to_binary/2`.
+///
+/// # Errors
+/// `badarg` for no float, an unknown option, or a text of over 255 characters.
+/// [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn float_to_binary<'h>(cx: &Context<'_, 'h>, float: Term<'h>, options: Term<'h>) -> Result<'h> {
     print(cx, float, options, |text| Ok(cx.heap.binary(text)?))
 }
 
 /// `list_to_float/1`.
+///
+/// # Errors
+/// `badarg` unless `text` is a list of bytes that spell a finite float, or
+/// [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn list_to_float<'h>(cx: &Context<'_, 'h>, text: Term<'h>) -> Result<'h> {
     with_bytes_of_list(cx, text, |text| parse(cx, text))
 }
 
 /// `binary_to_float/1`.
+///
+/// # Errors
+/// `badarg` unless `text` is a binary that spells a finite float, or
+/// [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn binary_to_float<'h>(cx: &Context<'_, 'h>, text: Term<'h>) -> Result<'h> {
     parse(cx, &bytes(binary(text)?)?)
 }

@@ -87,11 +87,19 @@ pub(super) fn with_bytes_of_list<'h>(
 }
 
 /// `integer_to_list/2`.
+///
+/// # Errors
+/// `badarg` for no integer or a base that is not from 2 to 36, or
+/// [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn integer_to_list<'h>(cx: &Context<'_, 'h>, integer: Term<'h>, base: Term<'h>) -> Result<'h> {
     print(cx, integer, base, |text| list_of_bytes(cx, text, Term::NIL))
 }
 
 /// `integer_to_binary/2`.
+///
+/// # Errors
+/// `badarg` for no integer or a base that is not from 2 to 36, or
+/// [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn integer_to_binary<'h>(
     cx: &Context<'_, 'h>,
     integer: Term<'h>,
@@ -101,11 +109,20 @@ pub fn integer_to_binary<'h>(
 }
 
 /// `list_to_integer/2`.
+///
+/// # Errors
+/// `badarg` unless `text` is a list of bytes that spell an integer in a base from 2 to 36,
+/// `system_limit` for too large an integer, or [`Exhausted`](crate::Error::Exhausted) if memory
+/// runs out.
 pub fn list_to_integer<'h>(cx: &Context<'_, 'h>, text: Term<'h>, base: Term<'h>) -> Result<'h> {
     with_bytes_of_list(cx, text, |text| parse(cx, text, base))
 }
 
 /// `binary_to_integer/2`.
+///
+/// # Errors
+/// `badarg` unless `text` is a binary that spells an integer in a base from 2 to 36, `system_limit`
+/// for too large an integer, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn binary_to_integer<'h>(cx: &Context<'_, 'h>, text: Term<'h>, base: Term<'h>) -> Result<'h> {
     parse(cx, &bytes(binary(text)?)?, base)
 }

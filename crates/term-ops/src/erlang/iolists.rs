@@ -20,6 +20,9 @@ const FIRST_BYTES: usize = 1024;
 const BETWEEN_CHECKS: usize = 1 << 14;
 
 /// `iolist_size/1`.
+///
+/// # Errors
+/// `badarg` for no iolist or binary, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn iolist_size<'h>(cx: &Context<'_, 'h>, iodata: Term<'h>) -> Result<'h> {
     finished(size_step(cx, iodata, 0, UNLIMITED))
 }
@@ -119,16 +122,28 @@ pub(crate) fn list_step<'h>(
 }
 
 /// `iolist_to_binary/1`.
+///
+/// # Errors
+/// `badarg` for no iolist or binary, `system_limit` for too large a result, or
+/// [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn iolist_to_binary<'h>(cx: &Context<'_, 'h>, iodata: Term<'h>) -> Result<'h> {
     finished(iodata_step(cx, iodata, UNLIMITED))
 }
 
 /// `list_to_binary/1`.
+///
+/// # Errors
+/// `badarg` for no iolist, `system_limit` for too large a result, or
+/// [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn list_to_binary<'h>(cx: &Context<'_, 'h>, iolist: Term<'h>) -> Result<'h> {
     finished(list_step(cx, iolist, false, UNLIMITED))
 }
 
 /// `list_to_bitstring/1`.
+///
+/// # Errors
+/// `badarg` for no list of bytes, bitstrings and such lists, `system_limit` for too large a result,
+/// or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn list_to_bitstring<'h>(cx: &Context<'_, 'h>, list: Term<'h>) -> Result<'h> {
     finished(list_step(cx, list, true, UNLIMITED))
 }

@@ -8,18 +8,28 @@ use crate::gather::Gather;
 use crate::step::{Step, Task, UNLIMITED, add_chunk, finish_list, finished, pause, scan};
 
 /// `hd/1`.
+///
+/// # Errors
+/// `badarg` for `[]` or no list.
 #[inline(always)]
 pub fn hd<'h>(_: &Context<'_, 'h>, list: Term<'h>) -> Result<'h> {
     Ok(list.as_cons().ok_or(Error::BadArg)?.0)
 }
 
 /// `tl/1`.
+///
+/// # Errors
+/// `badarg` for `[]` or no list.
 #[inline(always)]
 pub fn tl<'h>(_: &Context<'_, 'h>, list: Term<'h>) -> Result<'h> {
     Ok(list.as_cons().ok_or(Error::BadArg)?.1)
 }
 
 /// `length/1`.
+///
+/// # Errors
+/// `badarg` unless `list` is a proper list, or [`Exhausted`](crate::Error::Exhausted) if memory
+/// runs out.
 #[inline]
 pub fn length<'h>(cx: &Context<'_, 'h>, list: Term<'h>) -> Result<'h> {
     finished(length_step(cx, list, 0, UNLIMITED))
@@ -41,6 +51,10 @@ pub(crate) fn length_step<'h>(
 }
 
 /// `list ++ tail`.
+///
+/// # Errors
+/// `badarg` unless `list` is a proper list, or [`Exhausted`](crate::Error::Exhausted) if memory
+/// runs out.
 pub fn append<'h>(cx: &Context<'_, 'h>, list: Term<'h>, tail: Term<'h>) -> Result<'h> {
     if tail.is_nil() {
         return length(cx, list).map(|_| list);

@@ -154,6 +154,9 @@ fn hash<'h>(cx: &Context<'_, 'h>, mut term: Term<'h>) -> Result<'h, u32> {
 /// `phash2/2`: a hash below `range`, which is from 1 to 2^32. It is OTP's on every machine, but for
 /// this runtime's pids, ports and references, which hash by their numbers. OTP takes the fields of a
 /// native record in the order in which it happened to meet their names, and this in that of their definition.
+///
+/// # Errors
+/// `badarg` for another range, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 #[inline]
 pub fn phash2<'h>(cx: &Context<'_, 'h>, term: Term<'h>, range: Term<'h>) -> Result<'h> {
     let range =

@@ -17,6 +17,10 @@ const FEW: usize = 16;
 const LOOKUP_WORK: usize = 7;
 
 /// `list -- removals`, in time linear in both.
+///
+/// # Errors
+/// `badarg` unless both are proper lists, or [`Exhausted`](crate::Error::Exhausted) if memory runs
+/// out.
 pub fn subtract<'h>(cx: &Context<'_, 'h>, list: Term<'h>, removals: Term<'h>) -> Result<'h> {
     let (mut gathered, mut kept) = (Gather::new(list), Gather::new(list));
     gathered.fill(cx, removals, Ok)?;

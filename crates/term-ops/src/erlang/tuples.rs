@@ -28,6 +28,9 @@ fn joined<'h>(cx: &Context<'_, 'h>, parts: [&[Term<'h>]; 3]) -> Result<'h> {
 }
 
 /// `element/2`.
+///
+/// # Errors
+/// `badarg` for no tuple or no position in it.
 #[inline(always)]
 pub fn element<'h>(_: &Context<'_, 'h>, position: Term<'h>, of: Term<'h>) -> Result<'h> {
     let elements = tuple(of)?;
@@ -35,6 +38,10 @@ pub fn element<'h>(_: &Context<'_, 'h>, position: Term<'h>, of: Term<'h>) -> Res
 }
 
 /// `setelement/3`.
+///
+/// # Errors
+/// `badarg` for no tuple or no position in it, or [`Exhausted`](crate::Error::Exhausted) if memory
+/// runs out.
 #[inline]
 pub fn setelement<'h>(
     cx: &Context<'_, 'h>,
@@ -48,12 +55,19 @@ pub fn setelement<'h>(
 }
 
 /// `tuple_size/1`.
+///
+/// # Errors
+/// `badarg` for no tuple.
 #[inline(always)]
 pub fn tuple_size<'h>(cx: &Context<'_, 'h>, of: Term<'h>) -> Result<'h> {
     cx.term(tuple(of)?.len())
 }
 
 /// `make_tuple/3`. `changes` is a list of `{Position, Value}`.
+///
+/// # Errors
+/// `badarg` unless `arity` is from 0 to 2^24 - 1 and each change names a position in the tuple, or
+/// [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn make_tuple<'h>(
     cx: &Context<'_, 'h>,
     arity: Term<'h>,
@@ -77,11 +91,19 @@ pub fn make_tuple<'h>(
 }
 
 /// `append_element/2`.
+///
+/// # Errors
+/// `badarg` for no tuple or one of the greatest size, or [`Exhausted`](crate::Error::Exhausted) if
+/// memory runs out.
 pub fn append_element<'h>(cx: &Context<'_, 'h>, of: Term<'h>, value: Term<'h>) -> Result<'h> {
     joined(cx, [tuple(of)?, &[value], &[]])
 }
 
 /// `insert_element/3`.
+///
+/// # Errors
+/// `badarg` for no tuple, one of the greatest size, or a position that is not from 1 to one past
+/// its end. [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn insert_element<'h>(
     cx: &Context<'_, 'h>,
     position: Term<'h>,
@@ -94,6 +116,10 @@ pub fn insert_element<'h>(
 }
 
 /// `delete_element/2`.
+///
+/// # Errors
+/// `badarg` for no tuple or no position in it, or [`Exhausted`](crate::Error::Exhausted) if memory
+/// runs out.
 pub fn delete_element<'h>(cx: &Context<'_, 'h>, position: Term<'h>, of: Term<'h>) -> Result<'h> {
     let elements = tuple(of)?;
     let (before, after) = elements.split_at(index(position, elements.len())?);
@@ -101,6 +127,9 @@ pub fn delete_element<'h>(cx: &Context<'_, 'h>, position: Term<'h>, of: Term<'h>
 }
 
 /// `tuple_to_list/1`.
+///
+/// # Errors
+/// `badarg` for no tuple, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 #[inline]
 pub fn tuple_to_list<'h>(cx: &Context<'_, 'h>, of: Term<'h>) -> Result<'h> {
     let elements = tuple(of)?;
@@ -109,6 +138,10 @@ pub fn tuple_to_list<'h>(cx: &Context<'_, 'h>, of: Term<'h>) -> Result<'h> {
 }
 
 /// `list_to_tuple/1`.
+///
+/// # Errors
+/// `badarg` for no proper list or one of over 2^24 - 1 elements, or
+/// [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 pub fn list_to_tuple<'h>(cx: &Context<'_, 'h>, list: Term<'h>) -> Result<'h> {
     let mut elements = Gather::new(list);
     elements.fill(cx, list, Ok)?;

@@ -27,6 +27,9 @@ type Drawn<T> = Result<T, DrawingAreaErrorKind<io::Error>>;
 type Points = Vec<(f64, f64)>;
 
 /// Draws heap size, live words and pauses over time, as SVG.
+///
+/// # Errors
+/// The error of `out`, or that of the drawing library.
 pub fn write_plot(
     out: &mut dyn Write,
     title: &str,

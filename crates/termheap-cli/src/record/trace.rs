@@ -9,6 +9,9 @@ use super::{Collected, Event, microseconds};
 
 /// Each process is a thread of the trace, and mutable objects are on the run's own. A collection is a slice on its
 /// thread, and sets the counters of its heap.
+///
+/// # Errors
+/// The error of `out`.
 pub fn write_trace(
     out: &mut dyn Write,
     title: &str,

@@ -33,6 +33,18 @@ struct Options {
 ///
 /// When decoding fails, what it had built is garbage until the next collection. The atoms and
 /// definitions that it had made stay.
+///
+/// ```
+/// use term_codec::etf::{Cause, Decoder};
+///
+/// let mut decoder = Decoder::new().existing_atoms_only(true);
+/// runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| {
+///     let (term, used) = decoder.decode_prefix(scope, b"\x83\x77\x02ok and more").unwrap();
+///     assert_eq!((term.as_atom(), used), (Some("ok"), 5));
+///     assert_eq!(decoder.decode(scope, b"\x83\x77\x03new").unwrap_err().cause(), Cause::NewAtom);
+/// });
+/// # Ok::<(), runtime::Error>(())
+/// ```
 pub struct Decoder {
     options: Options,
     atoms: AtomCache,
@@ -93,7 +105,11 @@ impl Decoder {
         self
     }
 
-    /// The term that `bytes` encode. They must hold exactly one.
+    /// The term that `bytes` encode.
+    ///
+    /// # Errors
+    /// As for [`decode_prefix`](Self::decode_prefix), and [`Cause::TrailingBytes`] if more follows
+    /// the term.
     #[inline]
     pub fn decode<'h>(&mut self, heap: &Heap<'h>, bytes: &[u8]) -> Result<Term<'h>, DecodeError> {
         let (term, used) = self.decode_prefix(heap, bytes)?;
@@ -101,6 +117,11 @@ impl Decoder {
     }
 
     /// The term at the start of `bytes`, and the number of bytes that it takes.
+    ///
+    /// # Errors
+    /// The [`Cause`] is `Truncated` if more bytes may complete the term, and `Exhausted` if the
+    /// runtime has no room for it. Each other says how the input is malformed, or which option
+    /// refuses it.
     pub fn decode_prefix<'h>(
         &mut self,
         heap: &Heap<'h>,

@@ -25,6 +25,18 @@ const NEWEST_MINOR_VERSION: u8 = 2;
 ///
 /// The output is always deterministic, as with OTP's option of that name: maps are written in key
 /// order, so the bytes do not depend on how a term was built, nor on the size of a word.
+///
+/// ```
+/// use term_codec::etf::{self, Encoder};
+///
+/// runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| {
+///     let zeros = scope.binary(&[0; 1000]).unwrap();
+///     let bytes = Encoder::new().compression(6).encode(scope, zeros).unwrap();
+///     assert!(bytes.len() < 100);
+///     assert_eq!(etf::decode(scope, &bytes).unwrap(), zeros);
+/// });
+/// # Ok::<(), runtime::Error>(())
+/// ```
 pub struct Encoder {
     max_bytes: usize,
     level: u8,
@@ -76,6 +88,10 @@ impl Encoder {
     }
 
     /// The bytes of `term`.
+    ///
+    /// # Errors
+    /// `TooLarge` for a term over the [size limit](Self::max_bytes), `Unsupported` for one that the
+    /// format cannot hold, and `OutOfMemory` if the host has no memory.
     pub fn encode<'h>(&mut self, heap: &Heap<'h>, term: Term<'h>) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         self.encode_into(heap, term, &mut bytes)?;
@@ -84,6 +100,9 @@ impl Encoder {
 
     /// The bytes of `term` as a binary of `heap`, as from `term_to_binary`. Up to 1 MB they are
     /// written in memory that the encoder keeps, and copied. More are handed over with no copy.
+    ///
+    /// # Errors
+    /// As for [`encode`](Self::encode), and `Exhausted` if the heap has no room for the binary.
     pub fn encode_binary<'h>(&mut self, heap: &Heap<'h>, term: Term<'h>) -> Result<Term<'h>> {
         let mut bytes = std::mem::take(&mut self.spare);
         bytes.clear();
@@ -99,7 +118,10 @@ impl Encoder {
         binary.map_err(EncodeError::Exhausted)
     }
 
-    /// Appends the bytes of `term` to `bytes`, which an error leaves as they were.
+    /// Appends the bytes of `term` to `bytes`.
+    ///
+    /// # Errors
+    /// As for [`encode`](Self::encode). The vector is then as it was.
     pub fn encode_into<'h>(
         &mut self,
         heap: &Heap<'h>,
