@@ -14,6 +14,7 @@ const STEPS: &[(&str, Step)] = &[
     ("clippy", |sh| cargo(sh, "clippy --workspace --all-targets --all-features -- -D warnings")),
     ("test", |sh| cargo(sh, "test --workspace --no-fail-fast")),
     ("lint-fuzz", lint_fuzz),
+    ("lint-errors", lint_errors),
     ("doc", doc),
     ("header", |sh| crate::header::run(sh, &crate::header::Args { check: true })),
     ("oracle", |sh| crate::oracle::run(sh, &Default::default())),
@@ -68,6 +69,20 @@ fn lint_fuzz(sh: &Shell) -> Result<()> {
     let _shared = sh.push_env("CARGO_TARGET_DIR", crate::workspace::target_dir(sh)?);
     cargo(sh, "fmt --manifest-path fuzz/Cargo.toml --check")?;
     cargo(sh, "clippy --manifest-path fuzz/Cargo.toml --locked --all-targets -- -D warnings")
+}
+
+/// Each public function that can fail says how. `.clippy.toml` would have the lint ask that of private ones too.
+fn lint_errors(sh: &Shell) -> Result<()> {
+    let settings = sh.create_dir(crate::workspace::target_dir(sh)?.join("lint-errors"))?;
+    sh.write_file(settings.join("clippy.toml"), "")?;
+    let _public_only = sh.push_env("CLIPPY_CONF_DIR", settings);
+    let unpublished = "--exclude bench --exclude testkit --exclude xtask";
+    cargo(
+        sh,
+        &format!(
+            "clippy --workspace {unpublished} --lib --no-deps -- -D clippy::missing_errors_doc"
+        ),
+    )
 }
 
 fn doc(sh: &Shell) -> Result<()> {

@@ -42,12 +42,10 @@ impl Host {
             let strings = arguments.iter().map(|argument| heap.list_from_iter(argument.chars()));
             heap.term((heap.atom(&module), heap.list_from_iter(strings)))
         })?;
-        let program = &node.code.program;
         let first = Newborn::new(node, None, |scope| {
             scope.dictionary().put(scope.atom("program"), &boot)?;
-            let fun =
-                program.external_fun(scope, scope.atom("termheap_boot")?, scope.atom("boot")?, 0);
-            fun.or(Err(runtime::Error::OutOfMemory))
+            let (module, function) = (scope.atom("termheap_boot")?, scope.atom("boot")?);
+            Ok(node.code.program.external_fun(scope, module, function, 0)?)
         });
         first?.start();
         node.ended().await

@@ -64,14 +64,18 @@ impl Newborn {
     pub(crate) fn new(
         node: &Arc<Node>,
         parent: Option<&Me>,
-        fun: impl for<'h> FnOnce(&Scope<'h>) -> runtime::Result<Term<'h>>,
+        fun: impl for<'h> FnOnce(&Scope<'h>) -> Result<Term<'h>>,
     ) -> Result<Newborn> {
         let options = node.runtime.process_options().max_heap_bytes(node.options.max_heap_bytes);
         let options = options.max_mailbox_bytes(node.options.max_heap_bytes);
         let mut actor =
             node.signals.spawn_with(options.max_stack_bytes(node.options.max_stack_bytes))?;
-        let task =
-            Task::start(&node.engine, actor.process(), node.entry, |scope| Ok(vec![fun(scope)?]))?;
+        actor.process().enter(|scope| fun(scope).map(|fun| scope.registers().store([fun])))?;
+        let task = Task::start(&node.engine, actor.process(), node.entry, |scope| {
+            let fun = scope.registers().get(0)?;
+            scope.registers().store([]);
+            Ok(vec![fun])
+        })?;
         let card = Arc::new(Card {
             parent: parent.map(|parent| parent.identity.pid()),
             group_leader: Mutex::new(

@@ -245,7 +245,8 @@ impl Program {
         let mut process = locked(self.workshop.lock());
         let result = process.enter(|scope| work(scope));
         if process.wants_collection() {
-            process.hibernate()?;
+            // With no memory for that, the garbage waits for the next time, and the work still stands.
+            process.hibernate().map(drop).unwrap_or_default();
         }
         result
     }

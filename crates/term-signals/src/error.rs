@@ -7,7 +7,8 @@ use runtime::{AllocError, MessageBuffer, Rejected};
 /// A result whose error is [`Error`] unless another is given.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why an operation failed. A failed operation has changed nothing.
+/// Why an operation failed. A failed operation has changed nothing, except that an exit signal which
+/// dooms its own sender has been sent.
 ///
 /// A [memory error](runtime::Error#memory-errors) or a `WrongOwner` comes in
 /// [`Runtime`](Self::Runtime). A *plain process* is one that is no actor of these signals.

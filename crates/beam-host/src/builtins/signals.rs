@@ -175,7 +175,7 @@ fn spawn<'h>(
 ) -> Result<'h> {
     let monitor_with =
         (monitor_with != Term::FALSE).then(|| monitor_options(monitor_with)).transpose()?;
-    let child = Newborn::new(&cx.me.node, Some(cx.me), |heap| heap.copy_from(cx.scope, fun));
+    let child = Newborn::new(&cx.me.node, Some(cx.me), |heap| Ok(heap.copy_from(cx.scope, fun)?));
     let mut child = child.map_err(|error| cx.fatal(error))?;
     configure(cx.node(), &child.me.card, child.actor.process(), settings(sizes)?);
     if notes.as_map().is_some_and(|notes| !notes.is_empty()) {
