@@ -9,7 +9,6 @@ use crate::workspace;
 const MODULES: &str = "crates/beam-host/tests/modules";
 
 pub(super) fn check(sh: &Shell, otp: &Otp) -> Result<()> {
-    cmd!(sh, "cargo build --workspace --bin termheap-exec").run()?;
     let (erl, exec) = (otp.program("erl"), workspace::target_dir(sh)?.join("debug/termheap-exec"));
     let root = &otp.root;
     for module in ["builtins", "library"] {
