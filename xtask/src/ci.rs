@@ -10,7 +10,7 @@ type Step = fn(&Shell) -> Result<()>;
 
 const STEPS: &[(&str, Step)] = &[
     ("fmt", |sh| cargo(sh, "fmt --all --check")),
-    ("check", |sh| cargo(sh, "check --workspace --locked")),
+    ("check", |sh| cargo(sh, "check --workspace --all-features --locked")),
     ("clippy", |sh| cargo(sh, "clippy --workspace --all-targets --all-features -- -D warnings")),
     ("test", |sh| cargo(sh, "test --workspace --no-fail-fast")),
     ("lint-fuzz", lint_fuzz),

@@ -14,7 +14,7 @@ pub(crate) struct Args {
     /// Test only this package
     #[arg(short, long)]
     package: Vec<String>,
-    /// As in CI: only the libraries with `unsafe` code, or for `thread` those that start threads
+    /// As in CI: only the libraries with `unsafe` code, and for `thread` those of them that start threads
     #[arg(long, conflicts_with = "package")]
     quick: bool,
 }
@@ -38,11 +38,13 @@ impl Args {
         let mut packages = match pass {
             Pass::Caches => return workspace::portable_packages(sh, &["heap-blocks".to_owned()]),
             _ if !self.quick => return workspace::portable_packages(sh, &self.package),
-            Pass::Address => workspace::libraries_mentioning(sh, &["unsafe {"])?,
-            Pass::Thread => {
-                workspace::libraries_mentioning(sh, &["thread::spawn", "thread::scope"])?
-            }
+            _ => workspace::libraries_mentioning(sh, &["unsafe {"])?,
         };
+        if pass == Pass::Thread {
+            let threaded =
+                workspace::libraries_mentioning(sh, &["thread::spawn", "thread::scope"])?;
+            packages.retain(|package| threaded.contains(package));
+        }
         // It would bring in Cranelift, whose code no sanitizer sees into.
         packages.retain(|package| package != "--package=beam-host");
         Ok(packages)

@@ -59,6 +59,8 @@ fn a_finished_binary_gives_its_spare_room_back() {
     });
 }
 
+/// Only a buffer that the library maps itself grows with no second copy.
+#[cfg(all(target_os = "linux", not(termheap_no_cache)))]
 #[test]
 fn a_binary_can_grow_to_most_of_the_budget() {
     with_runtime(Default::default(), |runtime| {
