@@ -3,7 +3,7 @@
 use heap_blocks::{AllocError, Limit};
 
 use crate::key::GENERATIONS;
-use crate::objects::slot_bytes;
+use crate::objects::{Stored, slot_bytes};
 use crate::slots::{Slots, reserve_total};
 use crate::{Admits, Error, Handle, Heap, Trace, Trigger, policy};
 
@@ -20,7 +20,18 @@ impl<M> Heap<M> {
     where
         M: Admits<T>,
     {
-        let owned_bytes = object.owned_bytes();
+        self.insert(object.owned_bytes(), object)
+    }
+
+    #[inline(always)]
+    pub(crate) fn insert<T: Stored>(
+        &mut self,
+        owned_bytes: usize,
+        object: T,
+    ) -> Result<Handle<T>, Error>
+    where
+        M: Admits<T>,
+    {
         let (key, slot) = loop {
             if let Some((arena, objects)) = self.stores.get_mut::<T>()
                 && self.meter.has_credit(owned_bytes)
@@ -47,11 +58,29 @@ impl<M> Heap<M> {
     where
         M: Admits<T>,
     {
-        let ready = self.stores.find::<T>().is_some_and(|arena| self.slots[arena].is_ready());
-        if ready && self.meter.has_credit(owned_bytes) {
-            return Ok(());
-        }
-        self.make_room::<T>(owned_bytes)
+        if self.has_room::<T>(owned_bytes) { Ok(()) } else { self.make_room::<T>(owned_bytes) }
+    }
+
+    /// Whether one `T` that owns `owned_bytes` can be allocated with no further charge.
+    #[inline(always)]
+    pub fn has_room<T: 'static>(&self, owned_bytes: usize) -> bool {
+        self.stores.find::<T>().is_some_and(|arena| self.slots[arena].is_ready())
+            && self.meter.has_credit(owned_bytes)
+    }
+
+    /// Holds the heap to a budget of `max_bytes` beside its account's limit, of which something else
+    /// has `taken_bytes` now. It acts as that limit does, and refuses with [`Limit::Heap`].
+    ///
+    /// ```
+    /// let mut heap = slot_arena::Heap::new()?;
+    /// heap.set_budget(Some(100_000), 60_000);
+    /// assert!(heap.alloc(vec![0u8; 50_000]).unwrap_err().is_memory());
+    /// heap.set_budget(Some(100_000), 0);
+    /// heap.alloc(vec![0u8; 50_000])?;
+    /// # Ok::<(), slot_arena::Error>(())
+    /// ```
+    pub fn set_budget(&mut self, max_bytes: Option<usize>, taken_bytes: usize) {
+        self.meter.set_budget(max_bytes.map(|max_bytes| (max_bytes, taken_bytes)));
     }
 
     /// Counts `bytes` that an object is about to grow by.
@@ -69,7 +98,7 @@ impl<M> Heap<M> {
     }
 
     #[cold]
-    fn make_room<T: Trace + 'static>(&mut self, owned_bytes: usize) -> Result<(), Error>
+    fn make_room<T: Stored>(&mut self, owned_bytes: usize) -> Result<(), Error>
     where
         M: Admits<T>,
     {
@@ -78,7 +107,7 @@ impl<M> Heap<M> {
     }
 
     /// Finds a free slot, making the arena or growing it by a chunk if there is none.
-    fn ready_slots<T: Trace + 'static>(&mut self) -> Result<(), AllocError>
+    fn ready_slots<T: Stored>(&mut self) -> Result<(), AllocError>
     where
         M: Admits<T>,
     {
@@ -94,7 +123,7 @@ impl<M> Heap<M> {
             if before == MAX_SLOTS {
                 return Err(Limit::Slots.exceeded(before.saturating_add(1), before));
             }
-            let free_bytes = self.meter.charge().account().free_bytes();
+            let free_bytes = self.meter.free_bytes();
             let chunk = policy::next_chunk(before, slot_bytes::<T>(), free_bytes);
             let chunk = chunk.min(MAX_SLOTS - before);
             self.meter.add_chunk(chunk.saturating_mul(slot_bytes::<T>()), || {

@@ -1,9 +1,10 @@
-//! Mark and sweep. A collection needs no memory and does not recurse.
+//! Mark and sweep. A collection does not recurse, and can do without memory.
 //!
 //! The host's code runs in both phases and may panic. Marking changes only marks, which the next
 //! collection resets; a sweep always runs to its end.
 
 use std::any::Any;
+use std::convert::Infallible;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::thread;
 use std::time::Instant;
@@ -11,6 +12,8 @@ use std::time::Instant;
 use heap_blocks::discard_panic;
 
 use crate::slots::Slots;
+use crate::trace::Marked;
+use crate::waiters::{Place, Waiters};
 use crate::{CollectionStats, Heap, Trace, Tracer, Trigger, policy};
 
 impl<M> Heap<M> {
@@ -29,7 +32,7 @@ impl<M> Heap<M> {
     #[inline]
     pub fn safepoint<R: Trace + ?Sized>(&mut self, roots: &R) -> Option<CollectionStats> {
         let trigger = self.meter.due()?;
-        Some(self.run_collection(&roots, trigger))
+        Some(self.collect_alone(&roots, trigger))
     }
 
     /// Drops every object that cannot be reached from `roots`. Pass several roots as a tuple of
@@ -41,24 +44,50 @@ impl<M> Heap<M> {
     /// If it was in [`Trace`], nothing has been freed. If it was in a `Drop`, the collection has
     /// been completed.
     pub fn collect<R: Trace + ?Sized>(&mut self, roots: &R) -> CollectionStats {
-        self.run_collection(&roots, Trigger::Explicit)
+        self.collect_alone(&roots, Trigger::Explicit)
+    }
+
+    /// Under a limit or a budget, gives back the free slots of each arena that is over half empty, so that
+    /// something else can have the room. The objects that this moves are slower to reach.
+    pub fn trim(&mut self) {
+        if self.meter.free_bytes().is_some() {
+            self.shrink_arenas(|slots, _| {
+                Some(slots.used()).filter(|&used| used < slots.capacity() / 2)
+            });
+        }
     }
 
     #[cold]
-    fn run_collection(&mut self, roots: &dyn Trace, trigger: Trigger) -> CollectionStats {
+    fn collect_alone(&mut self, roots: &dyn Trace, trigger: Trigger) -> CollectionStats {
+        let Ok(stats) = self.run_collection::<Infallible>(trigger, |heap| {
+            let mut tracer = Tracer::new(&heap.stores, &mut heap.slots);
+            roots.trace(&mut tracer);
+            tracer.finish(|arena, objects, tracer| Ok(objects.trace_pending(arena, tracer)))
+        });
+        stats
+    }
+
+    pub(crate) fn run_collection<E>(
+        &mut self,
+        trigger: Trigger,
+        mark: impl FnOnce(&mut Self) -> Result<Marked, E>,
+    ) -> Result<CollectionStats, E> {
         let start = Instant::now();
         let before = self.stats();
-        let (root_bytes, owned_bytes) = self.mark(roots);
-        let panic = self.sweep();
+        let Marked { root_bytes, owned_bytes, waiters } = mark(self)?;
+        let panic = self.sweep(&waiters);
         self.recount(root_bytes, owned_bytes);
-        self.shrink_arenas();
+        let threshold = self.meter.threshold();
+        self.shrink_arenas(|slots, slot_bytes| {
+            policy::shrunk(slots.capacity(), slot_bytes, threshold)
+        });
         let time = start.elapsed();
         self.collections += 1;
         self.collection_time += time;
         if let Some(panic) = panic {
             resume_unwind(panic);
         }
-        CollectionStats {
+        Ok(CollectionStats {
             trigger,
             freed_objects: before.objects - self.survivors,
             live_objects: self.survivors,
@@ -66,37 +95,25 @@ impl<M> Heap<M> {
             live_bytes: self.meter.bytes(),
             root_bytes,
             time,
-        }
-    }
-
-    /// Returns the bytes of the roots, and those that the marked objects own.
-    fn mark(&mut self, roots: &dyn Trace) -> (usize, usize) {
-        let mut tracer = Tracer::new(&self.stores, &mut self.slots);
-        roots.trace(&mut tracer);
-        let (root_bytes, mut owned_bytes) = (tracer.scanned_bytes(), 0usize);
-        let mut traced = true;
-        while std::mem::take(&mut traced) {
-            for (arena, objects) in self.stores.iter().enumerate() {
-                if tracer.has_work(arena) {
-                    let found = objects.trace_pending(arena, &mut tracer);
-                    owned_bytes = owned_bytes.saturating_add(found);
-                    traced = true;
-                }
-            }
-        }
-        (root_bytes, owned_bytes)
+        })
     }
 
     /// Returns the first panic of a `Drop`.
-    fn sweep(&mut self) -> Option<Box<dyn Any + Send>> {
+    fn sweep(&mut self, waiters: &Waiters) -> Option<Box<dyn Any + Send>> {
         let mut first_panic = None;
+        let mut note = |panic| match first_panic {
+            None => first_panic = Some(panic),
+            Some(_) => discard_panic(panic),
+        };
+        for (key, Place { arena, index }) in waiters.never_woken() {
+            let objects = self.stores.at_mut(arena);
+            catch_unwind(AssertUnwindSafe(|| objects.key_lost(index, key)))
+                .unwrap_or_else(&mut note);
+        }
         for (slots, objects) in self.slots.iter_mut().zip(self.stores.iter_mut()) {
             slots.begin_sweep();
             while let Err(panic) = catch_unwind(AssertUnwindSafe(|| objects.sweep(slots))) {
-                match first_panic {
-                    None => first_panic = Some(panic),
-                    Some(_) => discard_panic(panic),
-                }
+                note(panic);
             }
         }
         first_panic
@@ -114,13 +131,12 @@ impl<M> Heap<M> {
     }
 
     /// An arena for whose smaller copy there is no memory stays as it is.
-    fn shrink_arenas(&mut self) {
+    fn shrink_arenas(&mut self, shrunk: impl Fn(&Slots, usize) -> Option<usize>) {
         for (slots, objects) in self.slots.iter_mut().zip(self.stores.iter_mut()) {
             let slot_bytes = objects.slot_bytes();
             let bytes = |slots: &Slots| slots.capacity() * slot_bytes + slots.moved_bytes();
             let before = bytes(slots);
-            if let Some(capacity) =
-                policy::shrunk(slots.capacity(), slot_bytes, self.meter.threshold())
+            if let Some(capacity) = shrunk(slots, slot_bytes)
                 && objects.shrink(slots, capacity).is_ok()
             {
                 self.meter.replace_chunks(before, bytes(slots));
@@ -133,7 +149,7 @@ impl<M> Drop for Heap<M> {
     /// Sweeps, because a `Vec` would abort at the second object whose `Drop` panics.
     fn drop(&mut self) {
         self.slots.iter_mut().for_each(Slots::unmark);
-        match self.sweep() {
+        match self.sweep(&Waiters::default()) {
             Some(panic) if thread::panicking() => discard_panic(panic),
             Some(panic) => resume_unwind(panic),
             None => {}

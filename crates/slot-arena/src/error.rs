@@ -23,7 +23,8 @@ impl Error {
         matches!(
             self,
             Error::Alloc(
-                AllocError::OutOfMemory | AllocError::LimitExceeded { limit: Limit::Memory, .. }
+                AllocError::OutOfMemory
+                    | AllocError::LimitExceeded { limit: Limit::Memory | Limit::Heap, .. }
             )
         )
     }

@@ -12,7 +12,7 @@ use heap_blocks::Account;
 use crate::key::Key;
 use crate::meter::Meter;
 use crate::objects::{object, object_mut, place};
-use crate::slots::{GROUP_SLOTS, Slots};
+use crate::slots::Slots;
 use crate::stores::Stores;
 use crate::{ArenaStats, Error, Handle, HeapStats, Local, Options, Sendable, Weak};
 
@@ -182,19 +182,18 @@ impl<M> Heap<M> {
 
     /// Every `T` that has not been freed, reachable or not.
     pub fn iter<T: 'static>(&self) -> impl Iterator<Item = (Handle<T>, &T)> {
-        let chunks =
-            self.stores.get::<T>().into_iter().flat_map(|(arena, objects)| {
-                self.slots[arena].occupied(objects.chunks(GROUP_SLOTS))
-            });
-        chunks.flatten().flatten().map(|(key, object)| (Handle::new(*key), object))
+        let (arena, objects) = self.stores.get::<T>().unzip();
+        let slots = objects.map_or(&[][..], Vec::as_slice).iter();
+        let slots = Slots::occupied(arena.map(|arena| &self.slots[arena]), slots);
+        slots.filter_map(|slot| slot.as_ref().map(|(key, object)| (Handle::new(*key), object)))
     }
 
     /// Every `T` that has not been freed, to change.
     pub fn iter_mut<T: 'static>(&mut self) -> impl Iterator<Item = (Handle<T>, &mut T)> {
-        let chunks = self.stores.get_mut::<T>().into_iter().flat_map(|(arena, objects)| {
-            self.slots[arena].occupied(objects.chunks_mut(GROUP_SLOTS))
-        });
-        chunks.flatten().flatten().map(|(key, object)| (Handle::new(*key), object))
+        let (arena, objects) = self.stores.get_mut::<T>().unzip();
+        let slots = objects.map_or(&mut [][..], Vec::as_mut_slice).iter_mut();
+        let slots = Slots::occupied(arena.map(|arena| &self.slots[arena]), slots);
+        slots.filter_map(|slot| slot.as_mut().map(|(key, object)| (Handle::new(*key), object)))
     }
 
     /// The account that this heap is charged to.

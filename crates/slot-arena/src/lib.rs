@@ -38,6 +38,7 @@ mod key;
 mod meter;
 mod objects;
 mod options;
+mod partner;
 mod policy;
 mod slots;
 mod stats;
@@ -45,15 +46,19 @@ mod stats;
 mod stores;
 mod trace;
 mod trace_std;
+mod waiters;
+mod weak;
 
 pub use error::Error;
 pub use handle::{Handle, Weak};
 pub use heap::Heap;
 pub use heap_blocks::{Account, AllocError, Charge, Limit};
 pub use options::Options;
+pub use partner::Partner;
 pub use stats::{ArenaStats, CollectionStats, HeapStats, Trigger};
 pub use stores::{Admits, Local, Sendable};
 pub use trace::{RawWords, Trace, Tracer};
+pub use weak::{Ephemeron, Finalisers, WeakMap};
 
 // No heap is `Sync`, since its objects need not be, and a local one is not `Send`.
 const _: () = {

@@ -2,7 +2,7 @@
 //!
 //! Invariant: the charge is `chunk_bytes`, plus what the objects own, plus `credit`.
 
-use heap_blocks::{Account, AllocError, Charge};
+use heap_blocks::{Account, AllocError, Charge, Limit};
 
 use crate::Trigger;
 use crate::policy::{MIN_THRESHOLD_BYTES, next_threshold};
@@ -24,6 +24,8 @@ pub(crate) struct Meter {
     due_at: usize,
     trigger: Trigger,
     stress: bool,
+    /// A second limit, and how much of it something else has taken.
+    budget: Option<(usize, usize)>,
 }
 
 impl Meter {
@@ -37,6 +39,7 @@ impl Meter {
             due_at: 0,
             trigger: Trigger::Bytes,
             stress,
+            budget: None,
         };
         meter.restart(0, 0, 0);
         meter
@@ -44,6 +47,19 @@ impl Meter {
 
     pub(crate) fn charge(&self) -> &Charge {
         &self.charge
+    }
+
+    pub(crate) fn set_budget(&mut self, budget: Option<(usize, usize)>) {
+        self.budget = budget;
+        self.heed_limit();
+    }
+
+    /// What can still be charged, if anything limits it.
+    pub(crate) fn free_bytes(&self) -> Option<usize> {
+        let own = |(max, taken): (usize, _)| {
+            max.saturating_sub(taken).saturating_sub(self.charge.bytes())
+        };
+        self.budget.map(own).into_iter().chain(self.charge.account().free_bytes()).min()
     }
 
     pub(crate) fn bytes(&self) -> usize {
@@ -67,6 +83,14 @@ impl Meter {
         }
     }
 
+    /// Puts off a collection that could not run until the heap has grown by an eighth.
+    pub(crate) fn excuse(&mut self) {
+        if !self.stress {
+            (self.due_at, self.trigger) =
+                (self.bytes.saturating_add(self.bytes / 8 + 1), Trigger::Bytes);
+        }
+    }
+
     #[inline]
     pub(crate) fn has_credit(&self, owned_bytes: usize) -> bool {
         owned_bytes <= self.credit
@@ -81,7 +105,7 @@ impl Meter {
     #[cold]
     fn buy_credit(&mut self, owned_bytes: usize) -> Result<(), AllocError> {
         let missing = owned_bytes - self.credit;
-        let spare = self.charge.account().free_bytes().unwrap_or(usize::MAX);
+        let spare = self.free_bytes().unwrap_or(usize::MAX);
         let bought = missing.saturating_add(CREDIT_BYTES.min(spare.saturating_sub(missing) / 8));
         self.add_charge(bought)?;
         self.credit += bought;
@@ -108,7 +132,7 @@ impl Meter {
         Ok(())
     }
 
-    /// Counts an arena that took `before` bytes at `after`, which is less.
+    /// Counts an arena that took `before` bytes at `after`.
     pub(crate) fn replace_chunks(&mut self, before: usize, after: usize) {
         self.chunk_bytes = self.chunk_bytes - before + after;
         self.charge.force_resize(self.charge.bytes() - before + after);
@@ -121,12 +145,15 @@ impl Meter {
             return Err(AllocError::OutOfMemory);
         }
         self.heed_limit();
+        if let Some((max, taken)) = self.budget {
+            Limit::Heap.check(total.saturating_add(taken), max)?;
+        }
         self.charge.resize(total)
     }
 
     /// Brings the next collection forward so that garbage cannot exhaust the account.
     fn heed_limit(&mut self) {
-        let Some(free) = self.charge.account().free_bytes() else { return };
+        let Some(free) = self.free_bytes() else { return };
         let due_at = self.bytes.saturating_add(free / 2 + 1);
         if due_at < self.due_at {
             (self.due_at, self.trigger) = (due_at, Trigger::Limit);

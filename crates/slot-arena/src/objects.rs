@@ -7,6 +7,7 @@ use heap_blocks::AllocError;
 
 use crate::key::Key;
 use crate::slots::{BOOKKEEPING_BYTES, Slots, reserve_total};
+use crate::waiters::Place;
 use crate::{Trace, Tracer};
 
 /// An object lies beside its key, so that checking a handle touches no other memory.
@@ -42,6 +43,31 @@ pub(crate) fn place<T>(objects: &[Slot<T>], slots: &Slots, key: Key) -> Option<u
     if elsewhere { slots.moved(key) } else { Some(key.index()) }
 }
 
+/// What an arena can hold: whatever has [`Trace`], and the weak containers.
+pub(crate) trait Stored: 'static {
+    /// Whether it has entries that [wait for](Tracer::wait_for) their keys.
+    const WAITS: bool = false;
+
+    /// Traces the object at `place`. Returns the bytes that it owns, but for entries that wait.
+    fn mark(&self, place: Place, tracer: &mut Tracer<'_>) -> usize;
+
+    /// Does the same for the entry that waited for `key`.
+    fn key_reached(&self, _key: Key, _: &mut Tracer<'_>) -> usize {
+        0
+    }
+
+    /// Hears that an entry has waited in vain.
+    fn key_lost(&mut self, _key: Key) {}
+}
+
+impl<T: Trace + 'static> Stored for T {
+    #[inline(always)]
+    fn mark(&self, _: Place, tracer: &mut Tracer<'_>) -> usize {
+        self.trace(tracer);
+        self.owned_bytes()
+    }
+}
+
 /// What a collection needs of [`Objects`], at one indirect call for many objects.
 pub(crate) trait AnyObjects: Any {
     fn type_name(&self) -> &'static str;
@@ -50,8 +76,12 @@ pub(crate) trait AnyObjects: Any {
 
     fn holds(&self, index: usize, key: Key) -> bool;
 
-    /// Traces until the work list of `arena` is empty. Returns the bytes that those objects own.
+    /// Traces until the work list of `arena` is empty, or just one object if entries wait. Returns the bytes that those objects own.
     fn trace_pending(&self, arena: usize, tracer: &mut Tracer<'_>) -> usize;
+
+    fn key_reached(&self, index: usize, key: Key, tracer: &mut Tracer<'_>) -> usize;
+
+    fn key_lost(&mut self, index: usize, key: Key);
 
     fn sweep(&mut self, slots: &mut Slots);
 
@@ -59,7 +89,7 @@ pub(crate) trait AnyObjects: Any {
     fn shrink(&mut self, slots: &mut Slots, capacity: usize) -> Result<(), AllocError>;
 }
 
-impl<T: Trace + 'static> AnyObjects for Objects<T> {
+impl<T: Stored> AnyObjects for Objects<T> {
     fn type_name(&self) -> &'static str {
         type_name::<T>()
     }
@@ -73,14 +103,27 @@ impl<T: Trace + 'static> AnyObjects for Objects<T> {
     }
 
     fn trace_pending(&self, arena: usize, tracer: &mut Tracer<'_>) -> usize {
-        let mut owned_bytes = 0usize;
+        // Only a weak container adds waiters, so for any other type this is decided once.
+        let (wakes, mut owned_bytes) = (T::WAITS || tracer.has_waiters(), 0usize);
         while let Some(index) = tracer.pop_work(arena) {
-            if let Some((_, object)) = &self[index] {
-                object.trace(tracer);
-                owned_bytes = owned_bytes.saturating_add(object.owned_bytes());
+            if let Some((key, object)) = &self[index] {
+                owned_bytes =
+                    owned_bytes.saturating_add(object.mark(Place { arena, index }, tracer));
+                if wakes {
+                    // A call that came back into the loop would cost every heap registers.
+                    return owned_bytes.saturating_add(tracer.wake(*key));
+                }
             }
         }
         owned_bytes
+    }
+
+    fn key_reached(&self, index: usize, key: Key, tracer: &mut Tracer<'_>) -> usize {
+        self[index].as_ref().map_or(0, |(_, container)| container.key_reached(key, tracer))
+    }
+
+    fn key_lost(&mut self, index: usize, key: Key) {
+        self[index].iter_mut().for_each(|(_, container)| container.key_lost(key));
     }
 
     fn sweep(&mut self, slots: &mut Slots) {

@@ -13,7 +13,7 @@ use heap_blocks::AllocError;
 
 use crate::key::{Generation, Generations, Key};
 
-pub(crate) const GROUP_SLOTS: usize = u64::BITS as usize;
+const GROUP_SLOTS: usize = u64::BITS as usize;
 /// A slot's place on the work list, and its bits rounded up.
 pub(crate) const BOOKKEEPING_BYTES: usize = size_of::<u32>() + 1;
 
@@ -100,11 +100,25 @@ impl Slots {
         self.moved.allocation_size()
     }
 
-    /// Of `chunks` of [`GROUP_SLOTS`] slots, those that may hold an object.
+    /// Of all the `slots` of an arena, those that may hold an object. It touches no other.
     #[inline]
-    pub(crate) fn occupied<C>(&self, chunks: impl Iterator<Item = C>) -> impl Iterator<Item = C> {
-        let groups = self.groups[..self.top].iter().zip(chunks);
-        groups.filter_map(|(group, chunk)| (group.taken != 0).then_some(chunk))
+    pub(crate) fn occupied<S>(
+        arena: Option<&Slots>,
+        mut slots: impl Iterator<Item = S>,
+    ) -> impl Iterator<Item = S> {
+        let mut groups = arena.map_or(&[][..], |arena| &arena.groups[..arena.top]).iter();
+        let (mut taken, mut end, mut next) = (0u64, 0, 0);
+        std::iter::from_fn(
+            #[inline(always)]
+            move || {
+                while taken == 0 {
+                    (taken, end) = (groups.next()?.taken, end + GROUP_SLOTS);
+                }
+                let index = end - GROUP_SLOTS + taken.trailing_zeros() as usize;
+                taken &= taken - 1;
+                slots.nth(index - std::mem::replace(&mut next, index + 1))
+            },
+        )
     }
 
     pub(crate) fn capacity(&self) -> usize {
@@ -209,6 +223,12 @@ impl Slots {
             return true;
         }
         false
+    }
+
+    pub(crate) fn is_marked(&self, index: usize) -> bool {
+        self.groups
+            .get(index / GROUP_SLOTS)
+            .is_some_and(|group| group.marked >> (index % GROUP_SLOTS) & 1 == 1)
     }
 
     #[inline]

@@ -11,8 +11,7 @@ use std::ptr;
 
 use heap_blocks::{AllocError, try_box};
 
-use crate::Trace;
-use crate::objects::{AnyObjects, Objects};
+use crate::objects::{AnyObjects, Objects, Stored};
 
 /// Marks a [`Heap`](crate::Heap) that is `Send`, and so takes only objects that are.
 #[derive(Debug)]
@@ -81,6 +80,10 @@ impl StoreList {
         self.stores.iter().position(|store| store.type_id == type_id)
     }
 
+    pub(crate) fn at(&self, arena: usize) -> &dyn AnyObjects {
+        &*self.stores[arena].objects
+    }
+
     pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = &dyn AnyObjects> {
         self.stores.iter().map(|store| &*store.objects)
     }
@@ -100,7 +103,7 @@ impl<M> Stores<M> {
         Stores { list: StoreList { stores: Vec::new(), hints: [0; 256] }, marker: PhantomData }
     }
 
-    pub(crate) fn push<T: Trace + 'static>(&mut self) -> Result<(), AllocError>
+    pub(crate) fn push<T: Stored>(&mut self) -> Result<(), AllocError>
     where
         M: Admits<T>,
     {
@@ -131,6 +134,10 @@ impl<M> Stores<M> {
         let stores = self.list.stores.get_disjoint_mut(arenas).ok()?;
         let [first, second] = stores.map(|store| -> &mut dyn Any { &mut *store.objects });
         first.downcast_mut().zip(second.downcast_mut())
+    }
+
+    pub(crate) fn at_mut(&mut self, arena: usize) -> &mut dyn AnyObjects {
+        &mut *self.list.stores[arena].objects
     }
 
     pub(crate) fn iter_mut(&mut self) -> impl Iterator<Item = &mut (dyn AnyObjects + 'static)> {

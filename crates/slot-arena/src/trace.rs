@@ -4,9 +4,10 @@ use std::fmt;
 use std::num::NonZeroU64;
 
 use crate::key::Key;
-use crate::objects::holds;
+use crate::objects::{AnyObjects, holds, place};
 use crate::slots::Slots;
 use crate::stores::StoreList;
+use crate::waiters::{Place, Waiters};
 use crate::{Handle, Weak};
 
 /// A type that can tell a collection which handles it holds. Objects and roots both need it.
@@ -50,12 +51,21 @@ pub struct Tracer<'heap> {
     arenas: &'heap mut [Slots],
     /// The bytes that were looked through, other than handles that led to a new object.
     scanned_bytes: usize,
+    waiters: Waiters,
+}
+
+/// What marking found.
+pub(crate) struct Marked {
+    pub(crate) root_bytes: usize,
+    /// What the marked objects own.
+    pub(crate) owned_bytes: usize,
+    pub(crate) waiters: Waiters,
 }
 
 impl<'heap> Tracer<'heap> {
     pub(crate) fn new(stores: &'heap StoreList, arenas: &'heap mut [Slots]) -> Tracer<'heap> {
         arenas.iter_mut().for_each(Slots::unmark);
-        Tracer { stores, arenas, scanned_bytes: 0 }
+        Tracer { stores, arenas, scanned_bytes: 0, waiters: Waiters::default() }
     }
 
     #[inline(always)]
@@ -63,12 +73,51 @@ impl<'heap> Tracer<'heap> {
         self.scanned_bytes = self.scanned_bytes.wrapping_add(bytes);
     }
 
-    pub(crate) fn scanned_bytes(&self) -> usize {
-        self.scanned_bytes
+    /// Marks all that the roots so far lead to. `trace_pending` shortens the work list of one arena.
+    pub(crate) fn finish<E>(
+        mut self,
+        mut trace_pending: impl FnMut(usize, &dyn AnyObjects, &mut Self) -> Result<usize, E>,
+    ) -> Result<Marked, E> {
+        let (root_bytes, mut owned_bytes, mut traced) = (self.scanned_bytes, 0usize, true);
+        while std::mem::take(&mut traced) {
+            for (arena, objects) in self.stores.iter().enumerate() {
+                while self.arenas[arena].has_work() {
+                    let found = trace_pending(arena, objects, &mut self)?;
+                    (owned_bytes, traced) = (owned_bytes.saturating_add(found), true);
+                }
+            }
+        }
+        Ok(Marked { root_bytes, owned_bytes, waiters: self.waiters })
     }
 
-    pub(crate) fn has_work(&self, arena: usize) -> bool {
-        self.arenas[arena].has_work()
+    /// Has an entry of `container` wait until `key` is traced, and says whether it does. With no memory
+    /// for that, the entry counts as alive until a later collection.
+    pub(crate) fn wait_for<K: 'static>(&mut self, key: Key, container: Place) -> bool {
+        let is_marked = self.stores.get::<K>().is_some_and(|(arena, objects)| {
+            let slots = &self.arenas[arena];
+            place(objects, slots, key)
+                .is_some_and(|index| slots.is_marked(index) && holds(objects, index, key))
+        });
+        !is_marked && self.waiters.add(key, container)
+    }
+
+    #[inline]
+    pub(crate) fn has_waiters(&self) -> bool {
+        !self.waiters.is_empty()
+    }
+
+    /// Traces the entries that wait for `key`, and returns the bytes that they own.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn wake(&mut self, key: Key) -> usize {
+        let mut owned_bytes = 0usize;
+        while self.has_waiters()
+            && let Some(Place { arena, index }) = self.waiters.wake(key)
+        {
+            owned_bytes =
+                owned_bytes.saturating_add(self.stores.at(arena).key_reached(index, key, self));
+        }
+        owned_bytes
     }
 
     #[inline]
@@ -119,11 +168,14 @@ impl<T> Trace for Weak<T> {
 pub struct RawWords<'a>(pub &'a [u64]);
 
 impl Trace for RawWords<'_> {
+    #[inline]
     fn trace(&self, tracer: &mut Tracer<'_>) {
         tracer.scan(size_of_val(self.0));
         for key in self.0.iter().copied().filter_map(NonZeroU64::new).map(Key) {
             for (slots, objects) in tracer.arenas.iter_mut().zip(tracer.stores.iter()) {
-                slots.mark(key, |index| objects.holds(index, key));
+                if slots.mark(key, |index| objects.holds(index, key)) {
+                    break;
+                }
             }
         }
     }

@@ -7,6 +7,7 @@ mod panics;
 mod scale;
 mod shrinking;
 mod triggers;
+mod weak;
 
 use slot_arena::{Handle, Heap, impl_trace};
 
