@@ -7,9 +7,10 @@ use std::time::Instant;
 
 use slot_arena::{Trace, Trigger};
 
-use crate::bodies::Body;
+use crate::blocks::{Census, Record};
+use crate::bodies::Own;
 use crate::pool::BLOCK_BYTES;
-use crate::string::Header;
+use crate::string::{Header, Place};
 use crate::{CollectionStats, Pool};
 
 impl Pool {
@@ -36,7 +37,7 @@ impl Pool {
     }
 
     /// Frees every string and object that cannot be reached from `roots`, and compacts. If there
-    /// is no memory for the new block, the bodies stay where they are.
+    /// is no memory for that, the bodies stay where they are.
     ///
     /// # Panics
     ///
@@ -47,40 +48,53 @@ impl Pool {
     }
 
     #[cold]
-    fn finish_collection(&mut self, heap: slot_arena::CollectionStats) -> CollectionStats {
+    fn finish_collection(&mut self, mut heap: slot_arena::CollectionStats) -> CollectionStats {
         let start = Instant::now();
-        self.recount_sharers();
+        let live = self.recount_sharers();
+        let dead_bodies = self.blocks.used().bodies - live.bodies;
+        heap.freed_objects += dead_bodies - std::mem::replace(&mut self.dead_bodies, dead_bodies);
+        heap.live_objects += live.bodies;
         let routine = matches!(heap.trigger, Trigger::Bytes | Trigger::Slots);
-        let compacts =
-            self.blocks.count() > 0 && (self.wants_compaction || !routine || self.is_mostly_dead());
+        let compacts = self.blocks.count() > 0
+            && (self.wants_compaction || !routine || self.is_mostly_dead(live));
         let visited_bytes = heap.live_bytes.saturating_add(heap.root_bytes);
-        let moved_bytes = if compacts { self.compact(visited_bytes) } else { None };
+        let moved_bytes = if compacts { self.compact(live, visited_bytes) } else { None };
         CollectionStats { heap, moved_bytes, time: heap.time + start.elapsed() }
     }
 
-    fn recount_sharers(&mut self) {
-        self.heap.iter::<Body>().for_each(|(_, body)| body.sharers.set(0));
-        let bodies = self.heap.iter::<Header>().flat_map(|(_, header)| self.heap.get(header.body));
-        bodies.for_each(Body::share);
+    /// Returns the live bodies in the blocks.
+    fn recount_sharers(&mut self) -> Census {
+        self.heap.iter::<Own>().for_each(|(_, body)| body.sharers.set(0));
+        self.blocks.recount(self.heap.iter::<Header>().filter_map(
+            |(_, header)| match header.place {
+                Place::Packed(spot) => Some(spot),
+                Place::Constant(_) => None,
+                Place::Own(body, _) => {
+                    self.heap
+                        .get(body)
+                        .iter()
+                        .for_each(|body| body.sharers.update(|count| count + 1));
+                    None
+                }
+            },
+        ))
     }
 
-    fn packed_bytes(&mut self) -> usize {
-        let spans = self.heap.iter_mut::<Body>().filter_map(|(_, body)| body.packed_span());
-        spans.map(|span| span.size()).sum()
+    fn is_mostly_dead(&self, live: Census) -> bool {
+        let size = |census: Census| census.bytes + census.bodies * size_of::<Record>();
+        let quarter = size(self.blocks.used()) / 4;
+        quarter > BLOCK_BYTES && quarter > size(live)
     }
 
-    fn is_mostly_dead(&mut self) -> bool {
-        let quarter = self.blocks.used() / 4;
-        quarter > BLOCK_BYTES && quarter > self.packed_bytes()
-    }
-
-    fn compact(&mut self, visited_bytes: usize) -> Option<usize> {
-        let live_bytes = self.packed_bytes();
-        let spans = self.heap.iter_mut::<Body>().filter_map(|(_, body)| body.packed_span());
-        self.blocks.pack(live_bytes, spans).ok()?;
-        self.wants_compaction = false;
+    fn compact(&mut self, live: Census, visited_bytes: usize) -> Option<usize> {
+        let forwarding = self.blocks.pack(live, live.bytes.saturating_add(visited_bytes)).ok()?;
+        self.heap.iter_mut::<Header>().for_each(|(_, header)| {
+            if let Place::Packed(spot) = &mut header.place {
+                *spot = forwarding.of(*spot);
+            }
+        });
+        (self.wants_compaction, self.dead_bodies) = (false, 0);
         self.compactions += 1;
-        self.blocks.leave_room(live_bytes.saturating_add(visited_bytes));
-        Some(live_bytes)
+        Some(live.bytes)
     }
 }

@@ -33,8 +33,9 @@ mod stats;
 mod string;
 mod write;
 
+pub use blocks::MAX_LEN;
 pub use error::Error;
 pub use pool::{Backend, Pool};
 pub use slot_arena;
 pub use stats::{CollectionStats, PoolStats};
-pub use string::{MAX_LEN, Str};
+pub use string::Str;

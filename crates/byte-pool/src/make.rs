@@ -2,9 +2,8 @@
 
 use std::ops::{Bound, Range, RangeBounds};
 
-use crate::bodies::{Body, Place};
 use crate::pool::Constant;
-use crate::string::{Header, checked_len};
+use crate::string::{Header, Place, checked_len};
 use crate::{Error, Pool, Str};
 
 impl Pool {
@@ -17,8 +16,8 @@ impl Pool {
         let bytes = bytes.as_ref();
         let len = checked_len(bytes.len())?;
         self.heap.reserve::<Header>(0)?;
-        let body = self.new_body(bytes, len)?;
-        Ok(Str(self.heap.alloc(Header::new(body, len))?))
+        let place = self.new_body(bytes, len)?;
+        Ok(Str(self.heap.alloc(Header::new(place, len))?))
     }
 
     /// A string that needs no root, and is never changed, moved or freed. Its copies and
@@ -31,13 +30,10 @@ impl Pool {
         let len = checked_len(bytes.len())?;
         self.heap.reserve::<Constant>(0)?;
         self.heap.reserve::<Header>(0)?;
-        self.heap.reserve::<Body>(0)?;
-        let place = match len {
-            0 => Ok(Place::Own(Vec::new())),
-            _ => self.constant_blocks.cut(bytes, len).map(Place::Constant),
-        };
-        let body = self.record_body(place)?;
-        let string = Str(self.heap.alloc(Header { constant: true, ..Header::new(body, len) })?);
+        let spot = self.constant_blocks.cut(len).inspect_err(|_| self.request_collection())?;
+        self.constant_blocks.get_mut(spot, len).copy_from_slice(bytes);
+        let place = Place::Constant(spot);
+        let string = Str(self.heap.alloc(Header { constant: true, ..Header::new(place, len) })?);
         self.constants = Some(self.heap.alloc(Constant(string, self.constants))?);
         Ok(string)
     }
@@ -59,14 +55,30 @@ impl Pool {
     /// [`copy`](Self::copy).
     #[inline]
     pub fn substring(&mut self, string: Str, range: impl RangeBounds<usize>) -> Result<Str, Error> {
-        let whole = self.header(string)?;
+        let whole = *self.header(string)?;
         let len = whole.len as usize;
         let part = within(range, len).ok_or(Error::OutOfRange { len })?;
-        let start = whole.start + part.start as u32;
-        let header = Header { start, ..Header::new(whole.body, part.len() as u32) };
-        let substring = Str(self.heap.alloc(header)?);
-        self.heap.get(whole.body)?.share();
-        Ok(substring)
+        let len = (part.end - part.start) as u32;
+        let Place::Packed(spot) = whole.place else {
+            return self.substring_unpacked(string, part.start, len);
+        };
+        let substring = self.heap.alloc(Header::new(Place::Packed(spot.plus(part.start)), len))?;
+        let record = self.blocks.record(spot);
+        record.sharers = record.sharers.saturating_add(1);
+        Ok(Str(substring))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn substring_unpacked(&mut self, string: Str, skip: usize, len: u32) -> Result<Str, Error> {
+        let place = match self.header(string)?.place {
+            Place::Own(body, start) => Place::Own(body, start + skip as u32),
+            Place::Packed(spot) => Place::Packed(spot.plus(skip)),
+            Place::Constant(spot) => Place::Constant(spot.plus(skip)),
+        };
+        let substring = self.heap.alloc(Header::new(place, len))?;
+        self.change_sharers(place, 1)?;
+        Ok(Str(substring))
     }
 
     /// A new string with the bytes of all `parts`, in a body of its own.
@@ -79,14 +91,14 @@ impl Pool {
         let add = |len: usize, &part| self.len(part).map(|more| len.saturating_add(more));
         let len = checked_len(parts.iter().try_fold(0, add)?)?;
         self.heap.reserve::<Header>(0)?;
-        let body = self.new_body(&[], len)?;
+        let place = self.new_body(&[], len)?;
         let mut at = 0;
         for &part in parts {
-            let part = self.header(part)?;
-            self.copy_to(part, body, at)?;
+            let part = *self.header(part)?;
+            self.copy_to(part, place, at)?;
             at += part.len as usize;
         }
-        Ok(Str(self.heap.alloc(Header::new(body, len))?))
+        Ok(Str(self.heap.alloc(Header::new(place, len))?))
     }
 }
 

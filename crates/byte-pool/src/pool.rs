@@ -5,7 +5,7 @@ use std::fmt;
 use slot_arena::{Handle, Heap, Options, Trace};
 
 use crate::blocks::Blocks;
-use crate::bodies::Body;
+use crate::bodies::Own;
 use crate::string::Header;
 use crate::{Error, PoolStats, Str};
 
@@ -47,6 +47,8 @@ pub struct Pool {
     /// The newest constant, which leads to all others and is a root of every collection.
     pub(crate) constants: Option<Handle<Constant>>,
     pub(crate) compactions: u64,
+    /// The records in the blocks that the last collection found dead and left there.
+    pub(crate) dead_bodies: usize,
 }
 
 /// A link in the list of constants.
@@ -75,6 +77,7 @@ impl Pool {
             constant_blocks: Blocks::new(heap.account(), CONSTANT_BLOCK_BYTES),
             constants: None,
             compactions: 0,
+            dead_bodies: 0,
             heap,
         })
     }
@@ -84,19 +87,18 @@ impl Pool {
         self.backend
     }
 
-    #[inline]
-    pub(crate) fn header(&self, string: Str) -> Result<Header, Error> {
-        Ok(*self.heap.get(string.0)?)
+    #[inline(always)]
+    pub(crate) fn header(&self, string: Str) -> Result<&Header, Error> {
+        Ok(self.heap.get(string.0)?)
     }
 
     /// The bytes of `string`.
     ///
     /// # Errors
     /// `Heap` if the string is stale or of another pool.
-    #[inline]
+    #[inline(always)]
     pub fn bytes(&self, string: Str) -> Result<&[u8], Error> {
-        let header = self.header(string)?;
-        Ok(&self.body(header.body)?[header.range()])
+        Ok(self.read(self.header(string)?))
     }
 
     /// The number of bytes in `string`.
@@ -167,7 +169,7 @@ impl Pool {
     }
 
     /// The heap under the pool, for weak handles, statistics and the account. Its figures include
-    /// a header for each string and a record for each body.
+    /// a header for each string, and a record for each body of the system back end.
     #[inline]
     pub fn heap(&self) -> &Heap {
         &self.heap
@@ -175,19 +177,18 @@ impl Pool {
 
     /// The pool's figures now. This visits every string.
     pub fn stats(&self) -> PoolStats {
-        let sizes = self.heap.iter::<Body>().map(|(_, body)| body.size());
-        let (bodies, body_bytes) = sizes.fold((0, 0), |(n, bytes), size| (n + 1, bytes + size));
-        let block_bytes = self.blocks.capacity();
+        let (packed, constants) = (self.blocks.shared(), self.constant_blocks.used());
+        let own = || self.heap.iter::<Own>().map(|(_, body)| body.bytes.len());
         PoolStats {
             strings: self.heap.iter::<Header>().count(),
-            bodies,
-            body_bytes,
-            constant_bytes: self.constant_blocks.used(),
+            bodies: packed.bodies + constants.bodies + own().count(),
+            body_bytes: packed.bytes + constants.bytes + own().sum::<usize>(),
+            constant_bytes: constants.bytes,
             blocks: self.blocks.count(),
-            block_bytes,
+            block_bytes: self.blocks.capacity(),
             charged_bytes: self.heap.stats().charged_bytes
-                + block_bytes
-                + self.constant_blocks.capacity(),
+                + self.blocks.charged_bytes()
+                + self.constant_blocks.charged_bytes(),
             compactions: self.compactions,
         }
     }

@@ -8,7 +8,7 @@ use std::time::Duration;
 pub struct CollectionStats {
     /// The mark and sweep of headers, bodies' records and the host's objects.
     pub heap: slot_arena::CollectionStats,
-    /// The bytes that were packed into a new block, or `None` if there was no compaction.
+    /// The bytes that were packed into one block, or `None` if there was no compaction.
     pub moved_bytes: Option<usize>,
     /// How long all of it took.
     pub time: Duration,

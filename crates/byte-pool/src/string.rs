@@ -1,14 +1,10 @@
 //! A string's handle and its header.
 
-use std::ops::Range;
-
 use heap_blocks::{AllocError, Limit};
 use slot_arena::{Handle, impl_trace};
 
-use crate::bodies::Body;
-
-/// The most bytes in one string: 2^32 - 1, or 2^31 - 1 on a 32-bit target.
-pub const MAX_LEN: usize = if usize::BITS > 32 { u32::MAX as usize } else { i32::MAX as usize };
+use crate::blocks::{MAX_LEN, Spot};
+use crate::bodies::Own;
 
 #[inline]
 pub(crate) fn checked_len(len: usize) -> Result<u32, AllocError> {
@@ -24,26 +20,39 @@ pub(crate) fn checked_len(len: usize) -> Result<u32, AllocError> {
 pub struct Str(pub(crate) Handle<Header>);
 impl_trace!(struct Str(header));
 
-/// Invariant: `start + len` is at most the size of the body.
+/// Where the first byte of a string is.
+#[derive(Clone, Copy)]
+pub(crate) enum Place {
+    Packed(Spot),
+    Constant(Spot),
+    /// A body, and how far into it.
+    Own(Handle<Own>, u32),
+}
+impl_trace!(
+    enum Place {
+        Packed(_),
+        Constant(_),
+        Own(body, _),
+    }
+);
+
+impl Place {
+    /// An empty string has no body, and is written as a constant's copy is.
+    pub(crate) const EMPTY: Place = Place::Constant(Spot { block: 0, record: 0, offset: 0 });
+}
+
+/// Invariant: the `len` bytes from `place` on lie in one body.
 #[derive(Clone, Copy)]
 pub(crate) struct Header {
-    pub(crate) body: Handle<Body>,
-    pub(crate) start: u32,
+    pub(crate) place: Place,
     pub(crate) len: u32,
     pub(crate) constant: bool,
 }
-impl_trace!(struct Header { body, .. });
+impl_trace!(struct Header { place, .. });
 
 impl Header {
-    /// A string of the first `len` bytes of `body`.
-    #[inline]
-    pub(crate) fn new(body: Handle<Body>, len: u32) -> Header {
-        Header { body, start: 0, len, constant: false }
-    }
-
-    /// Where the string lies in its body.
-    #[inline]
-    pub(crate) fn range(self) -> Range<usize> {
-        self.start as usize..(self.start + self.len) as usize
+    #[inline(always)]
+    pub(crate) fn new(place: Place, len: u32) -> Header {
+        Header { place, len, constant: false }
     }
 }
