@@ -5,7 +5,7 @@
 //! | `beam/workloads.erl` | The definition of each workload and of its checksum, and the BEAM side |
 //! | `src/bin/matrix`, `beam/matrix` | The two sides of the matrix; ours needs the feature `matrix` |
 //! | `src/bin/peers` | The same work on Rust libraries; needs the feature `peers` |
-//! | `src/bin/objects` | `slot-arena` and `byte-pool` beside their peers; needs the feature `peers` |
+//! | `src/bin/objects` | `slot-arena`, `byte-pool` and `mixed-heap` beside their peers; needs the feature `objects`, and `lua5.4` |
 //! | `src/bin/tokio-messages.rs` | The message workloads on Termheap under tokio; needs the feature `tokio` |
 //! | `src/bin/generated` | The workloads in the form of `term-codegen`; needs the feature `generated` |
 //! | `ocaml`, `boehm` | The same work on OCaml's collector and on Boehm's |

@@ -106,6 +106,9 @@ pub enum AllocError {
         /// The limit's value.
         allowed: usize,
     },
+    /// A copy was asked of something that names a mutable object.
+    #[error("a term that holds a mutable object cannot leave its process")]
+    HoldsObject,
 }
 
 impl From<TryReserveError> for AllocError {

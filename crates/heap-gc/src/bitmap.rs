@@ -23,6 +23,15 @@ impl Bitmap {
         self.0[index / BITS] >> (index % BITS) & 1 == 1
     }
 
+    /// Sets a bit, and says whether it was clear.
+    #[inline]
+    pub(crate) fn insert(&mut self, index: usize) -> bool {
+        let (group, bit) = (&mut self.0[index / BITS], 1 << (index % BITS));
+        let was_clear = *group & bit == 0;
+        *group |= bit;
+        was_clear
+    }
+
     /// Where a bit is, to prefetch it.
     #[inline]
     pub(crate) fn address_of(&self, index: usize) -> usize {

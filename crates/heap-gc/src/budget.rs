@@ -101,6 +101,11 @@ pub(crate) struct Room {
 }
 
 impl Room {
+    /// The heap's own limit, if it has one.
+    pub(crate) fn limit(self) -> Option<Bytes> {
+        Some(self.limit).filter(|&limit| limit != Bytes::MAX)
+    }
+
     /// What counts against the budget: the capacity of all areas and the buffers held, without
     /// what has been lent.
     #[inline]

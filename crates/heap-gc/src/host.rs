@@ -7,13 +7,22 @@ use term_abi::{Kind, Word};
 /// The live registers and the failure word of the heap's own `FrameState` are roots already.
 ///
 /// # Safety
-/// `visit` gives each slot once, the same slots on every call, and does not panic.
+/// `visit` gives each slot once, the same slots on every call, and does not panic. Until
+/// [`widen`](Self::widen) is called it may leave out any slot that does not hold a
+/// [young](crate::Heap::young_addresses) cell or one made since the last collection.
 pub unsafe trait Roots {
     /// About how many slots there are, which keeps the heap large enough to pay for visiting them.
     fn slots(&self) -> usize;
 
     /// Calls `visitor` on every slot.
     fn visit(&mut self, visitor: impl FnMut(&mut Word));
+
+    /// Makes `visit` give every slot for the rest of this collection, which is about to go through the
+    /// old generation. Returns about how many that adds.
+    #[inline(always)]
+    fn widen(&mut self) -> usize {
+        0
+    }
 
     /// The words that the stack has room for. Only statistics use it.
     fn stack_capacity_words(&self) -> usize {
@@ -34,6 +43,44 @@ unsafe impl Roots for [Word] {
 
     fn visit(&mut self, visitor: impl FnMut(&mut Word)) {
         self.iter_mut().for_each(visitor);
+    }
+}
+
+// SAFETY: there are no slots.
+unsafe impl Roots for () {
+    #[inline(always)]
+    fn slots(&self) -> usize {
+        0
+    }
+
+    #[inline(always)]
+    fn visit(&mut self, _: impl FnMut(&mut Word)) {}
+}
+
+// SAFETY: two values that are borrowed mutably at once share no slot.
+unsafe impl<A: Roots, B: Roots> Roots for (&mut A, &mut B) {
+    #[inline(always)]
+    fn slots(&self) -> usize {
+        self.0.slots() + self.1.slots()
+    }
+
+    #[inline(always)]
+    fn visit(&mut self, mut visitor: impl FnMut(&mut Word)) {
+        self.1.visit(&mut visitor);
+        self.0.visit(visitor);
+    }
+
+    #[inline(always)]
+    fn widen(&mut self) -> usize {
+        self.0.widen() + self.1.widen()
+    }
+
+    fn stack_capacity_words(&self) -> usize {
+        self.0.stack_capacity_words() + self.1.stack_capacity_words()
+    }
+
+    fn may_be_node(&self, root: Word) -> bool {
+        self.0.may_be_node(root) || self.1.may_be_node(root)
     }
 }
 
@@ -84,6 +131,11 @@ impl<'a, R: Roots + ?Sized> Stopped<'a, R> {
     #[inline(always)]
     pub(crate) fn visit(&mut self, visitor: impl FnMut(&mut Word)) {
         self.0.visit(visitor);
+    }
+
+    #[inline(always)]
+    pub(crate) fn widen(&mut self) -> usize {
+        self.0.widen()
     }
 
     pub(crate) fn stack_capacity_words(&self) -> usize {

@@ -58,16 +58,18 @@ mod external;
 mod state;
 
 mod check;
+mod reach;
 
 mod heap;
 
 pub use areas::AreaKind;
 pub use copy::{Plan, Sharing};
 pub use error::{Corruption, HeapError};
-pub use heap::{DEFAULT_MAX_COPY_WORDS, Foreign, Reservation, Source, Sweep};
+pub use heap::{DEFAULT_MAX_COPY_WORDS, Foreign, Outlook, Reservation, Source, Sweep};
 pub use host::{Host, Roots};
 pub use options::{HeapOptions, Stress};
 pub use parcel::Parcel;
+pub use reach::Reach;
 pub use sizing::heap_size;
 pub use state::Heap;
 pub use stats::{CollectionKind, CollectionStats, HeapStats, Trigger};

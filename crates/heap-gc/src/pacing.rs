@@ -105,6 +105,10 @@ impl Pacing {
         self.request != Request::None
     }
 
+    pub(crate) fn is_full_requested(&self) -> bool {
+        self.request == Request::Full
+    }
+
     #[inline]
     pub(crate) fn request(&mut self, request: Request) {
         self.request = self.request.max(request);

@@ -75,6 +75,7 @@ typedef uintptr_t th_term;
 #define TH_KIND_MAP_DIRECTORY ((th_term)0xf)
 #define TH_KIND_SHAPED_MAP ((th_term)0x10)
 #define TH_KIND_MATCH_CELL ((th_term)0x11)
+#define TH_KIND_OBJECT ((th_term)0x12)
 #define TH_EXTERNAL_PID ((th_term)0x0)
 #define TH_EXTERNAL_PORT ((th_term)0x1)
 #define TH_EXTERNAL_REFERENCE ((th_term)0x2)

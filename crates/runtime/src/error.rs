@@ -84,6 +84,15 @@ pub enum Error {
     /// The receiver of a message has ended.
     #[error("the receiver has ended")]
     ProcessEnded,
+    /// A term that holds a mutable object was to be sent, or copied out of its heap.
+    #[error("{}", AllocError::HoldsObject)]
+    HoldsObject,
+    /// A handle or field is stale, because no collection could reach it, or is of another heap.
+    #[error("the handle's object was collected, or belongs to another heap")]
+    InvalidHandle,
+    /// One mutable object was asked for twice, to change.
+    #[error("both handles name the same object")]
+    SameObject,
     /// A string of encoded literals is malformed.
     #[error(transparent)]
     BadLiterals(#[from] term_abi::literal::Error),
@@ -125,7 +134,20 @@ impl From<AllocError> for Error {
             AllocError::LimitExceeded { limit, asked, allowed } => {
                 Error::LimitExceeded { limit, asked, allowed }
             }
+            AllocError::HoldsObject => Error::HoldsObject,
             _ => Error::OutOfMemory,
+        }
+    }
+}
+
+#[cfg(feature = "slot-arena")]
+impl From<slot_arena::Error> for Error {
+    #[inline]
+    fn from(error: slot_arena::Error) -> Error {
+        match error {
+            slot_arena::Error::Alloc(error) => error.into(),
+            slot_arena::Error::SameObject => Error::SameObject,
+            _ => Error::InvalidHandle,
         }
     }
 }

@@ -195,6 +195,12 @@ pub mod match_cell {
     pub const WORDS: usize = 6;
 }
 
+/// [`Kind::Object`](crate::Kind::Object).
+pub mod object {
+    /// The 8-byte number.
+    pub const NUMBER: usize = 1;
+}
+
 /// A module's literal cache. It is no cell, but zeroed words in the module's data.
 pub mod literal_cache {
     /// The `runtime_id` of the runtime that has claimed the cache.

@@ -30,7 +30,7 @@ pub(crate) use tenure::Tenure;
 use term_abi::{Word, walk, word};
 pub(crate) use window::Window;
 
-use crate::span::Span;
+use crate::span::{Span, Spanned};
 use crate::stats::Trigger;
 
 /// With fewer free words in the block, the window moves to the newest own fragment.
@@ -210,6 +210,14 @@ impl Areas {
     #[inline]
     pub(crate) fn is_in_chunk(&self, address: usize) -> bool {
         self.chunks().is_some_and(|all| all.is_visible(address) == Some(true))
+    }
+
+    /// The span of each area and of each whole chunk.
+    pub(crate) fn spans(&self) -> impl Iterator<Item = Span> {
+        let adopted = self.fragments.iter().flat_map(|all| all.adopted());
+        let areas = [&self.old, &self.young].into_iter().chain(self.own_fragments()).chain(adopted);
+        let chunks = self.chunks.iter().flat_map(|all| all.all()).map(Spanned::span);
+        areas.map(|area| Span::of(self.words_of(area))).chain(chunks)
     }
 
     /// The young cells below the mark.

@@ -134,6 +134,7 @@ impl Areas {
         };
         let slots = walk(young).map_while(Result::ok).flat_map(|cell| &young[cell.traced()]);
         slots.copied().chain(self.window.roots()).for_each(&mut shade);
+        roots.widen();
         roots.visit(|slot| shade(*slot));
     }
 

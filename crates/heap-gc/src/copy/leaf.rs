@@ -1,19 +1,21 @@
 //! Small cells that point to nothing. Most of a typical term is such cells and the lists that hold
 //! them, and both walks of a copy deal with those at once, without a work list.
 
-use term_abi::{Kind, Word, word};
+use term_abi::{Class, Kind, Word, word};
 
 use super::cell::copy_cell;
 
 /// The most elements of a tuple that is a leaf.
 const MAX_COUNT: usize = 8;
 
-/// A bit for the number of each kind that has no traced slot, and nothing for a copy to clear.
+/// A bit for the number of each kind that has no traced slot, and nothing for a copy to clear or refuse.
 const UNTRACED: u32 = {
     let (mut kinds, mut index) = (0, 0);
     while index < Kind::ALL.len() {
         let (kind, traits) = (Kind::ALL[index], Kind::ALL[index].traits());
-        let is_plain = traits.first_traced.is_none() && traits.local_bits.is_none();
+        let is_plain = traits.first_traced.is_none()
+            && traits.local_bits.is_none()
+            && !matches!(kind.class(), Some(Class::Object));
         kinds |= (is_plain as u32) << kind as u32;
         index += 1;
     }

@@ -45,14 +45,22 @@ unsafe fn open<'a>(term: Word) -> (&'a [Word], usize, Slots<'a>) {
 }
 
 #[inline(always)]
-fn shares_a_copied_cell(cell: &[Word], host: &impl Host) -> bool {
+fn is_object(cell: &[Word]) -> bool {
+    word::has_kind(cell[0], Kind::Object)
+}
+
+/// Whether a flat copy cannot be made of the cell: it shares one that is copied, or is an object.
+#[inline(always)]
+fn stops_a_flat_copy(cell: &[Word], host: &impl Host) -> bool {
     !word::has_kind(cell[0], Kind::Tuple)
-        && word::traits(cell[0]).shared_slot.is_some_and(|slot| is_copied(cell[slot], host))
+        && word::traits(cell[0])
+            .shared_slot
+            .map_or(is_object(cell), |slot| is_copied(cell[slot], host))
 }
 
 /// The size of a flat copy, by a depth-first walk in which a last slot needs no stack. `held` gives
 /// the words that the source holds: a count beyond that shows sharing, which can make the plain walk
-/// exponential. `None` if the term has a cell that must stay shared.
+/// exponential. `None` if the term has a cell that must stay shared, or that [`shared`] will refuse.
 ///
 /// # Safety
 /// `term` is a term of a heap with this host.
@@ -84,7 +92,7 @@ pub(super) unsafe fn flat(
                     break;
                 }
                 let (cell, words, inner) = open(term);
-                if word::is_boxed(term) && shares_a_copied_cell(cell, host) {
+                if word::is_boxed(term) && stops_a_flat_copy(cell, host) {
                     return Ok(None);
                 }
                 if !slots.is_empty() {
@@ -140,7 +148,11 @@ unsafe fn memoised(term: Word, host: &impl Host, most: usize) -> Result<usize, A
             size = size.saturating_add(*known);
         } else {
             pending.push((cell, size, slots))?;
-            (cell, (_, size, slots)) = (inner, open(inner));
+            let words;
+            (cell, (words, size, slots)) = (inner, open(inner));
+            if is_object(words) {
+                return Err(AllocError::HoldsObject);
+            }
         }
     }
     Ok(size)
@@ -193,12 +205,12 @@ pub(super) unsafe fn shared(
     most: usize,
     seen: &mut HashMap<Word, Word>,
 ) -> Result<usize, AllocError> {
-    let mut total = 0;
-    let add = |_, _: &[Word], words| {
-        total += words;
-        total <= most
+    let (mut total, mut holds_object) = (0, false);
+    let add = |_, cell: &[Word], words| {
+        (total, holds_object) = (total + words, is_object(cell));
+        total <= most && !holds_object
     };
     // SAFETY: the term's heap has this host.
     unsafe { each_cell(term, host, seen, add) }?;
-    Ok(total)
+    if holds_object { Err(AllocError::HoldsObject) } else { Ok(total) }
 }

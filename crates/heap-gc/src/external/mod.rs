@@ -30,6 +30,8 @@ pub(crate) struct External {
 struct Held {
     list: OffHeapList,
     pins: Option<Box<Pins>>,
+    /// What the heap's owner holds elsewhere under the same budget.
+    beside: Bytes,
     /// The words held after the last collection.
     survivors: Words,
     /// Minor collections count dead old buffers as survivors, so frequent ones keep the limit ahead
@@ -57,7 +59,14 @@ impl External {
     /// The size of those that count against the budget.
     #[inline]
     pub(crate) fn budgeted(&self) -> Bytes {
-        self.list().map_or(Bytes(0), OffHeapList::budgeted)
+        self.held.as_ref().map_or(Bytes(0), |held| held.list.budgeted() + held.beside)
+    }
+
+    pub(crate) fn set_beside(&mut self, bytes: Bytes) -> Result<(), AllocError> {
+        self.adding(|held| {
+            held.beside = bytes;
+            Ok(())
+        })
     }
 
     #[inline]
@@ -96,6 +105,7 @@ impl External {
             none => none.insert(try_box(Held {
                 list: OffHeapList::new(),
                 pins: None,
+                beside: Bytes(0),
                 survivors: Words(0),
                 creep_limit: self.limit * 2,
                 is_pressed: false,
@@ -216,7 +226,11 @@ impl External {
     pub(crate) fn drop_unmarked_pins(&mut self) {
         self.pins_mut().into_iter().for_each(Pins::drop_unmarked);
         self.held.iter_mut().for_each(|held| _ = held.pins.take_if(|pins| pins.len() == 0));
-        self.held.take_if(|held| held.pins.is_none() && held.list.chains().all(Chain::is_empty));
+        self.held.take_if(|held| {
+            held.pins.is_none()
+                && held.beside == Bytes(0)
+                && held.list.chains().all(Chain::is_empty)
+        });
     }
 
     /// Releases every buffer.

@@ -24,6 +24,18 @@ pub enum Sweep {
     Step,
 }
 
+impl Sweep {
+    #[inline(always)]
+    pub(super) fn trigger(self, parts: &Parts) -> Option<Trigger> {
+        match self {
+            Sweep::Wanted => parts.trigger(),
+            Sweep::Full => Some(Trigger::Explicit),
+            Sweep::Hibernate => Some(Trigger::Hibernate),
+            Sweep::Step => Some(Trigger::Step),
+        }
+    }
+}
+
 impl Heap {
     /// Collects, and reports what was done; `None` if there was nothing to do, as in a heap that
     /// has never allocated.
@@ -44,13 +56,7 @@ impl Heap {
         host: &impl Host,
     ) -> Result<Option<CollectionStats>, HeapError> {
         let parts = &mut *self.change();
-        let trigger = match sweep {
-            Sweep::Wanted => parts.trigger(),
-            Sweep::Full => Some(Trigger::Explicit),
-            Sweep::Hibernate => Some(Trigger::Hibernate),
-            Sweep::Step => Some(Trigger::Step),
-        };
-        let Some(trigger) = trigger else { return Ok(None) };
+        let Some(trigger) = sweep.trigger(parts) else { return Ok(None) };
         verify_under_stress(parts, roots, host)?;
         if parts.areas.charged() == Bytes(0) && parts.external.pins().is_none() {
             parts.pacing.drop_request();

@@ -26,6 +26,20 @@ enum Way {
     Full,
 }
 
+/// How much of the heap a collection would go through. See [`Heap::outlook`](crate::Heap::outlook).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Outlook {
+    /// The young generation, and perhaps a step of a cycle that is under way.
+    Minor,
+    /// That, and a cycle is due to begin, as it will under [`Sweep::Step`](crate::Sweep::Step).
+    Cycle,
+    /// All of it.
+    Full,
+    /// All of it, because that was requested, as it is when an allocation is refused.
+    Requested,
+}
+
 /// What is known before a collection.
 pub(super) struct Collection {
     trigger: Trigger,
@@ -115,6 +129,25 @@ impl Collection {
         }
     }
 
+    /// Whether this would be a full collection, or would or could begin a cycle.
+    pub(super) fn outlook(&self, parts: &Parts) -> Outlook {
+        let (phase, (used, live)) =
+            parts.areas.chunks().map(|all| (all.phase(), all.growth())).unwrap_or_default();
+        match self.way(parts) {
+            Way::Full if parts.pacing.is_full_requested() => Outlook::Requested,
+            Way::Full => Outlook::Full,
+            Way::Tenure(_, pauses)
+                if phase == Phase::Resting
+                    && (pauses
+                        .is_cycle_due(used.max(self.extent.old) + self.extent.mature, live)
+                        || self.is_old_due(parts)) =>
+            {
+                Outlook::Cycle
+            }
+            Way::Minor(_) | Way::Tenure(..) => Outlook::Minor,
+        }
+    }
+
     /// The step that what was allocated pays for.
     #[inline(never)]
     fn step<R: Roots + ?Sized>(
@@ -138,7 +171,7 @@ impl Collection {
 
     #[inline(always)]
     pub(super) fn run<R: Roots + ?Sized>(
-        self,
+        mut self,
         parts: &mut Parts,
         roots: &mut Stopped<'_, R>,
     ) -> Result<(CollectionStats, [Option<Released>; 2]), AllocError> {
@@ -162,6 +195,7 @@ impl Collection {
                 (CollectionKind::Minor, external.tenure(areas, space, roots, trim))
             }
             Way::Full => {
+                self.sizes.roots += Words(roots.widen());
                 let wanted = self.sizes.after_full(self.sizes.used);
                 let space = areas.full_space(wanted.min(most.unwrap_or(Words::MAX)))?;
                 (CollectionKind::Full, external.pass(areas, space, roots, trim))

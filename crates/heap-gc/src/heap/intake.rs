@@ -162,9 +162,10 @@ impl Heap {
         // SAFETY: the source heap is borrowed, so the term cannot change between the two steps.
         unsafe {
             match source.plan_within(term, room, refuse) {
-                Err(error @ AllocError::LimitExceeded { limit: Limit::MessageWords, .. }) => {
-                    Err(error)
-                }
+                Err(
+                    error @ (AllocError::LimitExceeded { limit: Limit::MessageWords, .. }
+                    | AllocError::HoldsObject),
+                ) => Err(error),
                 Err(error) => Err(self.change().refused(error)),
                 Ok(plan) => {
                     let words = plan.words();

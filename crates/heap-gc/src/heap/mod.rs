@@ -1,6 +1,7 @@
 //! What the owner of a [`Heap`] can do with it. This file has its settings and figures.
 
 mod allocate;
+mod beside;
 mod binaries;
 mod collect;
 mod collection;
@@ -12,6 +13,7 @@ use std::fmt;
 
 pub use allocate::Reservation;
 pub use collect::Sweep;
+pub use collection::Outlook;
 use heap_blocks::units::{Bytes, Words};
 use heap_blocks::{Account, AllocError};
 pub use intake::Foreign;

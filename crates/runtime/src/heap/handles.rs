@@ -55,3 +55,12 @@ impl<'h> IntoTerm<'h> for Port {
         Ok(Term::of_port(self))
     }
 }
+
+/// A term that names the object. The handle is checked when the object is used.
+#[cfg(feature = "slot-arena")]
+impl<'h, T> IntoTerm<'h> for slot_arena::Handle<T> {
+    #[inline]
+    fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>> {
+        heap.object_from_number(self.to_word())
+    }
+}

@@ -45,6 +45,16 @@ impl<'h> Heap<'h> {
         self.plain(Kind::Reference, words_of(number), &[])
     }
 
+    /// A term that names the mutable object with this [number](Term::as_object). It compares by the
+    /// number, after all other terms, and cannot be sent or encoded. A `slot_arena::Handle` converts to one.
+    ///
+    /// # Errors
+    /// A [memory error](crate::Error#memory-errors).
+    #[inline]
+    pub fn object_from_number(&self, number: u64) -> Result<Term<'h>> {
+        self.plain(Kind::Object, words_of(number), &[])
+    }
+
     /// A pid, port or reference of the node with this name, an atom, and creation.
     ///
     /// # Errors

@@ -43,7 +43,7 @@ impl<'h> Heap<'h> {
         }
     }
 
-    /// A tuple, float or reference: the kinds that are whole whatever their words are.
+    /// A tuple, float, reference or object: the kinds that are whole whatever their words are.
     #[inline(always)]
     pub(super) fn plain<const N: usize>(
         &self,
@@ -53,7 +53,7 @@ impl<'h> Heap<'h> {
     ) -> Result<Term<'h>> {
         assert!(match kind {
             Kind::Tuple => N == 0 && (1..=tuple::MAX_ARITY).contains(&terms.len()),
-            Kind::Float | Kind::Reference =>
+            Kind::Float | Kind::Reference | Kind::Object =>
                 size_of_val(&raw) == size_of::<u64>() && terms.is_empty(),
             _ => false,
         });

@@ -39,6 +39,7 @@ mod tag {
     /// `[]` is a list that ends at once.
     pub(super) const LIST: u8 = 0xf2;
     pub(super) const BITSTRING: u8 = 0xf3;
+    pub(super) const OBJECT: u8 = 0xf4;
     /// A tail that is greater than any list.
     pub(super) const BITSTRING_TAIL: u8 = 0xff;
 }
@@ -97,7 +98,11 @@ fn fixed(term: Term<'_>) -> Option<(u8, u64)> {
     } else if word::is_port(term.to_word()) {
         Some((tag::PORT, word::number(term.to_word()) as u64))
     } else {
-        (term.class() == Some(Class::Reference)).then(|| (tag::REFERENCE, Reference(term).number()))
+        match term.class()? {
+            Class::Reference => Some((tag::REFERENCE, Reference(term).number())),
+            Class::Object => Some((tag::OBJECT, term.as_object()?)),
+            _ => None,
+        }
     }
 }
 
@@ -209,7 +214,10 @@ fn put_cell(out: &mut KeyWriter, term: Term<'_>, depth: usize) -> Option<()> {
             rest = put_characters(out, tail);
         }
         if !rest.is_nil() {
-            put(out, if rest.is_bitstring() { tag::BITSTRING_TAIL } else { 0 });
+            put(
+                out,
+                if rest.is_bitstring() || rest.is(Kind::Object) { tag::BITSTRING_TAIL } else { 0 },
+            );
             return None;
         }
         put(out, tag::END_OF_LIST);

@@ -1,7 +1,7 @@
 //! When a process collects, and what must follow a collection.
 
 use heap_blocks::units::{Bytes, Words};
-use heap_gc::{CollectionKind, CollectionStats, Sweep};
+use heap_gc::{CollectionKind, CollectionStats, Roots, Sweep};
 
 use crate::error::{Error, Result};
 use crate::process::Process;
@@ -90,12 +90,26 @@ impl Process {
     }
 
     fn collect_and_trim(&mut self, sweep: Sweep) -> Result<Option<CollectionStats>> {
+        // SAFETY: there are no other roots.
+        unsafe { self.collect_and_trim_with(sweep, &mut ()) }
+    }
+
+    /// # Safety
+    /// As for [`outside::collect`](crate::raw::outside::collect).
+    #[inline(always)]
+    pub(super) unsafe fn collect_and_trim_with(
+        &mut self,
+        sweep: Sweep,
+        outside: &mut (impl Roots + Send),
+    ) -> Result<Option<CollectionStats>> {
+        // SAFETY: the same is asked of the caller.
+        let mut collect = |this: &mut Process| unsafe { this.collect_heap_with(sweep, outside) };
         if !self.scope().stack_is_slack() {
             self.scope().stack.idle.set(Words(0));
-            return self.collect_heap(sweep);
+            return collect(self);
         }
         let buffers = Bytes(self.stats().heap.off_heap_bytes).words();
-        let stats = self.collect_heap(sweep)?;
+        let stats = collect(self)?;
         let freed = match stats {
             Some(stats) if sweep == Sweep::Wanted => {
                 let before = stats.words_before.saturating_add(buffers.0);
@@ -108,6 +122,17 @@ impl Process {
     }
 
     fn collect_heap(&mut self, sweep: Sweep) -> Result<Option<CollectionStats>> {
+        // SAFETY: there are no other roots.
+        unsafe { self.collect_heap_with(sweep, &mut ()) }
+    }
+
+    /// # Safety
+    /// As for [`outside::collect`](crate::raw::outside::collect).
+    unsafe fn collect_heap_with(
+        &mut self,
+        sweep: Sweep,
+        outside: &mut (impl Roots + Send),
+    ) -> Result<Option<CollectionStats>> {
         let (stats, stress) = self.with_roots(|gc, roots, tokens| {
             // Tokens expire first, because dropping a resource can panic once the cells have moved.
             tokens.expire_all();
@@ -115,7 +140,7 @@ impl Process {
             // SAFETY: the process is not entered, so the roots are all its terms. No builder has a
             // token that is still good, so after a full collection no cell needs to keep one.
             unsafe {
-                let stats = gc.collect(sweep, roots, core)?;
+                let stats = gc.collect(sweep, &mut (roots, outside), core)?;
                 if tokens.is_exhausted()
                     && stats.is_some_and(|stats| stats.kind == CollectionKind::Full)
                 {

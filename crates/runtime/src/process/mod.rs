@@ -10,6 +10,7 @@ mod dictionary_table;
 pub(crate) mod frames;
 pub(crate) mod inspect;
 pub(crate) mod mailbox;
+pub mod outside;
 pub(crate) mod parked_builder;
 pub(crate) mod registers;
 mod retry;

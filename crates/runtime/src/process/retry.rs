@@ -66,7 +66,10 @@ impl Process {
     }
 
     #[inline]
-    fn attempt<R>(&mut self, section: impl for<'h> FnOnce(&Scope<'h>) -> Result<R>) -> Result<R> {
+    pub(super) fn attempt<R>(
+        &mut self,
+        section: impl for<'h> FnOnce(&Scope<'h>) -> Result<R>,
+    ) -> Result<R> {
         self.scope().mailbox.with(msg::Mailbox::begin);
         let attempt = Attempt(self.scope());
         let outcome = section(attempt.0);

@@ -34,3 +34,5 @@ pub use room::{
 };
 pub use term_abi::{FrameDescriptor, FrameState, Word};
 pub use words::{check, check_exactly, term, terms};
+
+pub use crate::process::outside;

@@ -96,12 +96,12 @@ impl<'h> Term<'h> {
         self.header().and_then(|_| unsafe { off_heap::cell::buffer(self.0) })
     }
 
-    /// The value of a float or the number of a reference, if the cell is of this kind.
+    /// The value of a float or the number of a reference or object, if the cell is of this kind.
     #[inline(always)]
     pub(crate) fn eight_bytes(self, kind: Kind) -> Option<u64> {
-        assert!(matches!(kind, Kind::Float | Kind::Reference));
+        assert!(matches!(kind, Kind::Float | Kind::Reference | Kind::Object));
         let value = word::boxed_cell(self.0).wrapping_add(1).cast::<u64>();
-        // SAFETY: both kinds have 8 bytes after the header, which never change.
+        // SAFETY: these kinds have 8 bytes after the header, which never change.
         self.is(kind).then(|| unsafe { value.read_unaligned() })
     }
 }

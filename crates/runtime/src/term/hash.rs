@@ -30,7 +30,12 @@ const _: () = {
             matches!(
                 kind.class(),
                 None | Some(
-                    Class::Reference | Class::Map | Class::Record | Class::Fun | Class::External
+                    Class::Reference
+                        | Class::Map
+                        | Class::Record
+                        | Class::Fun
+                        | Class::External
+                        | Class::Object
                 )
             ) || matches!(kind, Tuple | Bignum | Float | HeapBinary | RefcBinary | SubBinary)
         );
@@ -202,6 +207,7 @@ fn by_view<'h, S: Sink>(term: Term<'h>, mut sink: S) -> (S, &'h [Term<'h>], Opti
             map = Some(entries);
         }
         View::Bitstring(bits) => bits.hash(&mut sink),
+        View::Object(number) => sink.write_u64(number),
         View::Record(record) => {
             inside = record.values();
             sink.atom(record.module());

@@ -85,6 +85,7 @@ impl<'h, W: Write> Printer<'h, '_, W> {
                 let number = reference.number();
                 write!(out, "#Ref<0.0.{}.{}>", number >> 32, number as u32)
             }
+            View::Object(number) => write!(out, "#Object<{number:x}>"),
             View::Fun(fun) => print_fun(out, fun),
             View::Port(port) => write!(out, "{port}"),
             View::Pid(pid) => write!(out, "{pid}"),

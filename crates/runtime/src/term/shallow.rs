@@ -83,6 +83,7 @@ fn by_view(a: View<'_>, b: View<'_>, exact: bool) -> Ordering {
         (View::Map(a), View::Map(b)) => a.len().cmp(&b.len()),
         (View::Bitstring(a), View::Bitstring(b)) => a.cmp(&b),
         (View::Reference(a), View::Reference(b)) => a.number().cmp(&b.number()),
+        (View::Object(a), View::Object(b)) => a.cmp(&b),
         (View::Port(a), View::Port(b)) => a.cmp(&b),
         (View::Pid(a), View::Pid(b)) => a.cmp(&b),
         (View::External(left), View::External(right)) if rank(a) == rank(b) => {
@@ -112,6 +113,7 @@ pub(crate) fn rank(view: View<'_>) -> u8 {
         View::Nil => 12,
         View::Cons(..) => 13,
         View::Bitstring(_) => 14,
+        View::Object(_) => 15,
     }
 }
 

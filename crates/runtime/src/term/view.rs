@@ -43,6 +43,8 @@ pub enum View<'h> {
     Cons(Term<'h>, Term<'h>),
     /// A binary or other bitstring.
     Bitstring(Bits<'h>),
+    /// A mutable object, by its [number](Term::as_object).
+    Object(u64),
 }
 
 impl<'h> Term<'h> {
@@ -75,6 +77,7 @@ impl<'h> Term<'h> {
             Some(Class::Map) => View::Map(Map(self)),
             // SAFETY: the table of kinds says that the cell is a bitstring.
             Some(Class::Bitstring) => View::Bitstring(unsafe { cell::bits(self.0) }),
+            Some(Class::Object) => View::Object(self.as_object().unwrap_or_default()),
         }
     }
 
@@ -181,6 +184,12 @@ impl<'h> Term<'h> {
     pub fn as_bits(self) -> Option<Bits<'h>> {
         // SAFETY: the cell is of a kind of bitstring, and it and its buffer stay for `'h`.
         self.is_bitstring().then(|| unsafe { cell::bits(self.0) })
+    }
+
+    /// The number of a mutable object, which is the word of its `slot_arena::Handle`.
+    #[inline(always)]
+    pub fn as_object(self) -> Option<u64> {
+        self.eight_bytes(Kind::Object)
     }
 
     /// A pid of this runtime.

@@ -214,4 +214,12 @@ kinds! {
         has_edit_token: false,
         inner_slots: |_| 0, is_canonical: forms::is_within_its_limit, is_consumed: |_| false,
     }
+
+    /// The name of a mutable object outside the heap. It is never copied to another heap.
+    Object = 18 if count == width.words_for(8) => {
+        name: "object", role: Term(Class::Object), first_traced: None,
+        local_bits: None, buffer: None, shared_slot: None, host_slot: None,
+        has_edit_token: false,
+        inner_slots: |_| 0, is_canonical: |_| true, is_consumed: |_| false,
+    }
 }

@@ -87,6 +87,8 @@ pub enum Class {
     Map,
     /// A bitstring.
     Bitstring,
+    /// A mutable object, which only its own process can name.
+    Object,
 }
 
 /// How a cell depends on a buffer. Either way its copy is one cell that owns the buffer.

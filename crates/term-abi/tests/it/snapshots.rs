@@ -63,6 +63,7 @@ fn slots() {
         sub_binary: OFFSET BITS ORIGINAL WORDS;
         external: CLASS NODE CREATION NUMBERS MAX_NUMBERS PID PORT REFERENCE;
         match_cell: POSITION LIMIT SOURCE WORDS;
+        object: NUMBER;
     };
     insta::assert_snapshot!("slots", slots);
 }

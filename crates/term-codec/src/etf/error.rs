@@ -155,6 +155,9 @@ pub enum EncodeError {
     /// The heap has no room for the binary of [`encode_binary`](super::Encoder::encode_binary).
     #[error(transparent)]
     Exhausted(Error),
+    /// The term holds a mutable object, which means nothing outside its process.
+    #[error("a term that holds a mutable object cannot be encoded")]
+    HoldsObject,
 }
 
 impl EncodeError {

@@ -63,6 +63,7 @@ pub fn display<'h>(term: Term<'h>) -> Result<impl fmt::Display + use<'h>, WriteE
                 check_name(fun.name().as_atom().unwrap_or_default())?;
             }
             View::Fun(_) => return Err(WriteError::NoSyntax("a closure")),
+            View::Object(_) => return Err(WriteError::NoSyntax("a mutable object")),
             View::Record(_) => return Err(WriteError::NoSyntax("a native record")),
             _ => return Err(WriteError::NoSyntax("a pid, port or reference")),
         }

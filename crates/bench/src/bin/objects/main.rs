@@ -1,10 +1,11 @@
-//! `slot-arena` and `byte-pool` beside their peers: `objects [WORKLOAD [CONTENDER]]`.
+//! `slot-arena`, `byte-pool` and `mixed-heap` beside their peers: `objects [WORKLOAD [CONTENDER]]`.
 //!
 //! A round runs each contender in turn, each in a new process. A ratio is the median over the
 //! rounds of a contender's time to that of the first, which is ours. With a contender named, only
-//! it runs, once. All use mimalloc, which suits the peers best: they call it for every object.
+//! it runs, once. All but Lua use mimalloc, which suits the peers best: they call it for every object.
 
 mod graph;
+mod mixed;
 mod strings;
 mod trees;
 
@@ -24,13 +25,18 @@ const ROUNDS: usize = 5;
 /// gc-arena with no incremental work, and as much room as `slot-arena` gives a steady program.
 const ROOMY: Pacing = Pacing { sleep_factor: 7.0, ..Pacing::STOP_THE_WORLD };
 
-const WORKLOADS: [(&str, [Contender; 4]); 5] = [
-    ("binary-trees", trees::CONTENDERS),
-    ("object-graph", graph::contenders::<50_000>()),
+const WORKLOADS: [(&str, &[Contender]); 9] = [
+    ("binary-trees", &trees::CONTENDERS),
+    ("object-graph", &graph::contenders::<50_000>()),
     // Its live objects fit a core's own cache, so waiting for memory hides less of the collector.
-    ("object-graph-small", graph::contenders::<2_000>()),
-    ("string-churn", strings::contenders::<64>()),
-    ("string-churn-long", strings::contenders::<4096>()),
+    ("object-graph-small", &graph::contenders::<2_000>()),
+    ("string-churn", &strings::contenders::<64, true>()),
+    ("string-churn-long", &strings::contenders::<4096, true>()),
+    ("string-slices", &strings::contenders::<4096, false>()),
+    ("mixed", &mixed::contenders::<50_000, 1_000_000>()),
+    ("mixed-small", &mixed::contenders::<2_000, 1_000_000>()),
+    // Ours alone, whose peak memory should be the same as in `mixed`.
+    ("mixed-long", &[mixed::contenders::<50_000, 10_000_000>()[0]]),
 ];
 
 /// The same numbers for every contender.
@@ -82,9 +88,9 @@ fn find<T: Copy>(name: &str, entries: &[(&str, T)]) -> Fallible<T> {
 fn run(arguments: &[String]) -> Fallible<()> {
     match arguments {
         [] => WORKLOADS.iter().try_for_each(|(name, contenders)| compare(name, contenders)),
-        [workload] => compare(workload, &find(workload, &WORKLOADS)?),
+        [workload] => compare(workload, find(workload, &WORKLOADS)?),
         [workload, contender] => {
-            println!("{}", find(contender, &find(workload, &WORKLOADS)?)?().line(workload));
+            println!("{}", find(contender, find(workload, &WORKLOADS)?)?().line(workload));
             Ok(())
         }
         _ => Err("usage: objects [WORKLOAD [CONTENDER]]".into()),

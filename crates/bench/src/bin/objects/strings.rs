@@ -2,6 +2,9 @@
 //!
 //! Of eight steps, two make a string, two copy one, two take a substring, one appends and one writes
 //! a byte. New strings have up to `LONGEST` bytes. The pools have a safepoint at each step.
+//!
+//! `string-slices` is the same with no writes: of sixteen steps, one
+//! makes a string, seven copy one and eight take a substring.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -14,12 +17,16 @@ use crate::{Contender, Random};
 const STRINGS: usize = 10_000;
 const STEPS: usize = 5_000_000;
 
-pub(crate) const fn contenders<const LONGEST: usize>() -> [Contender; 4] {
+/// The sorts of step that a workload picks from, as `run` numbers them.
+const CHURN: [u8; 16] = [0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 4];
+const SLICES: [u8; 16] = [0, 1, 1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 2, 2, 2];
+
+pub(crate) const fn contenders<const LONGEST: usize, const WRITES: bool>() -> [Contender; 4] {
     [
-        ("compacting", || run(Pool::new(Backend::Compacting).unwrap(), LONGEST)),
-        ("system", || run(Pool::new(Backend::System).unwrap(), LONGEST)),
-        ("String", || run(Owned, LONGEST)),
-        ("Rc<str>", || run(Counted, LONGEST)),
+        ("compacting", || run(Pool::new(Backend::Compacting).unwrap(), LONGEST, WRITES)),
+        ("system", || run(Pool::new(Backend::System).unwrap(), LONGEST, WRITES)),
+        ("String", || run(Owned, LONGEST, WRITES)),
+        ("Rc<str>", || run(Counted, LONGEST, WRITES)),
     ]
 }
 
@@ -41,21 +48,22 @@ trait Strings {
     fn safepoint(&mut self, _table: &[Self::Text]) {}
 }
 
-fn run<S: Strings>(mut strings: S, longest: usize) -> Outcome {
+fn run<S: Strings>(mut strings: S, longest: usize, writes: bool) -> Outcome {
+    let sorts = if writes { CHURN } else { SLICES };
     let letters: String = ('a'..='z').cycle().take(26 + longest).collect();
     timed(|| {
         let (mut random, mut checksum) = (Random(1), 0);
         let mut table: Vec<_> = (0..STRINGS).map(|_| strings.make(&letters[..longest])).collect();
         for _ in 0..STEPS {
             let (to, from) = (random.below(STRINGS), random.below(STRINGS));
-            match random.below(8) {
-                0 | 1 => table[to] = strings.make(&letters[from % 26..][..=random.below(longest)]),
-                2 | 3 => table[to] = strings.copy(&table[from]),
-                4 | 5 => {
+            match sorts[random.below(sorts.len())] {
+                0 => table[to] = strings.make(&letters[from % 26..][..=random.below(longest)]),
+                1 => table[to] = strings.copy(&table[from]),
+                2 => {
                     let len = strings.bytes(&table[from]).len();
                     table[to] = strings.substring(&table[from], len / 4..len);
                 }
-                6 => strings.append(&mut table[to], &letters[from % 26..][..8]),
+                3 => strings.append(&mut table[to], &letters[from % 26..][..8]),
                 _ => strings.capitalise(&mut table[to]),
             }
             let bytes = strings.bytes(&table[to]);

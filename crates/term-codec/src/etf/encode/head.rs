@@ -48,6 +48,7 @@ pub(super) fn head<'h>(
             leaves::external(out, style, style.node, ExternalId::Port(port.number()))
         }
         View::External(it) => leaves::external(out, style, (it.node(), it.creation()), it.id()),
+        View::Object(_) => Err(EncodeError::HoldsObject),
         _ => Err(EncodeError::Unsupported),
     }?;
     Ok(Inside::Nothing)
