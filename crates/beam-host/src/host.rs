@@ -4,13 +4,16 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
+use term_inspect::{Snapshot, SnapshotOptions};
+
 use crate::builtins;
 use crate::code::{Code, locked};
 use crate::error::{Error, Result};
 use crate::node::Node;
 use crate::options::Options;
-use crate::process::Newborn;
+use crate::process::{Me, Newborn};
 use crate::scope::is_left_out;
+use crate::witness::Witness;
 
 /// A runtime and an engine with all built-in functions, for one program. Dropping it kills its processes.
 pub struct Host(Arc<Node>);
@@ -21,6 +24,22 @@ impl Host {
         let node = Node::new(options)?;
         builtins::install(&node)?;
         Ok(Host(Arc::new(node)))
+    }
+
+    /// An empty snapshot. If [`run`](Self::run) ends with [`Error::Exhausted`], it has the whole program as
+    /// that was at the limit, and is ready to be written.
+    ///
+    /// # Errors
+    /// If it has been called before.
+    pub fn snapshot_on_exhaustion(&self, options: SnapshotOptions) -> Result<Snapshot> {
+        self.0.engine.on_exhaustion(|process, error, state| {
+            if let Some(Me { node, card, .. }) = state.downcast_ref() {
+                node.testify(card, process, Some(error));
+            }
+        })?;
+        let snapshot = Snapshot::new(&self.0.runtime, options);
+        self.0.witness.get_or_init(|| Witness::new(snapshot.clone()));
+        Ok(snapshot)
     }
 
     /// Calls `main/1` of the module in `file` with the arguments as a list of strings, and gives the exit
@@ -41,7 +60,14 @@ impl Host {
             fun.or(Err(runtime::Error::OutOfMemory))
         });
         first?.start();
-        node.ended().await
+        let outcome = node.ended().await;
+        if matches!(outcome, Err(Error::Exhausted(..))) && node.witness.get().is_some() {
+            let node = node.clone();
+            let finish = move || node.witness.get().map(|it| it.finish(|| node.set_labels()));
+            // If that panics, writing the snapshot says so.
+            _ = tokio::task::spawn_blocking(finish).await;
+        }
+        outcome
     }
 
     /// The functions that the module in `file` calls by name and that are left out or cannot be found,

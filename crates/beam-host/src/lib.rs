@@ -26,6 +26,7 @@ mod scope;
 
 mod code;
 mod tables;
+mod witness;
 
 mod node;
 

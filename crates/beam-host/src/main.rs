@@ -8,6 +8,7 @@ use beam_host::{Error, Host, Options};
 use clap::Parser;
 use runtime::Limit;
 use term_codegen::{Compile, EngineOptions};
+use term_inspect::{Snapshot, SnapshotOptions};
 use termheap_cli::failure::{Failure, Status};
 use termheap_cli::memory::MemoryArgs;
 use termheap_cli::output::Output;
@@ -52,6 +53,9 @@ struct Cli {
     /// Draw heap size, live words and pauses over time, as SVG
     #[arg(long, value_name = "FILE.svg")]
     plot: Option<PathBuf>,
+    /// If a limit ends the program, write a heap snapshot to this file, for `termheap why`
+    #[arg(long, value_name = "FILE")]
+    snapshot: Option<PathBuf>,
     /// The module, and then the strings that main/1 is given
     #[arg(value_name = "FILE.beam [ARG]", required = true, trailing_var_arg = true)]
     program: Vec<String>,
@@ -68,6 +72,7 @@ fn execute(cli: &Cli) -> Result<ExitCode, Failure> {
     // A path that cannot be written should not cost a whole run.
     let trace = cli.trace.as_deref().map(Output::create).transpose()?;
     let plot = cli.plot.as_deref().map(Output::create).transpose()?;
+    let snapshot_file = cli.snapshot.as_deref().map(Output::create).transpose()?;
     let (mut runtime, recorder) = (cli.memory.options(), Recorder::start());
     if cli.stats || trace.is_some() || plot.is_some() {
         runtime = runtime.observer(recorder.observer());
@@ -88,6 +93,9 @@ fn execute(cli: &Cli) -> Result<ExitCode, Failure> {
         return check(&host, file);
     }
 
+    // What only the failed call held is in no root.
+    let start = |_| host.snapshot_on_exhaustion(SnapshotOptions::default().garbage(true));
+    let snapshot = cli.snapshot.as_ref().map(start).transpose().map_err(failure)?;
     let tokio = scheduler(cli.threads).map_err(|error| {
         Failure::new(Status::Exhausted, format_args!("cannot start threads: {error}"))
     })?;
@@ -108,7 +116,23 @@ fn execute(cli: &Cli) -> Result<ExitCode, Failure> {
     if cli.stats {
         eprintln!("# {}", summary(&events));
     }
+    if let (Some(snapshot), Some(file), Err(Error::Exhausted(..))) =
+        (snapshot, snapshot_file, &outcome)
+    {
+        // The limit is the news, so it keeps the exit code.
+        match write_snapshot(snapshot, file) {
+            Ok(()) => {
+                eprintln!("# `termheap why` reads the snapshot, and says who held the memory")
+            }
+            Err(failure) => _ = failure.report("termheap-exec"),
+        }
+    }
     Ok(ExitCode::from(outcome.map_err(failure)? as u8))
+}
+
+fn write_snapshot(snapshot: Snapshot, mut file: Output) -> Result<(), Failure> {
+    file.write(|out| snapshot.write(out).map_err(std::io::Error::other))?;
+    file.finish()
 }
 
 fn check(host: &Host, file: &Path) -> Result<ExitCode, Failure> {

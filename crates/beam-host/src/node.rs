@@ -3,19 +3,20 @@
 use std::collections::HashMap;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant, SystemTime};
 
-use runtime::{MessageBuffer, Pid, Runtime};
+use runtime::{Inspection, Limit, MessageBuffer, Pid, Runtime};
 use term_codegen::{Engine, FunctionId, Task};
 use term_signals::{Ref, Signals};
 use tokio::sync::Notify;
 use tokio::task::AbortHandle;
 
 use crate::code::{Code, locked};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::options::Options;
 use crate::tables::Tables;
+use crate::witness::Witness;
 
 pub(crate) struct Node {
     pub(crate) options: Options,
@@ -35,6 +36,7 @@ pub(crate) struct Node {
     pub(crate) time_offset: Duration,
     pub(crate) unique: AtomicU64,
     pub(crate) has_ended: AtomicBool,
+    pub(crate) witness: OnceLock<Witness>,
     outcome: Mutex<Option<Result<i32>>>,
     ending: Notify,
 }
@@ -50,6 +52,14 @@ pub(crate) struct Card {
     /// Its own `max_heap_size` in bytes, or 0.
     pub(crate) own_limit: AtomicU64,
     pub(crate) is_waiting: AtomicBool,
+}
+
+impl Card {
+    /// Whether `error` kills only this process, and does not end the program.
+    pub(crate) fn is_own_limit(&self, error: &runtime::Error) -> bool {
+        matches!(*error, runtime::Error::LimitExceeded { limit: Limit::Heap | Limit::Stack, allowed, .. }
+            if allowed as u64 == self.own_limit.load(Relaxed))
+    }
 }
 
 impl Node {
@@ -75,6 +85,7 @@ impl Node {
             time_offset: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(),
             unique: AtomicU64::new(1),
             has_ended: AtomicBool::new(false),
+            witness: OnceLock::new(),
             outcome: Mutex::default(),
             ending: Notify::new(),
         })
@@ -91,6 +102,33 @@ impl Node {
         if !self.has_ended.swap(true, Relaxed) {
             *locked(&self.outcome) = Some(outcome);
             self.ending.notify_one();
+        }
+    }
+
+    /// Tells the snapshot, if one was asked for, of a process that has stopped running, and why.
+    pub(crate) fn testify(
+        &self,
+        card: &Card,
+        process: &mut Inspection<'_>,
+        error: Option<runtime::Error>,
+    ) {
+        let Some(witness) = self.witness.get() else { return };
+        if let Some(error) = error.filter(|error| !card.is_own_limit(error)) {
+            witness.begin();
+            self.end(Err(Error::Exhausted(process.pid(), error)));
+        }
+        witness.add(process, || self.set_labels());
+    }
+
+    /// Labels the tables and the registered processes with their names.
+    pub(crate) fn set_labels(&self) {
+        let text = |name| self.runtime.atom_name(name).unwrap_or_default();
+        for name in self.signals.registered().unwrap_or_default() {
+            let address = self.signals.whereis(name).and_then(|pid| self.runtime.address(pid));
+            address.into_iter().for_each(|address| _ = address.set_label(text(name)));
+        }
+        for table in locked(&self.tables).by_owner.values().flat_map(|owned| owned.values()) {
+            table.rows.set_label(text(locked(&table.details).name));
         }
     }
 

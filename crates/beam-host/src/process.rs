@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::task::Poll;
 use std::time::Instant;
 
-use runtime::{Limit, MessageBuffer, Pid, Process, Root, Scope, Term};
+use runtime::{MessageBuffer, Pid, Process, Root, Scope, Term};
 use term_codegen::{Outcome, Task};
 use term_signals::{Actor, Identity};
 use tokio::time::Sleep;
@@ -107,14 +107,14 @@ async fn live(mut running: Running) {
     let Running { actor: Some(actor), me, alarm } = &mut running else { return };
     let (pid, ended) = (actor.pid(), run(actor, me, alarm).await);
     let node = &me.node;
+    if node.witness.get().is_some() {
+        let error = if let Err(Error::Runtime(error)) = ended { Some(error) } else { None };
+        node.testify(&me.card, &mut actor.process().inspect(), error);
+    }
     locked(&node.cards).remove(&pid);
     let reason = match node.bequeath_tables(pid).map_err(Error::from).and(ended) {
         Ok(reason) => reason,
-        Err(Error::Runtime(runtime::Error::LimitExceeded {
-            limit: Limit::Heap | Limit::Stack,
-            allowed,
-            ..
-        })) if allowed as u64 == me.card.own_limit.load(Relaxed) => {
+        Err(Error::Runtime(error)) if me.card.is_own_limit(&error) => {
             node.signals.kill(pid);
             None
         }

@@ -48,6 +48,17 @@ impl Account {
         }
     }
 
+    /// The part of that which is in [`BufferCharge`](crate::BufferCharge)s.
+    pub fn buffer_bytes(&self) -> usize {
+        self.0.unlimited.count_buffers()
+    }
+
+    /// Under a limit it counts only buffers.
+    #[inline(always)]
+    pub(crate) fn tally(&self) -> &Tally {
+        &self.0.unlimited
+    }
+
     /// What can still be charged, if there is a limit.
     #[inline]
     pub fn free_bytes(&self) -> Option<usize> {

@@ -5,9 +5,14 @@
 
 use std::cell::RefCell;
 use std::mem;
+use std::sync::atomic::AtomicIsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crossbeam_utils::CachePadded;
 
 use crate::allocation::Allocation;
 use crate::error::AllocError;
+use crate::lane::{LANES, lane};
 use crate::small;
 
 const WORD: usize = size_of::<usize>();
@@ -16,6 +21,17 @@ const LARGE_BLOCK_BYTES: usize = 4 << 20;
 const MIN_BUFFER_BYTES: usize = 256;
 const MAX_BUFFER_BYTES: usize = 8 << 20;
 pub(crate) const LOAN_BYTES: usize = 16 << 20;
+
+/// What the threads of each lane keep, in allocations that are large enough to pay for the counting.
+static KEPT: [CachePadded<AtomicIsize>; LANES] =
+    [const { CachePadded::new(AtomicIsize::new(0)) }; LANES];
+
+#[inline]
+fn count_kept(allocation: &Allocation, sign: isize) {
+    if allocation.bytes() >= 32 << 10 {
+        KEPT[lane()].fetch_add(sign * allocation.bytes().cast_signed(), Relaxed);
+    }
+}
 
 /// At most `N` allocations of `MAX_BYTES` in all, oldest first. Slots from `len` up are empty.
 struct Shelf<const N: usize, const MAX_BYTES: usize> {
@@ -54,6 +70,7 @@ impl<const N: usize, const MAX_BYTES: usize> Shelf<N, MAX_BYTES> {
         while self.len == N || self.bytes + allocation.bytes() > MAX_BYTES {
             self.remove(0);
         }
+        count_kept(&allocation, 1);
         self.bytes += allocation.bytes();
         self.slots[self.len] = allocation;
         self.len += 1;
@@ -64,7 +81,14 @@ impl<const N: usize, const MAX_BYTES: usize> Shelf<N, MAX_BYTES> {
         self.slots[index..self.len].rotate_left(1);
         self.len -= 1;
         self.bytes -= allocation.bytes();
+        count_kept(&allocation, -1);
         allocation
+    }
+}
+
+impl<const N: usize, const MAX_BYTES: usize> Drop for Shelf<N, MAX_BYTES> {
+    fn drop(&mut self) {
+        self.slots[..self.len].iter().for_each(|allocation| count_kept(allocation, -1));
     }
 }
 
@@ -158,6 +182,11 @@ pub fn cached_bytes() -> usize {
     with_caches(|caches| caches.blocks.bytes + caches.buffers.bytes + caches.loan.bytes)
         .unwrap_or(0)
         + small::cached_bytes()
+}
+
+/// The bytes that all threads keep for reuse, in blocks and buffers of 32 KB and more.
+pub fn all_cached_bytes() -> usize {
+    KEPT.iter().map(|kept| kept.load(Relaxed).cast_unsigned()).fold(0, usize::wrapping_add)
 }
 
 /// Frees the blocks and buffers that this thread keeps for reuse. Its end does the same.

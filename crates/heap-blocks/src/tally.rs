@@ -15,10 +15,13 @@ use crate::lane::{self, LANES};
 pub(crate) enum Direction {
     Added,
     Taken,
+    /// The same two for buffers, which are also counted on their own.
+    BufferAdded,
+    BufferTaken,
 }
 
 /// By [`Direction`].
-type Totals = CachePadded<[AtomicUsize; 2]>;
+type Totals = CachePadded<[AtomicUsize; 4]>;
 
 #[derive(Debug)]
 pub(crate) struct Tally {
@@ -53,9 +56,17 @@ impl Tally {
         self.common[direction as usize].fetch_add(bytes, Release);
     }
 
+    pub(crate) fn count(&self) -> usize {
+        self.balance(Direction::Added, Direction::Taken).wrapping_add(self.count_buffers())
+    }
+
+    pub(crate) fn count_buffers(&self) -> usize {
+        self.balance(Direction::BufferAdded, Direction::BufferTaken)
+    }
+
     /// Bytes are added before they are taken, so reading what was taken first never gives too
     /// little. It gives too much by what came and went meanwhile, hence the lesser of two readings.
-    pub(crate) fn count(&self) -> usize {
+    fn balance(&self, added: Direction, taken: Direction) -> usize {
         let sum = |direction: Direction| {
             let totals = self.lanes.iter().chain([&self.common]);
             totals
@@ -63,8 +74,8 @@ impl Tally {
                 .fold(0, usize::wrapping_add)
         };
         let read = || {
-            let taken = sum(Direction::Taken);
-            sum(Direction::Added).wrapping_sub(taken)
+            let taken = sum(taken);
+            sum(added).wrapping_sub(taken)
         };
         read().min(read())
     }

@@ -120,6 +120,11 @@ impl Pacing {
         (self.minor_collections, self.full_collections, Duration::from_nanos(self.collection_nanos))
     }
 
+    #[inline]
+    pub(crate) fn collection_nanos(&self) -> u64 {
+        self.collection_nanos
+    }
+
     /// The bytes allocated in all, with `allocated` since the last collection.
     pub(crate) fn clock(&self, allocated: Bytes) -> u64 {
         self.clock.wrapping_add(allocated.0 as u64)

@@ -6,7 +6,7 @@ use term_abi::Word;
 
 use crate::arrival::{Arrival, PARCEL_FROM_WORDS, SMALL_WORDS};
 use crate::inbox::Inbox;
-use crate::{Backlog, Delivery, Ended, MessageBuffer, Room, SendError, Wakeup};
+use crate::{Backlog, Delivery, Ended, Gauges, MessageBuffer, Room, SendError, Wakeup};
 
 /// The way to a mailbox from any thread. Messages from one sender arrive in the order sent.
 #[derive(Clone, Debug)]
@@ -117,6 +117,18 @@ impl Address {
     /// [poll](crate::Mailbox::poll_ready), although there may be no message. It allocates nothing.
     pub fn interrupt(&self) -> Wakeup {
         self.0.interrupt()
+    }
+
+    /// Raises the flag that [`Mailbox::wants_attention`](crate::Mailbox::wants_attention) reads, and
+    /// wakes a receiver that waits. Unlike an interruption it makes no poll ready.
+    pub fn call_for_attention(&self) -> Wakeup {
+        self.0.call_for_attention()
+    }
+
+    /// The figures that the receiver shows.
+    #[inline]
+    pub fn gauges(&self) -> &Gauges {
+        &self.0.gauges
     }
 
     /// Whether the mailbox has been dropped.

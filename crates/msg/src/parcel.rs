@@ -13,6 +13,13 @@ pub struct MessageBuffer {
     pub(crate) parcel: Option<Shared<Parcel>>,
 }
 
+impl From<Shared<Parcel>> for MessageBuffer {
+    fn from(parcel: Shared<Parcel>) -> MessageBuffer {
+        let root = parcel.root();
+        MessageBuffer { root, parcel: Some(parcel).filter(|parcel| !parcel.as_words().is_empty()) }
+    }
+}
+
 impl MessageBuffer {
     /// Makes the copy that `plan` sized, charged to `account`.
     ///

@@ -34,6 +34,7 @@
 //! | Send them | [`Heap::send`], [`Mailbox`], [`Address`], [`MessageBuffer`] |
 //! | Share them with no copy | [`Literal`], [`PersistentTerms`], [`Binary`], [`Resource`] |
 //! | Limit memory | [`RuntimeOptions`], [`ProcessOptions`] |
+//! | See who holds it | [`Runtime::processes`], [`Address::inspect`], and the crate `term-inspect` |
 //! | Generate native code | [`raw`] |
 //! | Have mutable objects and strings too | The features `slot-arena` and `byte-pool`, which re-export those crates |
 
@@ -55,6 +56,7 @@ mod heap;
 mod address;
 mod binary;
 mod envelope;
+mod figures;
 mod literals;
 mod map;
 mod message;
@@ -83,6 +85,7 @@ pub use crate::address::{Address, WeakAddress};
 pub use crate::binary::Binary;
 pub use crate::envelope::Envelope;
 pub use crate::error::{Error, Rejected, Result};
+pub use crate::figures::{ProcessInfo, SharedBytes};
 pub use crate::heap::{Heap, IntoTerm};
 pub use crate::literals::{Literal, Literals};
 pub use crate::map::builder::MapBuilder;
@@ -95,9 +98,11 @@ pub use crate::process::Process;
 pub use crate::process::dictionary::Dictionary;
 pub use crate::process::frames::{Frame, FrameSlots, Frames};
 pub use crate::process::inspect::{HeapCell, ProcessStats};
+pub use crate::process::inspection::{Inspection, RootPlace};
 pub use crate::process::mailbox::{Mailbox, Marker};
 pub use crate::process::parked_builder::ParkedMapBuilder;
 pub use crate::process::registers::Registers;
+pub use crate::process::requests::Request;
 pub use crate::process::roots::Root;
 pub use crate::process::scope::Scope;
 pub use crate::process::stack::{Stack, StackMark};

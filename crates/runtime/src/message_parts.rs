@@ -19,6 +19,12 @@ impl MessageBuffer {
         parcel.map_or(0, |parcel| parcel.charged_bytes().saturating_add(parcel.chain().bytes()))
     }
 
+    /// [`held_bytes`](Self::held_bytes) without those binaries and resources.
+    #[inline]
+    pub fn own_bytes(&self) -> usize {
+        self.buffer.parcel().map_or(0, |parcel| parcel.charged_bytes())
+    }
+
     /// [`read`](Self::read), with a function that copies any part of the term into `heap`.
     ///
     /// ```

@@ -5,6 +5,8 @@ use heap_gc::{Parcel, Sharing};
 
 use crate::error::Result;
 use crate::heap::{Heap, IntoTerm};
+use crate::message::MessageBuffer;
+use crate::runtime::Runtime;
 use crate::tables::persistent::{Entry, Probe, Store};
 use crate::term::Term;
 
@@ -49,6 +51,21 @@ impl<'h> Heap<'h> {
     #[inline]
     pub fn persistent_terms(&self) -> PersistentTerms<'h> {
         PersistentTerms(self.for_scope())
+    }
+}
+
+impl Runtime {
+    /// The key and value of each persistent term at one moment, in no order. Neither is copied.
+    ///
+    /// # Errors
+    /// If there is no memory for the list.
+    pub fn persistent_entries(&self) -> Result<Vec<[MessageBuffer; 2]>> {
+        let (entries, mut pairs) = (self.0.persistent.snapshot()?, Vec::new());
+        pairs.try_reserve_exact(entries.len())?;
+        let lend =
+            |parcel: Shared<Parcel>| MessageBuffer { buffer: parcel.into(), runtime: self.clone() };
+        pairs.extend(entries.into_iter().map(|entry| [entry.key, entry.value].map(lend)));
+        Ok(pairs)
     }
 }
 

@@ -30,6 +30,8 @@ mod counter;
 mod entry;
 mod hashed;
 mod index;
+mod inspect;
+mod listing;
 mod lock;
 mod options;
 mod read;

@@ -7,6 +7,7 @@
 //! the heap that it was copied from still holds its resources.
 
 use std::mem;
+use std::ops::{Add, Sub};
 
 use runtime::{Account, Charge, Heap, Limit, MessageBuffer, Result, Term};
 
@@ -22,7 +23,7 @@ pub(crate) struct Store {
     pub(crate) index: Index,
     kind: TableKind,
     rows: usize,
-    bytes: usize,
+    bytes: Weight,
     max_bytes: usize,
     charge: Charge,
 }
@@ -35,10 +36,36 @@ pub(crate) enum Put {
     Ignored,
 }
 
-/// What a row counts towards its table's limit.
+/// What rows take.
+#[derive(Clone, Copy, Default)]
+struct Weight {
+    /// This counts towards the table's limit.
+    held: usize,
+    /// The same without large binaries and resources. It is real memory, so no sum overflows.
+    own: usize,
+}
+
+impl Add for Weight {
+    type Output = Weight;
+
+    #[inline]
+    fn add(self, more: Weight) -> Weight {
+        Weight { held: self.held.saturating_add(more.held), own: self.own + more.own }
+    }
+}
+
+impl Sub for Weight {
+    type Output = Weight;
+
+    #[inline]
+    fn sub(self, less: Weight) -> Weight {
+        Weight { held: self.held.saturating_sub(less.held), own: self.own - less.own }
+    }
+}
+
 #[inline]
-fn weight(row: &MessageBuffer) -> usize {
-    ROW_BYTES.saturating_add(row.held_bytes())
+fn weight(row: &MessageBuffer) -> Weight {
+    Weight { held: ROW_BYTES.saturating_add(row.held_bytes()), own: ROW_BYTES + row.own_bytes() }
 }
 
 impl Store {
@@ -47,7 +74,7 @@ impl Store {
             index: Index::new(options),
             kind: options.kind,
             rows: 0,
-            bytes: 0,
+            bytes: Weight::default(),
             max_bytes: options.max_bytes.unwrap_or(usize::MAX),
             charge: Charge::empty(account),
         }
@@ -58,17 +85,21 @@ impl Store {
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        self.bytes
+        self.bytes.held
+    }
+
+    pub(crate) fn own_bytes(&self) -> usize {
+        self.bytes.own
     }
 
     /// Inserts `row`, whose key is at `place`, as the kind of table has it.
     #[inline]
     pub(crate) fn put(&mut self, place: Place, row: MessageBuffer) -> Result<Put> {
-        let mut bytes = self.bytes.saturating_add(weight(&row));
+        let mut bytes = self.bytes + weight(&row);
         let entry = match self.index.at(place) {
             Some(entry) if !self.kind.is_bag() => {
-                bytes -= weight(entry.first());
-                Limit::Rows.check(bytes, self.max_bytes)?;
+                bytes = bytes - weight(entry.first());
+                Limit::Rows.check(bytes.held, self.max_bytes)?;
                 (self.bytes, entry.hint) = (bytes, place.hint);
                 return Ok(Put::Replaced(mem::replace(entry.first_mut(), row)));
             }
@@ -83,7 +114,7 @@ impl Store {
                 return Ok(Put::Ignored);
             }
         }
-        Limit::Rows.check(bytes, self.max_bytes)?;
+        Limit::Rows.check(bytes.held, self.max_bytes)?;
         self.charge.resize((self.rows + 1) * ROW_BYTES)?;
         let added = match entry {
             Some(entry) => entry.push(row),
@@ -108,7 +139,7 @@ impl Store {
         let before = weight(entry.first());
         let is_done = entry.first_mut().overwrite(heap, row)?;
         if is_done {
-            self.bytes = (self.bytes - before).saturating_add(weight(entry.first()));
+            self.bytes = self.bytes - before + weight(entry.first());
             entry.hint = place.hint;
         }
         Ok(is_done)
@@ -128,9 +159,9 @@ impl Store {
     }
 
     #[inline]
-    fn deduct(&mut self, rows: usize, bytes: usize) {
+    fn deduct(&mut self, rows: usize, bytes: Weight) {
         self.rows -= rows;
-        self.bytes = self.bytes.saturating_sub(bytes);
+        self.bytes = self.bytes - bytes;
         self.charge.force_resize(self.rows * ROW_BYTES);
     }
 
@@ -173,6 +204,6 @@ impl Store {
 }
 
 #[inline]
-fn total_weight(rows: &[MessageBuffer]) -> usize {
-    rows.iter().map(weight).fold(0, usize::saturating_add)
+fn total_weight(rows: &[MessageBuffer]) -> Weight {
+    rows.iter().map(weight).fold(Weight::default(), Weight::add)
 }

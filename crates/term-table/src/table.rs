@@ -1,10 +1,13 @@
 //! The table, and what its operations have in common.
 
 use std::fmt;
+use std::sync::Mutex;
+use std::sync::atomic::AtomicUsize;
 
 use heap_blocks::Shared;
 use runtime::{Charge, Error, Heap, Result, Runtime, Term};
 
+use crate::listing::Listed;
 use crate::lock::ReadMostly;
 use crate::options::{TableKind, TableOptions};
 use crate::store::Store;
@@ -25,23 +28,37 @@ use crate::store::Store;
 /// assert_eq!(tags.len(), 1);
 /// # Ok::<(), runtime::Error>(())
 /// ```
-#[derive(Clone)]
-pub struct Table(Shared<Inner>);
+pub struct Table(pub(crate) Shared<Inner>);
 
-struct Inner {
+pub(crate) const FIXED_BYTES: usize = size_of::<Inner>() + size_of::<Store>();
+
+pub(crate) struct Inner {
     options: TableOptions,
     store: ReadMostly<Store>,
-    runtime: Runtime,
+    pub(crate) runtime: Runtime,
     _charge: Charge,
+    pub(crate) number: u64,
+    pub(crate) label: Mutex<String>,
+    pub(crate) handles: AtomicUsize,
 }
 
 impl Table {
     /// An empty table, charged to `runtime`, which it keeps alive.
     pub fn new(runtime: &Runtime, options: TableOptions) -> Result<Table> {
         let account = runtime.account();
-        let charge = Charge::new(account, size_of::<Inner>() + size_of::<Store>())?;
+        let charge = Charge::new(account, FIXED_BYTES)?;
         let store = ReadMostly::new(Store::new(options, account), account)?;
-        Ok(Table(Shared::new(Inner { options, store, runtime: runtime.clone(), _charge: charge })?))
+        let (own, label, handles) = (runtime.clone(), Mutex::default(), AtomicUsize::new(1));
+        let inner = |number| Inner {
+            options,
+            store,
+            runtime: own,
+            _charge: charge,
+            number,
+            label,
+            handles,
+        };
+        runtime.extension(|listed: &Listed<Inner>| listed.add(inner))?.map(Table)
     }
 
     /// The kind that it was made with.

@@ -36,6 +36,19 @@ pub(crate) enum Command {
     Convert(ConvertArgs),
     /// Run a workload, and print `name checksum milliseconds`
     Run(RunArgs),
+    /// Print what retains the most memory in a heap snapshot, or what grew between two
+    Why(WhyArgs),
+}
+
+#[derive(Args)]
+pub(crate) struct WhyArgs {
+    /// A .heapsnapshot file, from term-inspect or termheap-exec --snapshot; - is standard input
+    pub(crate) snapshot: PathBuf,
+    /// A later snapshot of the same runtime, to print what grew
+    pub(crate) newer: Option<PathBuf>,
+    /// The most findings to print
+    #[arg(long, value_name = "N", default_value_t = 10, value_parser = value_parser!(u32).range(1..))]
+    pub(crate) top: u32,
 }
 
 #[derive(Args)]

@@ -4,6 +4,7 @@
 //! termheap inspect sample.terms
 //! termheap convert sample.terms --to etf -o sample.etf
 //! termheap run binary-trees --plot heap.svg
+//! termheap why service.heapsnapshot
 //! ```
 
 mod cli;
@@ -13,6 +14,7 @@ mod input;
 mod inspect;
 mod progress;
 mod run;
+mod why;
 mod workloads;
 
 use std::process::ExitCode;
@@ -26,6 +28,7 @@ fn main() -> ExitCode {
         Command::Inspect(args) => inspect::inspect(&args),
         Command::Convert(args) => convert::convert(&args).map(|()| ExitCode::SUCCESS),
         Command::Run(args) => run::run(&args).map(|()| ExitCode::SUCCESS),
+        Command::Why(args) => why::why(&args).map(|()| ExitCode::SUCCESS),
     };
     result.unwrap_or_else(|failure| failure.report("termheap"))
 }

@@ -2,4 +2,5 @@
 
 mod memory;
 mod program;
+mod snapshot;
 mod usage;

@@ -133,6 +133,12 @@ impl Heap {
         self.parts().areas.extent().used().0
     }
 
+    /// The capacity of all areas, which the account is charged for.
+    #[inline]
+    pub fn area_bytes(&self) -> usize {
+        self.parts().areas.charged().0
+    }
+
     /// The size of the buffers that the heap's own cells hold, each counted once.
     #[inline]
     pub fn buffer_bytes(&self) -> usize {
@@ -150,6 +156,12 @@ impl Heap {
     pub fn collections(&self) -> u64 {
         let (minor, full, _) = self.parts().pacing.history();
         minor + full
+    }
+
+    /// The time that they took together, in nanoseconds.
+    #[inline]
+    pub fn collection_nanos(&self) -> u64 {
+        self.parts().pacing.collection_nanos()
     }
 
     /// The heap's sizes and history. This visits each pin.

@@ -8,8 +8,9 @@ use std::{iter, mem};
 use heap_blocks::Account;
 use heap_gc::Parcel;
 use off_heap::Chain;
+use term_abi::{Word, word};
 
-use super::{Arrival, Node};
+use super::{Arrival, Node, node_bytes};
 
 /// A stack of arrivals. Dropping it leaks them; [`clear`](Self::clear) it.
 #[derive(Debug, Default)]
@@ -77,6 +78,21 @@ impl List {
         self.nodes().flat_map(|node| {
             iter::once(&node.chain).chain(node.parcel.as_deref().map(Parcel::chain))
         })
+    }
+
+    /// Gives the terms of each message, with the next of `places` and the bytes beside their cells.
+    pub(crate) fn for_each_term(
+        &self,
+        places: &mut impl Iterator<Item = usize>,
+        visit: &mut impl FnMut(usize, Word, usize),
+    ) {
+        for (node, place) in self.nodes().zip(places) {
+            let words = node.words as usize;
+            visit(place, node.root, node_bytes(words).0 - words * word::BYTES);
+            if let Some(last) = node.parcel.as_ref().filter(|_| words > 0) {
+                visit(place, last.root(), size_of::<Parcel>());
+            }
+        }
     }
 
     /// Frees every arrival, even if dropping a resource in one panics.

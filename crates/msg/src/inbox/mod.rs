@@ -29,7 +29,7 @@ pub(crate) use waiters::Ticket;
 use waiters::Waiters;
 
 use crate::arrival::{Arrival, List};
-use crate::{Delivery, SendError, Wakeup};
+use crate::{Delivery, Gauges, SendError, Wakeup};
 
 const EMPTY: usize = 0;
 /// Empty, and the next sender must wake the receiver's task.
@@ -61,9 +61,12 @@ pub(crate) struct Inbox {
     arrived: Condvar,
     /// The receiver's wait must end, with or without a message. It is written only under the lock.
     interrupted: AtomicBool,
+    /// Someone wants the receiver for something other than a message. It is written only under the lock.
+    called: AtomicBool,
     pub(crate) account: Account,
     /// With no limit, the messages that have been counted out.
     removed: AtomicUsize,
+    pub(crate) gauges: Gauges,
 }
 
 #[derive(Default)]
@@ -94,8 +97,10 @@ impl Inbox {
             sleepers: Mutex::new(Sleepers::default()),
             arrived: Condvar::new(),
             interrupted: AtomicBool::new(false),
+            called: AtomicBool::new(false),
             account: account.clone(),
             removed: AtomicUsize::new(0),
+            gauges: Gauges::default(),
         })
     }
 

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Poll, Waker};
 use std::time::{Duration, Instant};
 
+use super::sync::atomic::AtomicBool;
 use super::{BLOCKED, EMPTY, ENDED, Inbox, POLLED, Ticket, arrival_in};
 use crate::Wakeup;
 use crate::weight::Weight;
@@ -31,8 +32,27 @@ impl Inbox {
     }
 
     pub(crate) fn interrupt(&self) -> Wakeup {
+        self.raise(&self.interrupted)
+    }
+
+    pub(crate) fn call_for_attention(&self) -> Wakeup {
+        self.raise(&self.called)
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_called(&self) -> bool {
+        self.called.load(Relaxed)
+    }
+
+    /// The lock orders this after all that the callers so far have done.
+    pub(crate) fn answer_call(&self) {
+        let _sleepers = self.lock();
+        self.called.store(false, Relaxed);
+    }
+
+    fn raise(&self, flag: &AtomicBool) -> Wakeup {
         let mut sleepers = self.lock();
-        self.interrupted.store(true, Relaxed);
+        flag.store(true, Relaxed);
         let (mark, receiver) = (self.newest.load(Relaxed), sleepers.receiver.take());
         drop(sleepers);
         if mark == BLOCKED {
@@ -64,14 +84,19 @@ impl Inbox {
         if waiting { Poll::Pending } else { Poll::Ready(()) }
     }
 
-    /// Blocks until there is an arrival or an interruption, for up to `timeout`.
-    pub(crate) fn wait_for_arrival(&self, timeout: Option<Duration>) {
+    /// Blocks until there is an arrival or an interruption, for up to `timeout`. A call for attention
+    /// ends it early with `false`, and leaves in `timeout` what is left of that.
+    pub(crate) fn wait_for_arrival(&self, timeout: &mut Option<Duration>) -> bool {
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let mut sleepers = self.lock();
         while self.start_waiting(BLOCKED) {
             let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
             sleepers = match left {
                 Some(Duration::ZERO) => break,
+                _ if self.is_called() => {
+                    *timeout = left;
+                    return false;
+                }
                 Some(left) => {
                     let woken = self.arrived.wait_timeout(sleepers, left);
                     woken.unwrap_or_else(PoisonError::into_inner).0
@@ -79,6 +104,7 @@ impl Inbox {
                 None => self.arrived.wait(sleepers).unwrap_or_else(PoisonError::into_inner),
             };
         }
+        true
     }
 
     pub(crate) fn poll_end(&self, ticket: &mut Option<Ticket>, waker: &Waker) -> Poll<()> {

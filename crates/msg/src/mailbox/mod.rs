@@ -7,6 +7,7 @@ mod cursor;
 mod pending;
 mod receive;
 mod received;
+mod survey;
 mod table;
 mod wait;
 
@@ -98,8 +99,7 @@ impl Mailbox {
     pub fn waiting_chains(&mut self) -> impl Iterator<Item = &Chain> {
         // Priority messages that there is no room to admit are left out.
         _ = self.admit_priority();
-        self.fetch();
-        self.received.runs().chain(self.pending.lists()).flat_map(|list| list.chains())
+        self.unread_chains()
     }
 
     /// Frees the table of received messages if it is empty.

@@ -165,6 +165,10 @@ impl Received {
         self.table.iter().flat_map(|table| table.runs())
     }
 
+    pub(super) fn messages(&self) -> impl Iterator<Item = &Message> {
+        self.table.iter().flat_map(|table| &table.entries).map(|entry| &entry.message)
+    }
+
     pub(super) fn terms_mut(&mut self) -> impl Iterator<Item = &mut Word> {
         let entries = self.table.iter_mut().flat_map(|table| &mut table.entries);
         entries.filter_map(|entry| match &mut entry.message {

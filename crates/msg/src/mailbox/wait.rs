@@ -39,21 +39,39 @@ impl Mailbox {
 
     /// Blocks until there is a message at the cursor, `timeout` has passed, or the wait is
     /// [interrupted](crate::Address::interrupt). Says whether there is a message.
-    pub fn wait(&mut self, timeout: Option<Duration>) -> bool {
+    /// A [call for attention](crate::Address::call_for_attention) ends it too.
+    pub fn wait(&mut self, mut timeout: Option<Duration>) -> bool {
+        self.wait_unless_called(&mut timeout).unwrap_or(false)
+    }
+
+    /// [`wait`](Self::wait), which gives `None` if a call for attention has ended it. `timeout` is then
+    /// the time that is left.
+    pub fn wait_unless_called(&mut self, timeout: &mut Option<Duration>) -> Option<bool> {
         if self.is_ready() {
-            return true;
+            return Some(true);
         }
-        if !cfg!(loom) && timeout != Some(Duration::ZERO) {
+        if !cfg!(loom) && *timeout != Some(Duration::ZERO) {
             let followers = u32::from(mem::take(&mut self.burst).saturating_sub(1));
             pause((4 * followers).min(MAX_HOLD_OFF));
             for _ in 0..LOOKS {
                 if self.has_pending() {
-                    return true;
+                    return Some(true);
                 }
                 pause(2);
             }
         }
-        self.address.0.wait_for_arrival(timeout);
-        self.has_pending()
+        self.address.0.wait_for_arrival(timeout).then(|| self.has_pending())
+    }
+
+    /// Whether someone has [called for attention](crate::Address::call_for_attention). A task asks this
+    /// after a pending poll, since only a later call wakes it.
+    #[inline(always)]
+    pub fn wants_attention(&self) -> bool {
+        self.address.0.is_called()
+    }
+
+    /// Lowers that flag. Whatever a caller did before raising it can be seen afterwards.
+    pub fn give_attention(&self) {
+        self.address.0.answer_call();
     }
 }

@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use std::ptr::{self, NonNull};
 
 use heap_blocks::units::{BitCount, Bytes};
-use heap_blocks::{Account, AllocError, ByteBuffer, Charge, Limit, try_box};
+use heap_blocks::{Account, AllocError, BufferCharge, ByteBuffer, Limit, try_box};
 
 use super::{Buffer, Content, Header, HostBox, Registry, spare};
 use crate::bits::{Bits, MAX_BYTES};
@@ -23,7 +23,7 @@ pub(crate) struct Room {
 struct Blank {
     memory: Box<MaybeUninit<Header>>,
     size: Bytes,
-    charge: Charge,
+    charge: BufferCharge,
 }
 
 impl Blank {
@@ -31,7 +31,11 @@ impl Blank {
     fn new(account: &Account, size: Bytes, beside: Bytes) -> Result<Blank, AllocError> {
         Limit::BinaryBytes.check(size.0, MAX_BYTES)?;
         let least = (Bytes(size_of::<Header>()) + beside) / 2;
-        Ok(Blank { charge: Charge::new(account, size.max(least).0)?, size, memory: uninit_box()? })
+        Ok(Blank {
+            charge: BufferCharge::new(account, size.max(least).0)?,
+            size,
+            memory: uninit_box()?,
+        })
     }
 
     fn fill(self, first_byte: *const u8, len: usize, content: Content) -> Buffer {

@@ -18,7 +18,7 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 use std::{fmt, process, slice};
 
 use heap_blocks::units::Bytes;
-use heap_blocks::{Account, ByteBuffer, Charge};
+use heap_blocks::{Account, BufferCharge, ByteBuffer};
 pub(crate) use make::Room;
 pub use registry::Registry;
 pub use release::Released;
@@ -39,7 +39,7 @@ struct Header {
     len: usize,
     /// What a heap that holds it is charged.
     size: Bytes,
-    charge: Charge,
+    charge: BufferCharge,
     account_alone: AtomicBool,
     content: Content,
     /// The link in a [`Released`] list, once there is no owner.

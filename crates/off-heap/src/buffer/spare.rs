@@ -2,7 +2,7 @@
 //! it, so no other heap has counted the old size or can be reading the bytes.
 
 use heap_blocks::units::{BitCount, Bytes};
-use heap_blocks::{AllocError, ByteBuffer, Charge};
+use heap_blocks::{AllocError, BufferCharge, ByteBuffer};
 
 use super::{Buffer, Content, Header};
 use crate::bits::MAX_BYTES;
@@ -53,7 +53,7 @@ pub(crate) struct SpareRoom<'a> {
     seen: &'a mut Seen,
     first_byte: &'a mut *const u8,
     size: &'a mut Bytes,
-    charge: &'a mut Charge,
+    charge: &'a mut BufferCharge,
 }
 
 impl Buffer {
@@ -112,7 +112,7 @@ impl SpareRoom<'_> {
             *self.memory = exact;
         }
         (*self.first_byte, *self.size) = (self.memory.as_raw(), size);
-        self.charge.force_resize(size.0);
+        self.charge.shrink_to(size.0);
         true
     }
 }

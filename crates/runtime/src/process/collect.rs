@@ -15,7 +15,8 @@ fn only_corruption<T>(outcome: Result<T>) -> Result<()> {
 }
 
 impl Process {
-    /// Collects if the heap wants to, which is one test when it does not. Without the memory to
+    /// Collects if the heap wants to, and does the work that the process has been [asked
+    /// for](crate::Address::inspect). That is two tests when there is neither. Without the memory to
     /// collect, the process carries on as it is.
     ///
     /// # Panics
@@ -25,6 +26,7 @@ impl Process {
         if self.wants_collection() {
             self.collect_as_wanted();
         }
+        self.attend();
     }
 
     #[inline(never)]
@@ -38,7 +40,7 @@ impl Process {
     #[inline]
     pub(crate) fn checked_safepoint(&mut self) -> Result<()> {
         if self.wants_collection() {
-            only_corruption(self.collect_and_trim(Sweep::Wanted))
+            only_corruption(self.collect_and_trim(Sweep::Wanted)).map(|()| self.attend())
         } else {
             Ok(())
         }
@@ -46,7 +48,7 @@ impl Process {
 
     /// The collection that is wanted, for generated code that may hold addresses in the stack.
     pub(crate) fn collect_leaving_stack(&mut self) -> Result<()> {
-        only_corruption(self.collect_heap(Sweep::Wanted))
+        only_corruption(self.collect_heap(Sweep::Wanted)).map(|()| self.attend())
     }
 
     /// Whether a [`safepoint`](Self::safepoint) would collect.
@@ -67,6 +69,7 @@ impl Process {
     pub fn hibernate(&mut self) -> Result<Option<CollectionStats>> {
         let stats = self.collect_and_trim(Sweep::Hibernate)?;
         self.scope().trim();
+        self.scope().publish_sizes();
         Ok(stats)
     }
 
@@ -97,7 +100,7 @@ impl Process {
         Ok(stats)
     }
 
-    fn collect_heap(&mut self, sweep: Sweep) -> Result<Option<CollectionStats>> {
+    pub(super) fn collect_heap(&mut self, sweep: Sweep) -> Result<Option<CollectionStats>> {
         let (stats, stress) = self.with_roots(|gc, roots, tokens| {
             // Tokens expire first, because dropping a resource can panic once the cells have moved.
             tokens.expire_all();
@@ -116,6 +119,7 @@ impl Process {
             }
         })?;
         self.scope().count_pins();
+        self.scope().publish_collection();
         if stress.is_some() {
             only_corruption(self.verify_maps())?;
         }

@@ -69,6 +69,12 @@ impl Process {
     ///
     /// It takes time linear in the live data.
     pub fn holdings(&self) -> Result<Vec<Holding>> {
+        // Priority messages that there is no room to admit are left out.
+        _ = self.scope().mailbox.with(msg::Mailbox::admit_priority);
+        self.admitted_holdings()
+    }
+
+    pub(super) fn admitted_holdings(&self) -> Result<Vec<Holding>> {
         self.with_roots(|gc, roots, _| {
             // The mailbox is among the roots, and is needed again for its unread messages.
             let (mut words, mut room) = (Vec::new(), Ok(()));
@@ -78,7 +84,7 @@ impl Process {
                 }
             });
             room?;
-            Ok(gc.live_holdings(&mut words[..], roots.mailbox.waiting_chains())?)
+            Ok(gc.live_holdings(&mut words[..], roots.mailbox.unread_chains())?)
         })
     }
 

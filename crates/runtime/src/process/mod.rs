@@ -9,9 +9,12 @@ pub(crate) mod dictionary;
 mod dictionary_table;
 pub(crate) mod frames;
 pub(crate) mod inspect;
+pub(crate) mod inspection;
 pub(crate) mod mailbox;
 pub(crate) mod parked_builder;
+mod publish;
 pub(crate) mod registers;
+pub(crate) mod requests;
 mod retry;
 mod root_set;
 mod root_table;
@@ -32,13 +35,14 @@ use heap_blocks::units::{Bytes, Words};
 
 use crate::address::Address;
 use crate::error::Result;
+use crate::figures::SharedBytes;
 use crate::options::ProcessOptions;
 use crate::process::scope::Scope;
 use crate::runtime::Runtime;
 use crate::tables::identifiers::Pid;
 
 /// The scope, and about what its inbox and its entry in the directory take.
-const FIXED_BYTES: Bytes = Bytes(size_of::<Scope<'_>>() + 256);
+const FIXED_BYTES: Bytes = Bytes(size_of::<Scope<'_>>() + 304);
 
 /// A heap with its stack, registers and mailbox. Dropping it ends the process.
 ///
@@ -58,6 +62,20 @@ impl Runtime {
     /// A new process with its own settings.
     pub fn spawn_with(&self, options: ProcessOptions) -> Result<Process> {
         Process::new(self, options)
+    }
+
+    /// The bytes that belong to no single process, by their use. It visits each persistent term.
+    pub fn shared_bytes(&self) -> SharedBytes {
+        let [atoms, entries, free_entries] = self.0.overhead.bytes();
+        SharedBytes {
+            binaries: self.account().buffer_bytes(),
+            literals: self.0.literals.bytes(),
+            persistent_terms: self.0.persistent.parcel_bytes(),
+            atoms: atoms.0,
+            side_tables: (entries + FIXED_BYTES * self.process_count()).0,
+            uncharged: (free_entries + FIXED_BYTES * self.0.seats.free()).0,
+            caches: heap_blocks::all_cached_bytes(),
+        }
     }
 }
 

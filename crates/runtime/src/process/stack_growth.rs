@@ -1,6 +1,7 @@
 //! How the stack grows and shrinks.
 
 use std::mem;
+use std::sync::atomic::Ordering::Relaxed;
 
 use heap_blocks::units::Words;
 use heap_blocks::{Block, Ledger, Limit};
@@ -72,8 +73,14 @@ impl Scope<'_> {
         let excess = self.stack.charged.get() - capacity;
         if excess > Words(0) {
             self.core().account.release(excess.bytes().0);
-            self.stack.charged.set(capacity);
+            self.set_stack_charge(capacity);
         }
+    }
+
+    #[inline]
+    fn set_stack_charge(&self, capacity: Words) {
+        self.stack.charged.set(capacity);
+        self.with_gauges(|gauges| gauges.stack_bytes.store(capacity.bytes().0, Relaxed));
     }
 
     /// Makes room for `words` more, and returns the top. The stack doubles if its limits allow, and
@@ -103,7 +110,7 @@ impl Scope<'_> {
     fn resize_stack(&self, capacity: usize, allocation: usize) -> Result<()> {
         let before = self.stack.charged.get();
         self.core().account.charge((Words(capacity) - before).bytes().0)?;
-        self.stack.charged.set(Words(capacity).max(before));
+        self.set_stack_charge(Words(capacity).max(before));
         let new = (capacity > self.stack.words()).then(|| Block::new(allocation)).transpose();
         let new = new.inspect_err(|_| self.lower_stack_charge(before))?;
         self.place_stack(new, capacity);

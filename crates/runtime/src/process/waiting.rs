@@ -16,10 +16,19 @@ impl Process {
     /// Blocks until there is a message at the cursor, `timeout` has passed, or the wait is
     /// [interrupted](crate::Address::interrupt). Says whether there is one. Resuming is a safepoint.
     pub fn wait(&mut self, timeout: impl Into<Option<Duration>>) -> bool {
-        let timeout = timeout.into();
-        let ready = self.scope().mailbox.with(|mailbox| mailbox.wait(timeout));
+        let ready = self.has_message() || self.block(timeout.into());
         self.safepoint();
         ready
+    }
+
+    fn block(&mut self, mut timeout: Option<Duration>) -> bool {
+        self.scope().publish_sizes();
+        loop {
+            match self.scope().mailbox.with(|mailbox| mailbox.wait_unless_called(&mut timeout)) {
+                Some(ready) => return ready,
+                None => self.attend(),
+            }
+        }
     }
 
     /// Waits, on any executor, until there is a message at the cursor or the wait is
@@ -36,6 +45,11 @@ impl Process {
         // Wakers are cloned and dropped in here, but the process is borrowed, so none can reach it.
         let waker = context.waker();
         let poll = self.scope().mailbox.with(|own| own.poll_ready(&mut Context::from_waker(waker)));
+        if poll.is_pending() {
+            // The waker is in place, so whatever comes during a request wakes the task again.
+            self.scope().publish_sizes();
+            self.attend();
+        }
         poll.map(|()| self.safepoint())
     }
 }

@@ -33,4 +33,4 @@ pub use room::{
     ScopedReservation, allocate, reserve, reserve_scoped, reserve_stack, rollback, seal_stack,
 };
 pub use term_abi::{FrameDescriptor, FrameState, Word};
-pub use words::{check, check_exactly, term, terms};
+pub use words::{check, check_exactly, is_literal, term, term_in_place, terms};

@@ -4,6 +4,7 @@ use term_abi::Word;
 
 use crate::error::{Error, Result};
 use crate::heap::Heap;
+use crate::runtime::Runtime;
 use crate::term::Term;
 
 pub(super) const ADMITS: bool = cfg!(any(debug_assertions, feature = "checked-admission"));
@@ -19,6 +20,23 @@ pub unsafe fn term<'h>(heap: &Heap<'h>, word: Word) -> Result<Term<'h>> {
     }
     // SAFETY: this function asks of its caller what `from_word` does.
     Ok(unsafe { Term::from_word(word) })
+}
+
+/// The term that a word is, wherever its cells lie, to be read.
+///
+/// # Safety
+/// The word is a well-formed term that reaches no consumed map. Its cells and its runtime stay as they
+/// are for `'t`, and it is never given to a heap.
+#[inline]
+pub unsafe fn term_in_place<'t>(word: Word) -> Term<'t> {
+    // SAFETY: what the word reaches is borrowed for `'t`, and no heap will point to it.
+    unsafe { Term::from_word(word) }
+}
+
+/// Whether a list or boxed word points to one of the runtime's literals.
+#[inline]
+pub fn is_literal(runtime: &Runtime, word: Word) -> bool {
+    runtime.0.literals.contains(word)
 }
 
 /// [`term`] for each of `words`, in place.

@@ -28,7 +28,9 @@ impl Runtime {
         let intern = || Ok(self.0.atoms.intern(name, self.0.options.max_atoms)?);
         // A name that is too long is refused for that, whatever its size.
         let spelling = Bytes(name.len().min(4 * word::MAX_ATOM_CHARS));
-        Ok(self.atom_handle(self.0.overhead.paying(ENTRY + spelling, intern)?))
+        let atom = self.0.overhead.paying(ENTRY + spelling, intern)?;
+        self.0.overhead.count_atom(ENTRY + spelling);
+        Ok(self.atom_handle(atom))
     }
 
     /// The atom with this name, if the runtime has it already.

@@ -2,9 +2,12 @@
 
 pub(crate) mod atoms;
 mod definitions;
+mod extensions;
 mod identifiers;
 
+use std::any::Any;
 use std::fmt;
+use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -44,6 +47,8 @@ pub(crate) struct Core {
     pub(crate) pids: Numbers<{ heap_blocks::LANES }>,
     pub(crate) ports: Numbers<1>,
     pub(crate) directory: Directory<Runtime>,
+    /// Each is a `Shared<T>` of another `T`.
+    extensions: Mutex<Vec<Box<dyn Any + Send + Sync>>>,
     pub(crate) resources: Registry,
     pub(crate) persistent: Store,
     /// For the keys of persistent terms.
@@ -72,6 +77,7 @@ impl Runtime {
             pids: Numbers::pids(),
             ports: Numbers::ports(),
             directory: Directory::new()?,
+            extensions: Mutex::default(),
             resources: Registry::new()?,
             persistent: Store::default(),
             hasher: TermHasher::new(),

@@ -3,13 +3,16 @@
 //! The pids of one [batch](BATCH) are in one shard. So a thread that spawns stays in one shard for a
 //! while, and other threads are mostly in others.
 
+use std::any::Any;
+use std::collections::VecDeque;
 use std::hash::Hash;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, MutexGuard};
 
 use hashbrown::HashMap;
-use heap_blocks::Shared;
+use heap_blocks::{Shared, discard_panic};
 
-use crate::error::{Result, no_room};
+use crate::error::{Error, Result, no_room};
 use crate::tables::identifiers::Pid;
 use crate::tables::numbers::BATCH;
 use crate::tables::{contacts, locked};
@@ -19,7 +22,7 @@ const SHARDS: usize = 64;
 /// Holds a value for the weak addresses of one process, until that ends.
 pub(crate) type Anchor<T> = Shared<Mutex<Option<T>>>;
 
-/// The mailboxes of a runtime's living processes, and their anchors.
+/// The mailboxes of a runtime's living processes, and the notes on them.
 pub(crate) struct Directory<T>(Vec<Shard<T>>);
 
 #[repr(align(128))]
@@ -29,7 +32,22 @@ struct Entries<T> {
     /// By the number of the batch. None is empty.
     pages: HashMap<usize, Page>,
     len: usize,
-    anchors: HashMap<Pid, Anchor<T>>,
+    notes: HashMap<Pid, Notes<T>>,
+}
+
+/// What few processes have. A request is the host's code, so it is dropped only outside the lock.
+struct Notes<T> {
+    anchor: Option<Anchor<T>>,
+    label: String,
+    /// Oldest first, each with its number.
+    requests: VecDeque<(u64, Box<dyn Any + Send>)>,
+    issued: u64,
+}
+
+pub(crate) fn copy_of(text: &str) -> Result<String> {
+    let mut copy = String::new();
+    copy.try_reserve_exact(text.len())?;
+    Ok(copy + text)
 }
 
 /// The living processes of one batch, which take a word each.
@@ -72,6 +90,19 @@ fn bit(pid: Pid) -> u128 {
 }
 
 impl<T> Entries<T> {
+    fn notes(&mut self, pid: Pid) -> Result<&mut Notes<T>> {
+        self.get(pid).ok_or(Error::ProcessEnded)?;
+        if !self.notes.contains_key(&pid) {
+            self.notes.try_reserve(1).map_err(no_room)?;
+        }
+        let (label, requests) = Default::default();
+        Ok(self.notes.entry(pid).or_insert(Notes { anchor: None, label, requests, issued: 0 }))
+    }
+
+    fn label(&self, pid: Pid) -> &str {
+        self.notes.get(&pid).map_or("", |notes| &notes.label)
+    }
+
     #[inline]
     fn get(&self, pid: Pid) -> Option<&msg::Address> {
         let page = self.pages.get(&(pid.0 / BATCH))?;
@@ -105,7 +136,7 @@ fn take<K: Hash + Eq, V>(table: &mut HashMap<K, V>, key: &K) -> Option<V> {
 impl<T> Directory<T> {
     /// The shards have memory of their own, as they would fill much of a small stack on their way.
     pub(crate) fn new() -> Result<Directory<T>> {
-        let empty = || Entries { pages: HashMap::new(), len: 0, anchors: HashMap::new() };
+        let empty = || Entries { pages: HashMap::new(), len: 0, notes: HashMap::new() };
         let mut shards = Vec::new();
         shards.try_reserve_exact(SHARDS)?;
         shards.resize_with(SHARDS, || Shard(Mutex::new(empty())));
@@ -136,10 +167,13 @@ impl<T> Directory<T> {
     pub(crate) fn remove(&self, pid: Pid) {
         let mut shard = self.shard(pid);
         shard.remove(pid);
-        if !shard.anchors.is_empty()
-            && let Some(anchor) = take(&mut shard.anchors, &pid)
+        if !shard.notes.is_empty()
+            && let Some(notes) = take(&mut shard.notes, &pid)
         {
-            *locked(anchor.lock()) = None;
+            notes.anchor.iter().for_each(|anchor| *locked(anchor.lock()) = None);
+            drop(shard);
+            // The rest of the process must be freed, whatever dropping a request does.
+            catch_unwind(AssertUnwindSafe(|| drop(notes))).unwrap_or_else(discard_panic);
         }
     }
 
@@ -157,11 +191,64 @@ impl<T> Directory<T> {
         T: Clone,
     {
         let mut shard = self.shard(pid);
-        if shard.get(pid).is_some() && !shard.anchors.contains_key(&pid) {
-            shard.anchors.try_reserve(1).map_err(no_room)?;
-            shard.anchors.insert(pid, Shared::new(Mutex::new(Some(value.clone())))?);
+        let Some(notes) = shard.get(pid).is_some().then(|| shard.notes(pid)).transpose()? else {
+            return Ok(None);
+        };
+        if notes.anchor.is_none() {
+            notes.anchor = Some(Shared::new(Mutex::new(Some(value.clone())))?);
         }
-        Ok(shard.anchors.get(&pid).cloned())
+        Ok(notes.anchor.clone())
+    }
+
+    /// Lends each process's inbox and label, holding one shard's lock at a time.
+    pub(crate) fn try_for_each(
+        &self,
+        mut visit: impl FnMut(Pid, &msg::Address, &str) -> Result<()>,
+    ) -> Result<()> {
+        for shard in self.0.iter().map(|shard| locked(shard.0.lock())) {
+            for (batch, page) in &shard.pages {
+                let pids = (0..BATCH).map(|index| Pid(batch * BATCH + index));
+                let mut living = pids.filter(|&pid| page.living & bit(pid) != 0).zip(&page.inboxes);
+                living.try_for_each(|(pid, inbox)| visit(pid, inbox, shard.label(pid)))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn with_label<R>(&self, pid: Pid, read: impl FnOnce(&str) -> R) -> Result<R> {
+        let shard = self.shard(pid);
+        shard.get(pid).map(|_| read(shard.label(pid))).ok_or(Error::ProcessEnded)
+    }
+
+    pub(crate) fn set_label(&self, pid: Pid, label: &str) -> Result<()> {
+        let label = copy_of(label)?;
+        self.shard(pid).notes(pid).map(|notes| notes.label = label)
+    }
+
+    /// Queues a request, and gives its number.
+    pub(crate) fn request(&self, pid: Pid, work: Box<dyn Any + Send>) -> Result<u64> {
+        let mut shard = self.shard(pid);
+        let notes = shard.notes(pid)?;
+        notes.requests.try_reserve(1)?;
+        notes.issued += 1;
+        notes.requests.push_back((notes.issued, work));
+        Ok(notes.issued)
+    }
+
+    pub(crate) fn requests(&self, pid: Pid) -> usize {
+        self.shard(pid).notes.get(&pid).map_or(0, |notes| notes.requests.len())
+    }
+
+    /// Takes out the request with this number, or with `None` the oldest.
+    pub(crate) fn withdraw(&self, pid: Pid, number: Option<u64>) -> Option<Box<dyn Any + Send>> {
+        let mut shard = self.shard(pid);
+        let requests = &mut shard.notes.get_mut(&pid)?.requests;
+        let find = |number| requests.binary_search_by_key(&number, |request| request.0).ok();
+        let (_, work) = requests.remove(number.map_or(Some(0), find)?)?;
+        if requests.is_empty() {
+            *requests = VecDeque::new();
+        }
+        Some(work)
     }
 }
 

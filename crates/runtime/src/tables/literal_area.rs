@@ -74,6 +74,10 @@ impl LiteralArea {
         })
     }
 
+    pub(crate) fn bytes(&self) -> usize {
+        locked(self.writer.lock()).charge.bytes()
+    }
+
     /// Carries out `plan` here, and returns the literal.
     ///
     /// # Safety

@@ -22,12 +22,23 @@ pub(crate) const fn hashed<Entry>() -> usize {
     2 * (size_of::<Entry>() + 1)
 }
 
-/// The bytes of the entries of all the runtime's tables.
-pub(crate) struct Overhead(Mutex<(Bytes, Charge)>);
+/// The bytes of the entries of all the runtime's tables, and of the atoms among them.
+pub(crate) struct Overhead(Mutex<(Bytes, Charge)>, AtomicUsize);
 
 impl Overhead {
     pub(crate) fn new(account: &Account) -> Overhead {
-        Overhead(Mutex::new((Bytes(0), Charge::empty(account))))
+        Overhead(Mutex::new((Bytes(0), Charge::empty(account))), AtomicUsize::new(0))
+    }
+
+    /// Notes that `bytes` which have been paid were for an atom.
+    pub(crate) fn count_atom(&self, bytes: Bytes) {
+        self.1.fetch_add(bytes.0, Relaxed);
+    }
+
+    /// The bytes of the atoms, those of the other entries, and those of both that are not charged.
+    pub(crate) fn bytes(&self) -> [Bytes; 3] {
+        let (atoms, total) = (Bytes(self.1.load(Relaxed)), locked(self.0.lock()).0);
+        [atoms, total - atoms, total.min(FREE_TABLE_BYTES)]
     }
 
     /// Charges `bytes` for what `add` adds, unless either fails.
@@ -64,6 +75,10 @@ pub(crate) enum Seat {
 }
 
 impl Seats {
+    pub(crate) fn free(&self) -> usize {
+        self.0.iter().map(|stripe| stripe.0.load(Relaxed)).sum()
+    }
+
     #[inline]
     pub(crate) fn take(&self, account: &Account, bytes: Bytes) -> Result<Seat> {
         let stripe = lane() % STRIPES;

@@ -130,6 +130,12 @@ impl Store {
         locked(self.entries.read()).iter().map(Entry::bytes).sum()
     }
 
+    /// What the parcels are charged.
+    pub(crate) fn parcel_bytes(&self) -> usize {
+        let charged = |entry: &Entry| entry.key.charged_bytes() + entry.value.charged_bytes();
+        locked(self.entries.read()).iter().map(charged).sum()
+    }
+
     /// The entries of one moment.
     pub(crate) fn snapshot(&self) -> Result<Vec<Entry>> {
         let (mut all, entries) = (Vec::new(), locked(self.entries.read()));

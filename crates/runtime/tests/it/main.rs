@@ -13,6 +13,7 @@ mod dictionary;
 mod generated;
 mod handles;
 mod holdings;
+mod inspecting;
 mod integers;
 #[cfg(not(termheap_slow))]
 mod layers;

@@ -4,12 +4,13 @@ pub(crate) mod entry;
 pub(crate) mod options;
 pub(crate) mod table;
 
+use std::any::Any;
 use std::fmt;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use runtime::{Runtime, Term};
+use runtime::{Inspection, Runtime, Term};
 use term_abi::word;
 
 use self::entry::{Code, Definition, Entry};
@@ -35,6 +36,8 @@ pub struct Engine(pub(crate) Arc<Shared>);
 type Receiver =
     dyn for<'h> Fn(&mut Call<'_, 'h>) -> std::result::Result<(), Stop<'h>> + Send + Sync;
 
+type Examiner = dyn Fn(&mut Inspection<'_>, runtime::Error, &mut dyn Any) + Send + Sync;
+
 pub(crate) struct Shared {
     /// First, so that its thread has ended before anything else is dropped.
     pub(crate) compiler: Option<Compiler>,
@@ -46,6 +49,7 @@ pub(crate) struct Shared {
     pub(crate) on_undefined: OnceLock<Host>,
     pub(crate) on_unknown_fun: OnceLock<FunctionId>,
     pub(crate) on_receive: OnceLock<Box<Receiver>>,
+    pub(crate) on_exhaustion: OnceLock<Box<Examiner>>,
     /// Damages each lowered body, to show that the tests notice.
     #[cfg(test)]
     pub(crate) fault: OnceLock<fn(&mut Body)>,
@@ -64,6 +68,7 @@ impl Engine {
             on_undefined: OnceLock::new(),
             on_unknown_fun: OnceLock::new(),
             on_receive: OnceLock::new(),
+            on_exhaustion: OnceLock::new(),
             #[cfg(test)]
             fault: OnceLock::new(),
         }));
@@ -148,6 +153,19 @@ impl Engine {
             + 'static,
     {
         self.0.on_undefined.set(Host::new(FunctionId(0), host)).map_err(|_| Error::AlreadyDefined)
+    }
+
+    /// Sets, once, what looks at a process whose task has reached a limit or run out of memory, while the
+    /// frames of its callers are still on the stack. It gets the error and the task's
+    /// [state](crate::Task::run). What only the failed function held is in no root.
+    ///
+    /// # Errors
+    /// If one is set already.
+    pub fn on_exhaustion(
+        &self,
+        examine: impl Fn(&mut Inspection<'_>, runtime::Error, &mut dyn Any) + Send + Sync + 'static,
+    ) -> Result<()> {
+        self.0.on_exhaustion.set(Box::new(examine)).map_err(|_| Error::AlreadyDefined)
     }
 
     /// Sets, once, the function of arity 2 that runs in the place of a fun whose host number is no

@@ -5,6 +5,7 @@
 //! word that is kept here as a term is one of that process, made since its last collection.
 
 use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::ptr::with_exposed_provenance_mut;
 
 use runtime::raw::{self, Context};
@@ -115,6 +116,25 @@ impl Machine<'_> {
         }
         let term = self.enter(&[], |scope, _| scope.integer(value).map(Term::to_word));
         self.or_fail(term)
+    }
+
+    /// Shows the process to the engine's examiner. Its stack is shown, and the machine holds no term.
+    #[cold]
+    pub(super) fn report_exhaustion(&mut self, error: runtime::Error) {
+        use runtime::Error::{LimitExceeded, OutOfMemory};
+        if let (Some(examine), LimitExceeded { .. } | OutOfMemory) =
+            (self.engine.0.on_exhaustion.get(), error)
+        {
+            // If it panics, safe code must not find the task's frames.
+            let examined = catch_unwind(AssertUnwindSafe(|| {
+                examine(&mut self.process.inspect(), error, self.state)
+            }));
+            self.take_heap();
+            if let Err(panic) = examined {
+                self.hide_stack();
+                resume_unwind(panic);
+            }
+        }
     }
 
     fn or_fail(&mut self, outcome: runtime::Result<Word>) -> Word {

@@ -179,6 +179,9 @@ impl Task {
                 return Ok(outcome);
             }
             machine.show_stack();
+            if let Err(Error::Runtime(error)) = end {
+                machine.report_exhaustion(error);
+            }
             let count = match end {
                 Ok((Outcome::Returned, _)) => 1,
                 Ok((Outcome::Raised, _)) => CAUGHT,

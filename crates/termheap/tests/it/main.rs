@@ -7,3 +7,4 @@ mod objects;
 mod run;
 mod tool;
 mod usage;
+mod why;

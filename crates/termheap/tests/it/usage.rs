@@ -7,7 +7,7 @@ use crate::tool::{Tool, finish};
 #[test]
 fn help_explains_every_command() {
     let tool = Tool::new();
-    let pages = ["--help", "inspect --help", "convert --help", "run --help"]
+    let pages = ["--help", "inspect --help", "convert --help", "run --help", "why --help"]
         .map(|arguments| tool.run(arguments).text());
     assert_snapshot!(pages.join("\n"));
 }

@@ -53,6 +53,11 @@ impl Machine {
         refused
     }
 
+    /// The real processes.
+    pub fn processes(&mut self) -> impl Iterator<Item = &mut runtime::Process> {
+        self.actors.iter_mut().map(|actor| &mut actor.process)
+    }
+
     /// A step that suits what the processes hold now.
     pub fn draw(&self, choices: &mut Choices<'_>) -> Step {
         self.model.draw(choices)
