@@ -119,8 +119,8 @@ impl Address {
         self.0.interrupt()
     }
 
-    /// Raises the flag that [`Mailbox::wants_attention`](crate::Mailbox::wants_attention) reads, and
-    /// wakes a receiver that waits. Unlike an interruption it makes no poll ready.
+    /// Wakes a task that has polled the mailbox, and ends [waits](crate::Mailbox::wait_unless_called) until
+    /// the call is [answered](crate::Mailbox::give_attention). Unlike an interruption it makes no poll ready.
     pub fn call_for_attention(&self) -> Wakeup {
         self.0.call_for_attention()
     }

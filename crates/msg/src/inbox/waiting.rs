@@ -39,11 +39,6 @@ impl Inbox {
         self.raise(&self.called)
     }
 
-    #[inline(always)]
-    pub(crate) fn is_called(&self) -> bool {
-        self.called.load(Relaxed)
-    }
-
     /// The lock orders this after all that the callers so far have done.
     pub(crate) fn answer_call(&self) {
         let _sleepers = self.lock();
@@ -93,7 +88,7 @@ impl Inbox {
             let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
             sleepers = match left {
                 Some(Duration::ZERO) => break,
-                _ if self.is_called() => {
+                _ if self.called.load(Relaxed) => {
                     *timeout = left;
                     return false;
                 }

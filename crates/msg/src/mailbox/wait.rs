@@ -63,14 +63,8 @@ impl Mailbox {
         self.address.0.wait_for_arrival(timeout).then(|| self.has_pending())
     }
 
-    /// Whether someone has [called for attention](crate::Address::call_for_attention). A task asks this
-    /// after a pending poll, since only a later call wakes it.
-    #[inline(always)]
-    pub fn wants_attention(&self) -> bool {
-        self.address.0.is_called()
-    }
-
-    /// Lowers that flag. Whatever a caller did before raising it can be seen afterwards.
+    /// Answers the [calls for attention](crate::Address::call_for_attention) so far, so that they end no
+    /// further wait.
     pub fn give_attention(&self) {
         self.address.0.answer_call();
     }

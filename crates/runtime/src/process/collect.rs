@@ -1,5 +1,7 @@
 //! When a process collects, and what must follow a collection.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use heap_blocks::units::{Bytes, Words};
 use heap_gc::{CollectionKind, CollectionStats, Sweep};
 
@@ -16,17 +18,17 @@ fn only_corruption<T>(outcome: Result<T>) -> Result<()> {
 
 impl Process {
     /// Collects if the heap wants to, and does the work that the process has been [asked
-    /// for](crate::Address::inspect). That is two tests when there is neither. Without the memory to
+    /// for](crate::Address::inspect). That is one test when there is neither. Without the memory to
     /// collect, the process carries on as it is.
     ///
     /// # Panics
     /// In stress mode, if `unsafe` code has corrupted the heap.
     #[inline(always)]
     pub fn safepoint(&mut self) {
-        if self.wants_collection() {
+        let wanted = self.scope().read_frame(|frame| frame.collection_wanted);
+        if wanted | self.scope().is_asked.load(Relaxed) != 0 {
             self.collect_as_wanted();
         }
-        self.attend();
     }
 
     #[inline(never)]
@@ -40,10 +42,10 @@ impl Process {
     #[inline]
     pub(crate) fn checked_safepoint(&mut self) -> Result<()> {
         if self.wants_collection() {
-            only_corruption(self.collect_and_trim(Sweep::Wanted)).map(|()| self.attend())
-        } else {
-            Ok(())
+            only_corruption(self.collect_and_trim(Sweep::Wanted))?;
         }
+        self.attend();
+        Ok(())
     }
 
     /// The collection that is wanted, for generated code that may hold addresses in the stack.

@@ -39,10 +39,11 @@ use crate::figures::SharedBytes;
 use crate::options::ProcessOptions;
 use crate::process::scope::Scope;
 use crate::runtime::Runtime;
+use crate::tables::bell::Bell;
 use crate::tables::identifiers::Pid;
 
 /// The scope, and about what its inbox and its entry in the directory take.
-const FIXED_BYTES: Bytes = Bytes(size_of::<Scope<'_>>() + 304);
+const FIXED_BYTES: Bytes = Bytes(size_of::<Scope<'_>>() + 312);
 
 /// A heap with its stack, registers and mailbox. Dropping it ends the process.
 ///
@@ -91,7 +92,9 @@ impl Process {
         scope.anchor_stack();
         scope.seat.set(Some(runtime.0.seats.take(runtime.account(), FIXED_BYTES)?));
         let pid = scope.pid();
-        scope.mailbox.with(|mailbox| runtime.0.directory.insert(pid, mailbox.address()))?;
+        // SAFETY: the scope never moves, and dropping the process takes it out of the directory first.
+        let bell = unsafe { Bell::new(&scope.is_asked) };
+        scope.mailbox.with(|mailbox| runtime.0.directory.insert(pid, mailbox.address(), bell))?;
         Ok(process)
     }
 

@@ -1,9 +1,10 @@
 //! Work that any thread asks of a process, and the figures that a process publishes.
 //!
-//! No request is missed: the asker queues it before it calls for attention, and the process lowers that
-//! flag before it looks at the queue.
+//! No request is missed: the asker queues it and raises the process's flag under one lock, and then
+//! wakes it. The process lowers the flag before it takes that lock.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::Ordering::Relaxed;
 
 use heap_blocks::{discard_panic, try_box};
 
@@ -60,8 +61,8 @@ impl Address {
 impl Process {
     /// Does the requests that wait, if any do.
     #[inline(always)]
-    pub(crate) fn attend(&mut self) {
-        if self.scope().mailbox.with(|mailbox| mailbox.wants_attention()) {
+    pub(super) fn attend(&mut self) {
+        if self.scope().is_asked.load(Relaxed) != 0 {
             self.serve_requests();
         }
     }
@@ -69,7 +70,8 @@ impl Process {
     /// Requests that come meanwhile wait for the next call, so they cannot starve the process.
     #[cold]
     #[inline(never)]
-    fn serve_requests(&mut self) {
+    pub(super) fn serve_requests(&mut self) {
+        self.scope().is_asked.store(0, Relaxed);
         self.scope().mailbox.with(|mailbox| mailbox.give_attention());
         let (runtime, pid) = (self.runtime().clone(), self.pid());
         for _ in 0..runtime.0.directory.requests(pid) {

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::fmt;
 use std::mem::MaybeUninit;
 use std::ops::Deref;
+use std::sync::atomic::AtomicUsize;
 
 use heap_blocks::try_box;
 use term_abi::Word;
@@ -31,6 +32,8 @@ pub struct Scope<'h> {
     /// First, because it starts with the `FrameState`.
     heap: Heap<'h>,
     pid: Pid,
+    /// Not 0 if a request may be waiting. Other threads write it, and nothing else here.
+    pub(super) is_asked: AtomicUsize,
     /// `None` until the process has paid for its fixed part.
     pub(super) seat: Cell<Option<Seat>>,
     pub(super) dictionary: Cell<Option<Box<DictionaryTable<'h>>>>,
@@ -58,6 +61,7 @@ impl Scope<'static> {
             Scope {
                 mailbox: Confined::new(mailbox),
                 pid,
+                is_asked: AtomicUsize::new(0),
                 // SAFETY: a process lends its scope only to closures that accept every brand.
                 heap: unsafe { Heap::new(runtime, options.heap) },
                 dictionary: Cell::new(None),

@@ -26,7 +26,7 @@ impl Process {
         loop {
             match self.scope().mailbox.with(|mailbox| mailbox.wait_unless_called(&mut timeout)) {
                 Some(ready) => return ready,
-                None => self.attend(),
+                None => self.serve_requests(),
             }
         }
     }

@@ -13,6 +13,7 @@ use hashbrown::HashMap;
 use heap_blocks::{Shared, discard_panic};
 
 use crate::error::{Error, Result, no_room};
+use crate::tables::bell::Bell;
 use crate::tables::identifiers::Pid;
 use crate::tables::numbers::BATCH;
 use crate::tables::{contacts, locked};
@@ -50,13 +51,13 @@ pub(crate) fn copy_of(text: &str) -> Result<String> {
     Ok(copy + text)
 }
 
-/// The living processes of one batch, which take a word each.
+/// The living processes of one batch, which take two words each.
 #[derive(Default)]
 struct Page {
     /// A bit for each pid that is here.
     living: u128,
     /// In the order of their pids.
-    inboxes: Vec<msg::Address>,
+    inboxes: Vec<(msg::Address, Bell)>,
 }
 
 const _: () = assert!(BATCH == u128::BITS as usize);
@@ -105,6 +106,11 @@ impl<T> Entries<T> {
 
     #[inline]
     fn get(&self, pid: Pid) -> Option<&msg::Address> {
+        self.entry(pid).map(|(inbox, _)| inbox)
+    }
+
+    #[inline]
+    fn entry(&self, pid: Pid) -> Option<&(msg::Address, Bell)> {
         let page = self.pages.get(&(pid.0 / BATCH))?;
         page.inboxes.get(page.find(pid).ok()?)
     }
@@ -148,7 +154,7 @@ impl<T> Directory<T> {
         locked(self.0[pid.0 / BATCH % SHARDS].0.lock())
     }
 
-    pub(crate) fn insert(&self, pid: Pid, inbox: &msg::Address) -> Result<()> {
+    pub(crate) fn insert(&self, pid: Pid, inbox: &msg::Address, bell: Bell) -> Result<()> {
         let mut shard = self.shard(pid);
         shard.pages.try_reserve(1).map_err(no_room)?;
         let page = shard.pages.entry(pid.0 / BATCH).or_default();
@@ -157,7 +163,7 @@ impl<T> Directory<T> {
             return Err(error.into());
         }
         let (Ok(index) | Err(index)) = page.find(pid);
-        page.inboxes.insert(index, inbox.clone());
+        page.inboxes.insert(index, (inbox.clone(), bell));
         page.living |= bit(pid);
         shard.len += 1;
         Ok(())
@@ -209,7 +215,7 @@ impl<T> Directory<T> {
             for (batch, page) in &shard.pages {
                 let pids = (0..BATCH).map(|index| Pid(batch * BATCH + index));
                 let mut living = pids.filter(|&pid| page.living & bit(pid) != 0).zip(&page.inboxes);
-                living.try_for_each(|(pid, inbox)| visit(pid, inbox, shard.label(pid)))?;
+                living.try_for_each(|(pid, (inbox, _))| visit(pid, inbox, shard.label(pid)))?;
             }
         }
         Ok(())
@@ -225,14 +231,16 @@ impl<T> Directory<T> {
         self.shard(pid).notes(pid).map(|notes| notes.label = label)
     }
 
-    /// Queues a request, and gives its number.
+    /// Queues a request, rings for it, and gives its number.
     pub(crate) fn request(&self, pid: Pid, work: Box<dyn Any + Send>) -> Result<u64> {
         let mut shard = self.shard(pid);
         let notes = shard.notes(pid)?;
         notes.requests.try_reserve(1)?;
         notes.issued += 1;
-        notes.requests.push_back((notes.issued, work));
-        Ok(notes.issued)
+        let number = notes.issued;
+        notes.requests.push_back((number, work));
+        shard.entry(pid).into_iter().for_each(|(_, bell)| bell.ring());
+        Ok(number)
     }
 
     pub(crate) fn requests(&self, pid: Pid) -> usize {

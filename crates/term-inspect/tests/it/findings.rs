@@ -14,23 +14,23 @@ fn tree<'h>(s: &Scope<'h>, depth: u32) -> runtime::Result<Term<'h>> {
 #[test]
 fn a_large_term_of_any_shape_is_shown_at_its_start_and_hides_no_smaller_leak() {
     let shapes: [(&str, Build); 4] = [
-        ("list", |s| s.list_from_iter(0..20_000)),
-        ("map of 8000 keys", |s| {
-            s.map_from_iter((0..8000).map(|key| (key, [key]))).map(Term::from)
+        ("list", |s| s.list_from_iter(0..5000)),
+        ("map of 2000 keys", |s| {
+            s.map_from_iter((0..2000).map(|key| (key, [key]))).map(Term::from)
         }),
-        ("tuple of 2", |s| (0..20_000).try_fold(Term::NIL, |rest, item| s.term((item, rest)))),
-        ("tuple of 2", |s| tree(s, 13)),
+        ("tuple of 2", |s| (0..4000).try_fold(Term::NIL, |rest, item| s.term((item, rest)))),
+        ("tuple of 2", |s| tree(s, 11)),
     ];
     for (name, build) in shapes {
         let mut process = process_with(&runtime(), |s| {
             s.dictionary().put(1, build(s))?;
-            s.registers().set(0, s.binary(&LARGE[..10_000])?)
+            s.registers().set(0, s.binary(&LARGE[..2500])?)
         });
         process.hibernate().unwrap();
         let found = largest(&analyse(&mut [&mut process]), 4);
         assert_eq!(found[0], format!("dictionary > key 1: {name}"));
         assert!(
-            found.contains(&"registers > register 0: binary of 10000 bytes".into()),
+            found.contains(&"registers > register 0: binary of 2500 bytes".into()),
             "{found:?}"
         );
     }

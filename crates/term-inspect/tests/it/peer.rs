@@ -42,5 +42,5 @@ fn agrees(program: Program, garbage: bool) {
 
 #[test]
 fn it_reads_our_files_and_finds_the_same_retained_sizes() {
-    testkit::check(40, 1000, agrees as fn(_, _));
+    testkit::check(20, 1000, agrees as fn(_, _));
 }

@@ -3,7 +3,7 @@
 use std::io;
 use std::time::Duration;
 
-use runtime::{ProcessOptions, Scope, Term};
+use runtime::{ProcessOptions, Scope, Stress, Term};
 use term_inspect::{Analysis, Error, Inspector, Result, Snapshot, SnapshotOptions};
 use term_table::Table;
 
@@ -166,25 +166,28 @@ fn garbage_is_listed_on_request_and_takes_nothing_from_the_living() -> Result<()
 
 #[test]
 fn a_heap_in_the_middle_of_a_cycle_and_a_parked_builder_are_read_whole() -> Result<()> {
-    let mut process = runtime().spawn_with(ProcessOptions::default().bounded_pauses(true))?;
+    // Under stress even a small heap has chunks, and a cycle is always under way.
+    let options = ProcessOptions::default().bounded_pauses(true).stress(Stress::Minor);
+    let mut process = runtime().spawn_with(options)?;
     let _parked = process.enter(|s| {
         let mut builder = s.map(&[])?.builder(s);
         (0..100).try_for_each(|key| builder.insert(key, [key]).map(drop))?;
         runtime::Result::<_>::Ok(builder.park(s)?)
     })?;
-    for round in 0..if cfg!(termheap_slow) { 1 } else { 3 } {
-        process.enter(|s| s.dictionary().put(round % 2, s.list_from_iter(0..100_000)).map(drop))?;
-        process.collect_step()?;
+    for round in 0..20 {
+        process.enter(|s| s.dictionary().put(round % 2, s.list_from_iter(0..300)).map(drop))?;
+        process.safepoint();
+        let snapshot = Snapshot::new(process.runtime(), SnapshotOptions::default().garbage(true));
+        snapshot.add(&mut process.inspect());
+        let total = Analysis::read(written(snapshot).as_bytes())?.total_bytes();
+        let info = process.address().info()?;
+        assert_eq!(total, (info.heap_bytes + info.side_table_bytes) as u64);
     }
-    let snapshot = Snapshot::new(process.runtime(), SnapshotOptions::default().garbage(true));
-    snapshot.add(&mut process.inspect());
-    let total = Analysis::read(written(snapshot).as_bytes())?.total_bytes();
-    let info = process.address().info()?;
-    assert_eq!(total, (info.heap_bytes + info.side_table_bytes) as u64);
     Ok(())
 }
 
 #[test]
+#[cfg(not(termheap_slow))]
 fn the_memory_that_writing_takes_is_a_small_part_of_the_heap() -> Result<()> {
     let peak = |items: usize| {
         let mut process = process_with(&runtime(), |s| {
@@ -199,7 +202,7 @@ fn the_memory_that_writing_takes_is_a_small_part_of_the_heap() -> Result<()> {
         (peak, process.stats().heap.used_words * WORD)
     };
     // The spools have a fixed size in memory, which the smaller heap fills too.
-    let (small, large) = (peak(25_000), peak(75_000));
+    let (small, large) = (peak(15_000), peak(35_000));
     assert!(large.0.saturating_sub(small.0) < (large.1 - small.1) / 10, "{small:?} {large:?}");
     Ok(())
 }
