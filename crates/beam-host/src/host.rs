@@ -63,7 +63,10 @@ impl Host {
         let outcome = node.ended().await;
         if matches!(outcome, Err(Error::Exhausted(..))) && node.witness.get().is_some() {
             let node = node.clone();
-            let finish = move || node.witness.get().map(|it| it.finish(|| node.set_labels()));
+            let finish = move || {
+                let living: Vec<_> = locked(&node.cards).keys().copied().collect();
+                node.witness.get().map(|witness| witness.finish(&living, || node.set_labels()))
+            };
             // If that panics, writing the snapshot says so.
             _ = tokio::task::spawn_blocking(finish).await;
         }

@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
-use runtime::Inspection;
+use runtime::{Inspection, Pid};
 use term_inspect::Snapshot;
 
 /// No process runs for long without looking whether the program has ended.
@@ -40,9 +40,9 @@ impl Witness {
     }
 
     /// Blocks until the processes that wait have added themselves.
-    pub(crate) fn finish(&self, label: impl FnOnce()) {
+    pub(crate) fn finish(&self, living: &[Pid], label: impl FnOnce()) {
         self.add_shared(label);
-        self.snapshot.ask_all(PATIENCE);
+        self.snapshot.ask(living, PATIENCE);
     }
 
     fn add_shared(&self, label: impl FnOnce()) {

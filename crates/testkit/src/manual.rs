@@ -10,6 +10,7 @@ pages! {
     Readme "README.md"
     CodeGeneration "docs/code-generation.md"
     Collection "docs/collection.md"
+    FindingLeaks "docs/finding-leaks.md"
     Formats "docs/formats.md"
     GeneratedCode "docs/generated-code.md"
     Guide "docs/guide.md"

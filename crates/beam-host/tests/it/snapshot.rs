@@ -11,7 +11,7 @@ fn a_snapshot_names_what_reached_the_limit() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("why.heapsnapshot");
     for (flags, case, place) in [
-        ("--max-heap 4M", "retain", "garbage"),
+        ("--max-heap 4M", "retain", "stack"),
         ("--max-heap 1M --threads 1", "mailbox", "mailbox"),
         ("--max-stack 256K", "recursion", "stack"),
     ] {

@@ -13,7 +13,8 @@ use term_abi::{Word, word};
 
 use crate::confined::Confined;
 
-pub(super) const INLINE_WORDS: usize = 64;
+/// As many as keep a hibernating process within 1,280 bytes.
+pub(super) const INLINE_WORDS: usize = 56;
 
 pub(super) struct StackMemory {
     pub(super) block: Confined<Block>,

@@ -202,7 +202,7 @@ fn the_memory_that_writing_takes_is_a_small_part_of_the_heap() -> Result<()> {
         (peak, process.stats().heap.used_words * WORD)
     };
     // The spools have a fixed size in memory, which the smaller heap fills too.
-    let (small, large) = (peak(15_000), peak(35_000));
+    let (small, large) = (peak(25_000), peak(60_000));
     assert!(large.0.saturating_sub(small.0) < (large.1 - small.1) / 10, "{small:?} {large:?}");
     Ok(())
 }
