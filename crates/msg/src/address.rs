@@ -6,7 +6,7 @@ use term_abi::Word;
 
 use crate::arrival::{Arrival, PARCEL_FROM_WORDS, SMALL_WORDS};
 use crate::inbox::Inbox;
-use crate::{Backlog, Delivery, Ended, Gauges, MessageBuffer, Room, SendError, Wakeup};
+use crate::{Backlog, Delivery, Ended, MessageBuffer, Room, SendError, Wakeup};
 
 /// The way to a mailbox from any thread. Messages from one sender arrive in the order sent.
 #[derive(Clone, Debug)]
@@ -133,12 +133,6 @@ impl Address {
     /// the call is [answered](crate::Mailbox::give_attention). Unlike an interruption it makes no poll ready.
     pub fn call_for_attention(&self) -> Wakeup {
         self.0.call_for_attention()
-    }
-
-    /// The figures that the receiver shows.
-    #[inline]
-    pub fn gauges(&self) -> &Gauges {
-        &self.0.gauges
     }
 
     /// Whether the mailbox has been dropped.

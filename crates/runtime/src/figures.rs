@@ -6,6 +6,7 @@ use std::time::Duration;
 use crate::address::Address;
 use crate::error::Result;
 use crate::runtime::Runtime;
+use crate::tables::board::Board;
 use crate::tables::directory::copy_of;
 use crate::tables::identifiers::Pid;
 
@@ -39,19 +40,19 @@ pub struct ProcessInfo {
 }
 
 impl ProcessInfo {
-    pub(crate) fn read(pid: Pid, inbox: &msg::Address, label: &str) -> Result<ProcessInfo> {
-        let (gauges, backlog) = (inbox.gauges(), inbox.backlog());
+    fn read(pid: Pid, inbox: &msg::Address, board: &Board, label: &str) -> Result<ProcessInfo> {
+        let backlog = inbox.backlog();
         Ok(ProcessInfo {
             pid,
             label: copy_of(label)?,
-            heap_bytes: gauges.heap_bytes.load(Relaxed),
-            stack_bytes: gauges.stack_bytes.load(Relaxed),
-            binary_bytes: gauges.buffer_bytes.load(Relaxed),
-            side_table_bytes: gauges.table_bytes.load(Relaxed),
+            heap_bytes: board.heap_bytes.load(Relaxed),
+            stack_bytes: board.stack_bytes.load(Relaxed),
+            binary_bytes: board.buffer_bytes.load(Relaxed),
+            side_table_bytes: board.table_bytes.load(Relaxed),
             messages: backlog.messages,
             mailbox_bytes: backlog.bytes,
-            collections: gauges.collections.load(Relaxed),
-            collection_time: Duration::from_nanos(gauges.collection_nanos.load(Relaxed)),
+            collections: board.collections.load(Relaxed),
+            collection_time: Duration::from_nanos(board.collection_nanos.load(Relaxed)),
         })
     }
 }
@@ -94,9 +95,9 @@ impl Runtime {
     /// If there is no memory for the list.
     pub fn processes(&self) -> Result<Vec<ProcessInfo>> {
         let mut all = Vec::new();
-        self.0.directory.try_for_each(|pid, inbox, label| {
+        self.0.directory.try_for_each(|pid, inbox, board, label| {
             all.try_reserve(1)?;
-            ProcessInfo::read(pid, inbox, label).map(|info| all.push(info))
+            ProcessInfo::read(pid, inbox, board, label).map(|info| all.push(info))
         })?;
         Ok(all)
     }
@@ -116,7 +117,6 @@ impl Address {
     /// # Errors
     /// As for [`set_label`](Self::set_label).
     pub fn info(&self) -> Result<ProcessInfo> {
-        let read = |label: &str| ProcessInfo::read(self.pid, &self.inbox, label);
-        self.runtime.0.directory.with_label(self.pid, read)?
+        self.runtime.0.directory.visit(self.pid, ProcessInfo::read)
     }
 }

@@ -29,7 +29,7 @@ pub(crate) use waiters::Ticket;
 use waiters::Waiters;
 
 use crate::arrival::{Arrival, List};
-use crate::{Delivery, Gauges, SendError, Wakeup};
+use crate::{Delivery, SendError, Wakeup};
 
 const EMPTY: usize = 0;
 /// Empty, and the next sender must wake the receiver's task.
@@ -66,7 +66,6 @@ pub(crate) struct Inbox {
     pub(crate) account: Account,
     /// With no limit, the messages that have been counted out.
     removed: AtomicUsize,
-    pub(crate) gauges: Gauges,
 }
 
 #[derive(Default)]
@@ -100,7 +99,6 @@ impl Inbox {
             called: AtomicBool::new(false),
             account: account.clone(),
             removed: AtomicUsize::new(0),
-            gauges: Gauges::default(),
         })
     }
 

@@ -26,7 +26,7 @@ impl Process {
     #[inline(always)]
     pub fn safepoint(&mut self) {
         let wanted = self.scope().read_frame(|frame| frame.collection_wanted);
-        if wanted | self.scope().is_asked.load(Relaxed) != 0 {
+        if wanted | self.scope().board.is_asked.load(Relaxed) != 0 {
             self.collect_as_wanted();
         }
     }

@@ -39,11 +39,11 @@ use crate::figures::SharedBytes;
 use crate::options::ProcessOptions;
 use crate::process::scope::Scope;
 use crate::runtime::Runtime;
-use crate::tables::bell::Bell;
+use crate::tables::board::BoardRef;
 use crate::tables::identifiers::Pid;
 
 /// The scope, and about what its inbox and its entry in the directory take.
-const FIXED_BYTES: Bytes = Bytes(size_of::<Scope<'_>>() + 312);
+const FIXED_BYTES: Bytes = Bytes(size_of::<Scope<'_>>() + 264);
 
 /// A heap with its stack, registers and mailbox. Dropping it ends the process.
 ///
@@ -108,8 +108,8 @@ impl Process {
         scope.seat.set(Some(runtime.0.seats.take(runtime.account(), FIXED_BYTES)?));
         let pid = scope.pid();
         // SAFETY: the scope never moves, and dropping the process takes it out of the directory first.
-        let bell = unsafe { Bell::new(&scope.is_asked) };
-        scope.mailbox.with(|mailbox| runtime.0.directory.insert(pid, mailbox.address(), bell))?;
+        let board = unsafe { BoardRef::new(&scope.board) };
+        scope.mailbox.with(|mailbox| runtime.0.directory.insert(pid, mailbox.address(), board))?;
         Ok(process)
     }
 

@@ -8,27 +8,15 @@ impl Scope<'_> {
     /// What can change without a collection.
     #[inline(always)]
     pub(super) fn publish_sizes(&self) {
-        let (heap, buffers) = self.gc.with(|gc| (gc.area_bytes(), gc.buffer_bytes()));
-        let tables = self.tables.with(|tables| tables.used().0);
-        self.with_gauges(|gauges| {
-            gauges.heap_bytes.store(heap, Relaxed);
-            gauges.buffer_bytes.store(buffers, Relaxed);
-            gauges.table_bytes.store(tables, Relaxed);
-        });
+        self.board.heap_bytes.store(self.gc.with(|gc| gc.area_bytes()), Relaxed);
+        self.board.buffer_bytes.store(self.gc.with(|gc| gc.buffer_bytes()), Relaxed);
+        self.board.table_bytes.store(self.tables.with(|tables| tables.used().0), Relaxed);
     }
 
     #[inline(always)]
     pub(super) fn publish_collection(&self) {
-        let (count, nanos) = self.gc.with(|gc| (gc.collections(), gc.collection_nanos()));
         self.publish_sizes();
-        self.with_gauges(|gauges| {
-            gauges.collections.store(count, Relaxed);
-            gauges.collection_nanos.store(nanos, Relaxed);
-        });
-    }
-
-    #[inline(always)]
-    pub(super) fn with_gauges(&self, write: impl FnOnce(&msg::Gauges) + Send) {
-        self.mailbox.with(|mailbox| write(mailbox.address().gauges()));
+        self.board.collections.store(self.gc.with(|gc| gc.collections()), Relaxed);
+        self.board.collection_nanos.store(self.gc.with(|gc| gc.collection_nanos()), Relaxed);
     }
 }

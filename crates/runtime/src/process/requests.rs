@@ -62,7 +62,7 @@ impl Process {
     /// Does the requests that wait, if any do.
     #[inline(always)]
     pub(super) fn attend(&mut self) {
-        if self.scope().is_asked.load(Relaxed) != 0 {
+        if self.scope().board.is_asked.load(Relaxed) != 0 {
             self.serve_requests();
         }
     }
@@ -71,7 +71,7 @@ impl Process {
     #[cold]
     #[inline(never)]
     pub(super) fn serve_requests(&mut self) {
-        self.scope().is_asked.store(0, Relaxed);
+        self.scope().board.is_asked.store(0, Relaxed);
         self.scope().mailbox.with(|mailbox| mailbox.give_attention());
         let (runtime, pid) = (self.runtime().clone(), self.pid());
         for _ in 0..runtime.0.directory.requests(pid) {

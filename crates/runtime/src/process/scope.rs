@@ -4,7 +4,6 @@ use std::cell::Cell;
 use std::fmt;
 use std::mem::MaybeUninit;
 use std::ops::Deref;
-use std::sync::atomic::AtomicUsize;
 
 use heap_blocks::try_box;
 use term_abi::Word;
@@ -18,6 +17,7 @@ use crate::error::Result;
 use crate::heap::Heap;
 use crate::options::ProcessOptions;
 use crate::runtime::Runtime;
+use crate::tables::board::Board;
 use crate::tables::identifiers::Pid;
 use crate::tables::overhead::Seat;
 use crate::term::Term;
@@ -32,8 +32,8 @@ pub struct Scope<'h> {
     /// First, because it starts with the `FrameState`.
     heap: Heap<'h>,
     pid: Pid,
-    /// Not 0 if a request may be waiting. Other threads write it, and nothing else here.
-    pub(super) is_asked: AtomicUsize,
+    /// All that other threads reach of the scope.
+    pub(super) board: Board,
     /// `None` until the process has paid for its fixed part.
     pub(super) seat: Cell<Option<Seat>>,
     pub(super) dictionary: Cell<Option<Box<DictionaryTable<'h>>>>,
@@ -61,7 +61,7 @@ impl Scope<'static> {
             Scope {
                 mailbox: Confined::new(mailbox),
                 pid,
-                is_asked: AtomicUsize::new(0),
+                board: Board::default(),
                 // SAFETY: a process lends its scope only to closures that accept every brand.
                 heap: unsafe { Heap::new(runtime, options.heap) },
                 dictionary: Cell::new(None),

@@ -14,6 +14,9 @@ use crate::process::scope::Scope;
 /// Collections leave a stack of up to this many words as it is.
 const SMALL_WORDS: usize = 4096;
 
+/// What a stack is first charged for.
+const FIRST_WORDS: usize = 64;
+
 impl Scope<'_> {
     /// Makes the stack empty and inline, with no room. The scope is at its final address.
     #[inline]
@@ -80,7 +83,7 @@ impl Scope<'_> {
     #[inline]
     fn set_stack_charge(&self, capacity: Words) {
         self.stack.charged.set(capacity);
-        self.with_gauges(|gauges| gauges.stack_bytes.store(capacity.bytes().0, Relaxed));
+        self.board.stack_bytes.store(capacity.bytes().0, Relaxed);
     }
 
     /// Makes room for `words` more, and returns the top. The stack doubles if its limits allow, and
@@ -97,20 +100,27 @@ impl Scope<'_> {
             let bytes = |words: usize| words.saturating_mul(word::BYTES);
             return Err(Limit::Stack.exceeded(bytes(needed), bytes(most)).into());
         }
-        let doubled = self.stack_capacity_words().saturating_mul(2).max(INLINE_WORDS).max(needed);
-        let roomy = doubled.min(most);
-        let grown = self.resize_stack(roomy, roomy).or_else(|_| self.resize_stack(needed, roomy));
+        let charged = self.stack_capacity_words();
+        let doubled = if needed <= charged { charged } else { charged.saturating_mul(2) };
+        let roomy = doubled.max(FIRST_WORDS).max(needed).min(most);
+        let resize = |capacity| self.resize_stack(needed, capacity, roomy);
+        let grown = resize(roomy).or_else(|_| resize(needed));
         grown.map_err(|error| self.refused(error))?;
         self.stack.idle.set(Words(0));
         Ok(self.read_frame(|frame| frame.stack_top))
     }
 
-    /// Charges `capacity` words, which hold the frames and the base. If the memory is too small, the
+    /// Charges `capacity` words, which are `needed` or more. If the memory is too small, the
     /// frames move to a block of `allocation` words, which is at least as many.
-    fn resize_stack(&self, capacity: usize, allocation: usize) -> Result<()> {
+    fn resize_stack(&self, needed: usize, capacity: usize, allocation: usize) -> Result<()> {
         let before = self.stack.charged.get();
         self.core().account.charge((Words(capacity) - before).bytes().0)?;
         self.set_stack_charge(Words(capacity).max(before));
+        let capacity = if needed <= INLINE_WORDS && self.stack.words() == INLINE_WORDS {
+            capacity.min(INLINE_WORDS)
+        } else {
+            capacity
+        };
         let new = (capacity > self.stack.words()).then(|| Block::new(allocation)).transpose();
         let new = new.inspect_err(|_| self.lower_stack_charge(before))?;
         self.place_stack(new, capacity);

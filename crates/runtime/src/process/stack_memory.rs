@@ -2,7 +2,8 @@
 //!
 //! Invariant: `stack_limit <= stack_top <= stack_base`, all in the block if there is one and else in
 //! the inline words. `stack_base` is the last word there, and holds 0. The words from `stack_limit`
-//! to `stack_base` are charged, unless the two are equal. The memory below `stack_limit` is spare.
+//! to `stack_base` are charged, unless the two are equal. The memory below `stack_limit` is spare. The
+//! first charge is for a few more words than are inline.
 
 use std::cell::{Cell, UnsafeCell};
 use std::mem::MaybeUninit;

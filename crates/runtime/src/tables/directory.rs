@@ -7,13 +7,14 @@ use std::any::Any;
 use std::collections::VecDeque;
 use std::hash::Hash;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard};
 
 use hashbrown::HashMap;
 use heap_blocks::{Shared, discard_panic};
 
 use crate::error::{Error, Result, no_room};
-use crate::tables::bell::Bell;
+use crate::tables::board::{Board, BoardRef};
 use crate::tables::identifiers::Pid;
 use crate::tables::numbers::BATCH;
 use crate::tables::{contacts, locked};
@@ -57,7 +58,7 @@ struct Page {
     /// A bit for each pid that is here.
     living: u128,
     /// In the order of their pids.
-    inboxes: Vec<(msg::Address, Bell)>,
+    inboxes: Vec<(msg::Address, BoardRef)>,
 }
 
 const _: () = assert!(BATCH == u128::BITS as usize);
@@ -110,7 +111,7 @@ impl<T> Entries<T> {
     }
 
     #[inline]
-    fn entry(&self, pid: Pid) -> Option<&(msg::Address, Bell)> {
+    fn entry(&self, pid: Pid) -> Option<&(msg::Address, BoardRef)> {
         let page = self.pages.get(&(pid.0 / BATCH))?;
         page.inboxes.get(page.find(pid).ok()?)
     }
@@ -154,7 +155,7 @@ impl<T> Directory<T> {
         locked(self.0[pid.0 / BATCH % SHARDS].0.lock())
     }
 
-    pub(crate) fn insert(&self, pid: Pid, inbox: &msg::Address, bell: Bell) -> Result<()> {
+    pub(crate) fn insert(&self, pid: Pid, inbox: &msg::Address, board: BoardRef) -> Result<()> {
         let mut shard = self.shard(pid);
         shard.pages.try_reserve(1).map_err(no_room)?;
         let page = shard.pages.entry(pid.0 / BATCH).or_default();
@@ -163,7 +164,7 @@ impl<T> Directory<T> {
             return Err(error.into());
         }
         let (Ok(index) | Err(index)) = page.find(pid);
-        page.inboxes.insert(index, (inbox.clone(), bell));
+        page.inboxes.insert(index, (inbox.clone(), board));
         page.living |= bit(pid);
         shard.len += 1;
         Ok(())
@@ -206,24 +207,32 @@ impl<T> Directory<T> {
         Ok(notes.anchor.clone())
     }
 
-    /// Lends each process's inbox and label, holding one shard's lock at a time.
+    /// Lends each process's inbox, board and label, holding one shard's lock at a time.
     pub(crate) fn try_for_each(
         &self,
-        mut visit: impl FnMut(Pid, &msg::Address, &str) -> Result<()>,
+        mut visit: impl FnMut(Pid, &msg::Address, &Board, &str) -> Result<()>,
     ) -> Result<()> {
         for shard in self.0.iter().map(|shard| locked(shard.0.lock())) {
             for (batch, page) in &shard.pages {
                 let pids = (0..BATCH).map(|index| Pid(batch * BATCH + index));
                 let mut living = pids.filter(|&pid| page.living & bit(pid) != 0).zip(&page.inboxes);
-                living.try_for_each(|(pid, (inbox, _))| visit(pid, inbox, shard.label(pid)))?;
+                living.try_for_each(|(pid, (inbox, board))| {
+                    visit(pid, inbox, board, shard.label(pid))
+                })?;
             }
         }
         Ok(())
     }
 
-    pub(crate) fn with_label<R>(&self, pid: Pid, read: impl FnOnce(&str) -> R) -> Result<R> {
+    /// The same for one.
+    pub(crate) fn visit<R>(
+        &self,
+        pid: Pid,
+        visit: impl FnOnce(Pid, &msg::Address, &Board, &str) -> Result<R>,
+    ) -> Result<R> {
         let shard = self.shard(pid);
-        shard.get(pid).map(|_| read(shard.label(pid))).ok_or(Error::ProcessEnded)
+        let (inbox, board) = shard.entry(pid).ok_or(Error::ProcessEnded)?;
+        visit(pid, inbox, board, shard.label(pid))
     }
 
     pub(crate) fn set_label(&self, pid: Pid, label: &str) -> Result<()> {
@@ -231,7 +240,7 @@ impl<T> Directory<T> {
         self.shard(pid).notes(pid).map(|notes| notes.label = label)
     }
 
-    /// Queues a request, rings for it, and gives its number.
+    /// Queues a request, raises the flag for it, and gives its number.
     pub(crate) fn request(&self, pid: Pid, work: Box<dyn Any + Send>) -> Result<u64> {
         let mut shard = self.shard(pid);
         let notes = shard.notes(pid)?;
@@ -239,7 +248,7 @@ impl<T> Directory<T> {
         notes.issued += 1;
         let number = notes.issued;
         notes.requests.push_back((number, work));
-        shard.entry(pid).into_iter().for_each(|(_, bell)| bell.ring());
+        shard.entry(pid).into_iter().for_each(|(_, board)| board.is_asked.store(1, Relaxed));
         Ok(number)
     }
 

@@ -1,6 +1,6 @@
 //! The tables that the processes of a runtime share. They know words, and no terms or heaps.
 
-pub(crate) mod bell;
+pub(crate) mod board;
 pub(crate) mod contacts;
 pub(crate) mod definition_entry;
 pub(crate) mod definitions;

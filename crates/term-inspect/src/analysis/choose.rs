@@ -103,13 +103,16 @@ impl Terms {
             let first_term = way.iter().position(|&node| is_term(node)).filter(|_| is_chain);
             let last = first_term.unwrap_or(way.len() - 1);
             let (above, end) = (&way[..last], way[last]);
-            offer(&mut heap, end, place, true)?;
+            let floor = weight(end) / 10;
+            let shown = self.inside(end).map(weight).filter(|&part| part > floor);
+            if is_term(end) || shown.fold(0, u64::saturating_add) < weight(end) - weight(end) / 5 {
+                offer(&mut heap, end, place, true)?;
+            }
             for other in above.iter().flat_map(|&it| self.inside(it)).filter(|it| !way.contains(it))
             {
                 offer(&mut heap, other, place, false)?;
             }
-            let within =
-                Place { nesting: place.nesting + u8::from(is_term(end)), floor: weight(end) / 10 };
+            let within = Place { nesting: place.nesting + u8::from(is_term(end)), floor };
             for part in self.inside(end).filter(|it| !way.contains(it)) {
                 offer(&mut heap, part, within, false)?;
             }

@@ -92,8 +92,8 @@ impl Analysis {
 
     /// Up to `count` places that retain the most, largest first.
     ///
-    /// A holder is left out for the term that has four fifths of its bytes. A list or map is one finding,
-    /// and what is inside it gets its own only with over a tenth of its size.
+    /// A holder is left out for the few things that have four fifths of its bytes. A list or map is one
+    /// finding, and what is inside it gets its own only with over a tenth of its size.
     ///
     /// # Errors
     /// If memory runs out.

@@ -24,7 +24,7 @@ const NODE_FIELDS: u64 = 5;
 
 /// A spool stays in memory up to this size.
 const SPOOL_BYTES: usize = 256 << 10;
-/// The most names that are remembered, so as not to write them again.
+/// The most names of edges and binaries that are remembered, so as not to write them again.
 const KNOWN_NAMES: usize = 4096;
 
 /// By its place in [`META`]. DevTools list objects and native nodes by name, and the rest by type.
@@ -90,6 +90,8 @@ pub(super) struct Graph {
     /// The edges that belong to nodes.
     closed: u64,
     strings: Spool,
+    /// DevTools add up the nodes whose names have one index, so these are never forgotten.
+    classes: HashMap<String, u64>,
     known: HashMap<String, u64>,
     text: String,
 }
@@ -98,8 +100,8 @@ impl Graph {
     pub(super) fn new(folder: &Path) -> Graph {
         let [mut nodes, edges, root_edges, strings] = [folder; 4].map(Spool::new);
         nodes.len = 1;
-        let (closed, known, text) = Default::default();
-        Graph { nodes, edges, root_edges, closed, strings, known, text }
+        let (closed, classes, known, text) = Default::default();
+        Graph { nodes, edges, root_edges, closed, strings, classes, known, text }
     }
 
     /// The number of the next node.
@@ -107,16 +109,17 @@ impl Graph {
         self.nodes.len
     }
 
-    fn string(&mut self, name: &dyn fmt::Display) -> io::Result<u64> {
+    fn string(&mut self, name: &dyn fmt::Display, is_class: bool) -> io::Result<u64> {
         self.text.clear();
         write!(self.text, "{name}").or(Err(io::ErrorKind::OutOfMemory))?;
-        if let Some(&index) = self.known.get(&self.text) {
+        let known = if is_class { &mut self.classes } else { &mut self.known };
+        if let Some(&index) = known.get(&self.text) {
             return Ok(index);
         }
-        if self.known.len() == KNOWN_NAMES {
-            self.known.clear();
+        if !is_class && known.len() == KNOWN_NAMES {
+            known.clear();
         }
-        self.known.insert(self.text.clone(), self.strings.len);
+        known.insert(self.text.clone(), self.strings.len);
         self.strings.out.write_all(b",")?;
         serde_json::to_writer(&mut self.strings.out, &self.text)?;
         self.strings.end_item()
@@ -125,8 +128,8 @@ impl Graph {
     fn row(&mut self, edge: Edge<'_>, to: u64) -> io::Result<[u64; 3]> {
         let (kind, name) = match edge {
             Edge::Element(position) => (1, position as u64),
-            Edge::Property(name) => (2, self.string(name)?),
-            Edge::Internal(name) => (3, self.string(&name)?),
+            Edge::Property(name) => (2, self.string(name, false)?),
+            Edge::Internal(name) => (3, self.string(&name, false)?),
         };
         Ok([kind, name, to * NODE_FIELDS])
     }
@@ -150,12 +153,13 @@ impl Graph {
         bytes: usize,
     ) -> io::Result<u64> {
         let edges = self.edges.len - std::mem::replace(&mut self.closed, self.edges.len);
-        let row = [kind as u64, self.string(name)?, 2 * self.next() + 1, bytes as u64, edges];
+        let name = self.string(name, !matches!(kind, NodeType::String))?;
+        let row = [kind as u64, name, 2 * self.next() + 1, bytes as u64, edges];
         self.nodes.add(&row)
     }
 
     pub(super) fn finish(mut self, out: &mut dyn Write) -> io::Result<()> {
-        let (name, root_edges) = (self.string(&"runtime")?, self.root_edges.len);
+        let (name, root_edges) = (self.string(&"runtime", true)?, self.root_edges.len);
         let (nodes, edges) = (self.nodes.len, self.edges.len + root_edges);
         write!(out, r#"{{"snapshot":{{"meta":{META},"node_count":{nodes},"edge_count":{edges},"#)?;
         writeln!(out, r#""trace_function_count":0}},"#)?;

@@ -150,6 +150,14 @@ fn contents_are_left_out_unless_they_are_asked_for() {
 }
 
 #[test]
+fn the_name_of_a_sort_of_term_is_written_once_among_any_number_of_keys() {
+    let mut process = process_with(&runtime(), |s| {
+        in_register(s, s.map_from_iter((0..5000).map(|key| (key, [key]))))
+    });
+    assert_eq!(file_of(&mut [&mut process], Default::default()).matches("\"list\"").count(), 1);
+}
+
+#[test]
 fn garbage_is_listed_on_request_and_takes_nothing_from_the_living() -> Result<()> {
     let mut process = process_with(&runtime(), |s| {
         let live = s.binary(LARGE)?;
@@ -159,8 +167,8 @@ fn garbage_is_listed_on_request_and_takes_nothing_from_the_living() -> Result<()
     let live = "registers > register 0: binary of 100000 bytes";
     assert!(!largest(&analyse(&mut [&mut process]), 10).concat().contains("50000"));
     let file = file_of(&mut [&mut process], SnapshotOptions::default().garbage(true));
-    let found = largest(&Analysis::read(file.as_bytes())?, 3);
-    assert_eq!(found[1..], [live, "garbage > no root > element 2: binary of 50000 bytes"]);
+    let found = largest(&Analysis::read(file.as_bytes())?, 2);
+    assert_eq!(found, [live, "garbage > no root > element 2: binary of 50000 bytes"]);
     Ok(())
 }
 
