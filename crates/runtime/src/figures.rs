@@ -13,7 +13,7 @@ use crate::tables::identifiers::Pid;
 /// A process as any thread sees it. See [`Runtime::processes`].
 ///
 /// The mailbox and the stack are as they are now. A process publishes the other figures when it has
-/// collected, when it starts to wait, and when it is [inspected](Address::inspect).
+/// collected or is [inspected](Address::inspect), and its heap and binary bytes also when it starts to wait.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ProcessInfo {

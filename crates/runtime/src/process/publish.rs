@@ -5,11 +5,17 @@ use std::sync::atomic::Ordering::Relaxed;
 use crate::process::scope::Scope;
 
 impl Scope<'_> {
-    /// What can change without a collection.
+    /// What a task can afford each time that it waits.
     #[inline(always)]
-    pub(super) fn publish_sizes(&self) {
+    pub(super) fn publish_heap(&self) {
         self.board.heap_bytes.store(self.gc.with(|gc| gc.area_bytes()), Relaxed);
         self.board.buffer_bytes.store(self.gc.with(|gc| gc.buffer_bytes()), Relaxed);
+    }
+
+    /// All that can change without a collection.
+    #[inline(always)]
+    pub(super) fn publish_sizes(&self) {
+        self.publish_heap();
         self.board.table_bytes.store(self.tables.with(|tables| tables.used().0), Relaxed);
     }
 

@@ -47,7 +47,7 @@ impl Process {
         let poll = self.scope().mailbox.with(|own| own.poll_ready(&mut Context::from_waker(waker)));
         if poll.is_pending() {
             // The waker is in place, so whatever comes during a request wakes the task again.
-            self.scope().publish_sizes();
+            self.scope().publish_heap();
             self.attend();
         }
         poll.map(|()| self.safepoint())

@@ -57,8 +57,8 @@ pub(crate) fn copy_of(text: &str) -> Result<String> {
 struct Page {
     /// A bit for each pid that is here.
     living: u128,
-    /// In the order of their pids.
-    inboxes: Vec<(msg::Address, BoardRef)>,
+    /// In the order of their pids. Most come last, and many go first or last.
+    inboxes: VecDeque<(msg::Address, BoardRef)>,
 }
 
 const _: () = assert!(BATCH == u128::BITS as usize);
@@ -76,8 +76,8 @@ impl Page {
     fn remove(&mut self, pid: Pid) -> bool {
         let Ok(index) = self.find(pid) else { return false };
         self.living ^= bit(pid);
-        self.inboxes.remove(index);
-        let (mut smaller, len) = (Vec::new(), self.inboxes.len());
+        _ = if index == 0 { self.inboxes.pop_front() } else { self.inboxes.remove(index) };
+        let (mut smaller, len) = (VecDeque::new(), self.inboxes.len());
         if len > 0 && self.inboxes.capacity() > 16 * len && smaller.try_reserve_exact(len).is_ok() {
             smaller.append(&mut self.inboxes);
             self.inboxes = smaller;
@@ -164,7 +164,10 @@ impl<T> Directory<T> {
             return Err(error.into());
         }
         let (Ok(index) | Err(index)) = page.find(pid);
-        page.inboxes.insert(index, (inbox.clone(), board));
+        match (inbox.clone(), board) {
+            entry if index == page.inboxes.len() => page.inboxes.push_back(entry),
+            entry => page.inboxes.insert(index, entry),
+        }
         page.living |= bit(pid);
         shard.len += 1;
         Ok(())

@@ -157,7 +157,7 @@ fn an_inspection_leaves_the_cursor_and_priority_messages_alone() {
             scope.mailbox().peek()?;
             let mut urgent = scope.envelope(&scope.address(), [2])?;
             urgent.set_priority(true)?;
-            Result::<_>::Ok(drop(urgent.post()?))
+            urgent.post().map(drop).map_err(Error::from)
         })?;
         let mut inspection = process.inspect();
         inspection.for_each_root(|_, _| ());
