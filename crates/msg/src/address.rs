@@ -129,6 +129,12 @@ impl Address {
         self.0.interrupt()
     }
 
+    /// Wakes a task that has polled the mailbox, and ends [waits](crate::Mailbox::wait_unless_called) until
+    /// the call is [answered](crate::Mailbox::give_attention). Unlike an interruption it makes no poll ready.
+    pub fn call_for_attention(&self) -> Wakeup {
+        self.0.call_for_attention()
+    }
+
     /// Whether the mailbox has been dropped.
     #[inline]
     pub fn is_closed(&self) -> bool {

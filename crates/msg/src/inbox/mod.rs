@@ -61,6 +61,8 @@ pub(crate) struct Inbox {
     arrived: Condvar,
     /// The receiver's wait must end, with or without a message. It is written only under the lock.
     interrupted: AtomicBool,
+    /// Someone wants the receiver for something other than a message. It is written only under the lock.
+    called: AtomicBool,
     pub(crate) account: Account,
     /// With no limit, the messages that have been counted out.
     removed: AtomicUsize,
@@ -94,6 +96,7 @@ impl Inbox {
             sleepers: Mutex::new(Sleepers::default()),
             arrived: Condvar::new(),
             interrupted: AtomicBool::new(false),
+            called: AtomicBool::new(false),
             account: account.clone(),
             removed: AtomicUsize::new(0),
         })

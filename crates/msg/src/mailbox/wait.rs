@@ -39,21 +39,33 @@ impl Mailbox {
 
     /// Blocks until there is a message at the cursor, `timeout` has passed, or the wait is
     /// [interrupted](crate::Address::interrupt). Says whether there is a message.
-    pub fn wait(&mut self, timeout: Option<Duration>) -> bool {
+    /// A [call for attention](crate::Address::call_for_attention) ends it too.
+    pub fn wait(&mut self, mut timeout: Option<Duration>) -> bool {
+        self.wait_unless_called(&mut timeout).unwrap_or(false)
+    }
+
+    /// [`wait`](Self::wait), which gives `None` if a call for attention has ended it. `timeout` is then
+    /// the time that is left.
+    pub fn wait_unless_called(&mut self, timeout: &mut Option<Duration>) -> Option<bool> {
         if self.is_ready() {
-            return true;
+            return Some(true);
         }
-        if !cfg!(loom) && timeout != Some(Duration::ZERO) {
+        if !cfg!(loom) && *timeout != Some(Duration::ZERO) {
             let followers = u32::from(mem::take(&mut self.burst).saturating_sub(1));
             pause((4 * followers).min(MAX_HOLD_OFF));
             for _ in 0..LOOKS {
                 if self.has_pending() {
-                    return true;
+                    return Some(true);
                 }
                 pause(2);
             }
         }
-        self.address.0.wait_for_arrival(timeout);
-        self.has_pending()
+        self.address.0.wait_for_arrival(timeout).then(|| self.has_pending())
+    }
+
+    /// Answers the [calls for attention](crate::Address::call_for_attention) so far, so that they end no
+    /// further wait.
+    pub fn give_attention(&self) {
+        self.address.0.answer_call();
     }
 }

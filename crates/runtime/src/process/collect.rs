@@ -1,5 +1,7 @@
 //! When a process collects, and what must follow a collection.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use heap_blocks::units::{Bytes, Words};
 use heap_gc::{CollectionKind, CollectionStats, Roots, Sweep};
 
@@ -15,14 +17,16 @@ fn only_corruption<T>(outcome: Result<T>) -> Result<()> {
 }
 
 impl Process {
-    /// Collects if the heap wants to, which is one test when it does not. Without the memory to
+    /// Collects if the heap wants to, and does the work that the process has been [asked
+    /// for](crate::Address::inspect). That is one test when there is neither. Without the memory to
     /// collect, the process carries on as it is.
     ///
     /// # Panics
     /// In stress mode, if `unsafe` code has corrupted the heap.
     #[inline(always)]
     pub fn safepoint(&mut self) {
-        if self.wants_collection() {
+        let wanted = self.scope().read_frame(|frame| frame.collection_wanted);
+        if wanted | self.scope().board.is_asked.load(Relaxed) != 0 {
             self.collect_as_wanted();
         }
     }
@@ -38,15 +42,15 @@ impl Process {
     #[inline]
     pub(crate) fn checked_safepoint(&mut self) -> Result<()> {
         if self.wants_collection() {
-            only_corruption(self.collect_and_trim(Sweep::Wanted))
-        } else {
-            Ok(())
+            only_corruption(self.collect_and_trim(Sweep::Wanted))?;
         }
+        self.attend();
+        Ok(())
     }
 
     /// The collection that is wanted, for generated code that may hold addresses in the stack.
     pub(crate) fn collect_leaving_stack(&mut self) -> Result<()> {
-        only_corruption(self.collect_heap(Sweep::Wanted))
+        only_corruption(self.collect_heap(Sweep::Wanted)).map(|()| self.attend())
     }
 
     /// Whether a [`safepoint`](Self::safepoint) would collect.
@@ -74,6 +78,7 @@ impl Process {
     pub fn hibernate(&mut self) -> Result<Option<CollectionStats>> {
         let stats = self.collect_and_trim(Sweep::Hibernate)?;
         self.scope().trim();
+        self.scope().publish_sizes();
         Ok(stats)
     }
 
@@ -121,7 +126,7 @@ impl Process {
         Ok(stats)
     }
 
-    fn collect_heap(&mut self, sweep: Sweep) -> Result<Option<CollectionStats>> {
+    pub(super) fn collect_heap(&mut self, sweep: Sweep) -> Result<Option<CollectionStats>> {
         // SAFETY: there are no other roots.
         unsafe { self.collect_heap_with(sweep, &mut ()) }
     }
@@ -151,6 +156,7 @@ impl Process {
             }
         })?;
         self.scope().count_pins();
+        self.scope().publish_collection();
         if stress.is_some() {
             only_corruption(self.verify_maps())?;
         }

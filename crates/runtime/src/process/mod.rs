@@ -9,10 +9,13 @@ pub(crate) mod dictionary;
 mod dictionary_table;
 pub(crate) mod frames;
 pub(crate) mod inspect;
+pub(crate) mod inspection;
 pub(crate) mod mailbox;
 pub mod outside;
 pub(crate) mod parked_builder;
+mod publish;
 pub(crate) mod registers;
+pub(crate) mod requests;
 mod retry;
 mod root_set;
 mod root_table;
@@ -33,13 +36,15 @@ use heap_blocks::units::{Bytes, Words};
 
 use crate::address::Address;
 use crate::error::Result;
+use crate::figures::SharedBytes;
 use crate::options::ProcessOptions;
 use crate::process::scope::Scope;
 use crate::runtime::Runtime;
+use crate::tables::board::BoardRef;
 use crate::tables::identifiers::Pid;
 
 /// The scope, and about what its inbox and its entry in the directory take.
-const FIXED_BYTES: Bytes = Bytes(size_of::<Scope<'_>>() + 256);
+const FIXED_BYTES: Bytes = Bytes(size_of::<Scope<'_>>() + 264);
 
 /// A heap with its stack, registers and mailbox. Dropping it ends the process.
 ///
@@ -75,6 +80,20 @@ impl Runtime {
     pub fn spawn_with(&self, options: ProcessOptions) -> Result<Process> {
         Process::new(self, options)
     }
+
+    /// The bytes that belong to no single process, by their use. It visits each persistent term.
+    pub fn shared_bytes(&self) -> SharedBytes {
+        let [atoms, entries, free_entries] = self.0.overhead.bytes();
+        SharedBytes {
+            binaries: self.account().buffer_bytes(),
+            literals: self.0.literals.bytes(),
+            persistent_terms: self.0.persistent.parcel_bytes(),
+            atoms: atoms.0,
+            side_tables: (entries + FIXED_BYTES * self.process_count()).0,
+            uncharged: (free_entries + FIXED_BYTES * self.0.seats.free()).0,
+            caches: heap_blocks::all_cached_bytes(),
+        }
+    }
 }
 
 impl Process {
@@ -89,7 +108,9 @@ impl Process {
         scope.anchor_stack();
         scope.seat.set(Some(runtime.0.seats.take(runtime.account(), FIXED_BYTES)?));
         let pid = scope.pid();
-        scope.mailbox.with(|mailbox| runtime.0.directory.insert(pid, mailbox.address()))?;
+        // SAFETY: the scope never moves, and dropping the process takes it out of the directory first.
+        let board = unsafe { BoardRef::new(&scope.board) };
+        scope.mailbox.with(|mailbox| runtime.0.directory.insert(pid, mailbox.address(), board))?;
         Ok(process)
     }
 

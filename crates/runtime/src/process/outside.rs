@@ -84,9 +84,17 @@ pub fn attempt<R>(
     process.attempt(section)
 }
 
-/// [`Process::wait`] without its safepoint.
-pub fn wait(process: &mut Process, timeout: Option<Duration>) -> bool {
-    process.scope().mailbox.with(|mailbox| mailbox.wait(timeout))
+/// [`Process::wait`] without its safepoint. An [inspection](crate::Address::inspect) could collect, so it
+/// is left undone.
+pub fn wait(process: &mut Process, mut timeout: Option<Duration>) -> bool {
+    process.scope().mailbox.with(|mailbox| {
+        loop {
+            match mailbox.wait_unless_called(&mut timeout) {
+                Some(has_message) => return has_message,
+                None => mailbox.give_attention(),
+            }
+        }
+    })
 }
 
 /// [`Process::poll_ready`] without its safepoint.

@@ -17,6 +17,7 @@ use crate::error::Result;
 use crate::heap::Heap;
 use crate::options::ProcessOptions;
 use crate::runtime::Runtime;
+use crate::tables::board::Board;
 use crate::tables::identifiers::Pid;
 use crate::tables::overhead::Seat;
 use crate::term::Term;
@@ -31,6 +32,8 @@ pub struct Scope<'h> {
     /// First, because it starts with the `FrameState`.
     heap: Heap<'h>,
     pid: Pid,
+    /// All that other threads reach of the scope.
+    pub(super) board: Board,
     /// `None` until the process has paid for its fixed part.
     pub(super) seat: Cell<Option<Seat>>,
     pub(super) dictionary: Cell<Option<Box<DictionaryTable<'h>>>>,
@@ -58,6 +61,7 @@ impl Scope<'static> {
             Scope {
                 mailbox: Confined::new(mailbox),
                 pid,
+                board: Board::default(),
                 // SAFETY: a process lends its scope only to closures that accept every brand.
                 heap: unsafe { Heap::new(runtime, options.heap) },
                 dictionary: Cell::new(None),

@@ -3,13 +3,18 @@
 //! The pids of one [batch](BATCH) are in one shard. So a thread that spawns stays in one shard for a
 //! while, and other threads are mostly in others.
 
+use std::any::Any;
+use std::collections::VecDeque;
 use std::hash::Hash;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard};
 
 use hashbrown::HashMap;
-use heap_blocks::Shared;
+use heap_blocks::{Shared, discard_panic};
 
-use crate::error::{Result, no_room};
+use crate::error::{Error, Result, no_room};
+use crate::tables::board::{Board, BoardRef};
 use crate::tables::identifiers::Pid;
 use crate::tables::numbers::BATCH;
 use crate::tables::{contacts, locked};
@@ -19,7 +24,7 @@ const SHARDS: usize = 64;
 /// Holds a value for the weak addresses of one process, until that ends.
 pub(crate) type Anchor<T> = Shared<Mutex<Option<T>>>;
 
-/// The mailboxes of a runtime's living processes, and their anchors.
+/// The mailboxes of a runtime's living processes, and the notes on them.
 pub(crate) struct Directory<T>(Vec<Shard<T>>);
 
 #[repr(align(128))]
@@ -29,16 +34,31 @@ struct Entries<T> {
     /// By the number of the batch. None is empty.
     pages: HashMap<usize, Page>,
     len: usize,
-    anchors: HashMap<Pid, Anchor<T>>,
+    notes: HashMap<Pid, Notes<T>>,
 }
 
-/// The living processes of one batch, which take a word each.
+/// What few processes have. A request is the host's code, so it is dropped only outside the lock.
+struct Notes<T> {
+    anchor: Option<Anchor<T>>,
+    label: String,
+    /// Oldest first, each with its number.
+    requests: VecDeque<(u64, Box<dyn Any + Send>)>,
+    issued: u64,
+}
+
+pub(crate) fn copy_of(text: &str) -> Result<String> {
+    let mut copy = String::new();
+    copy.try_reserve_exact(text.len())?;
+    Ok(copy + text)
+}
+
+/// The living processes of one batch, which take two words each.
 #[derive(Default)]
 struct Page {
     /// A bit for each pid that is here.
     living: u128,
-    /// In the order of their pids.
-    inboxes: Vec<msg::Address>,
+    /// In the order of their pids. Most come last, and many go first or last.
+    inboxes: VecDeque<(msg::Address, BoardRef)>,
 }
 
 const _: () = assert!(BATCH == u128::BITS as usize);
@@ -56,8 +76,8 @@ impl Page {
     fn remove(&mut self, pid: Pid) -> bool {
         let Ok(index) = self.find(pid) else { return false };
         self.living ^= bit(pid);
-        self.inboxes.remove(index);
-        let (mut smaller, len) = (Vec::new(), self.inboxes.len());
+        _ = if index == 0 { self.inboxes.pop_front() } else { self.inboxes.remove(index) };
+        let (mut smaller, len) = (VecDeque::new(), self.inboxes.len());
         if len > 0 && self.inboxes.capacity() > 16 * len && smaller.try_reserve_exact(len).is_ok() {
             smaller.append(&mut self.inboxes);
             self.inboxes = smaller;
@@ -72,8 +92,26 @@ fn bit(pid: Pid) -> u128 {
 }
 
 impl<T> Entries<T> {
+    fn notes(&mut self, pid: Pid) -> Result<&mut Notes<T>> {
+        self.get(pid).ok_or(Error::ProcessEnded)?;
+        if !self.notes.contains_key(&pid) {
+            self.notes.try_reserve(1).map_err(no_room)?;
+        }
+        let (label, requests) = Default::default();
+        Ok(self.notes.entry(pid).or_insert(Notes { anchor: None, label, requests, issued: 0 }))
+    }
+
+    fn label(&self, pid: Pid) -> &str {
+        self.notes.get(&pid).map_or("", |notes| &notes.label)
+    }
+
     #[inline]
     fn get(&self, pid: Pid) -> Option<&msg::Address> {
+        self.entry(pid).map(|(inbox, _)| inbox)
+    }
+
+    #[inline]
+    fn entry(&self, pid: Pid) -> Option<&(msg::Address, BoardRef)> {
         let page = self.pages.get(&(pid.0 / BATCH))?;
         page.inboxes.get(page.find(pid).ok()?)
     }
@@ -105,7 +143,7 @@ fn take<K: Hash + Eq, V>(table: &mut HashMap<K, V>, key: &K) -> Option<V> {
 impl<T> Directory<T> {
     /// The shards have memory of their own, as they would fill much of a small stack on their way.
     pub(crate) fn new() -> Result<Directory<T>> {
-        let empty = || Entries { pages: HashMap::new(), len: 0, anchors: HashMap::new() };
+        let empty = || Entries { pages: HashMap::new(), len: 0, notes: HashMap::new() };
         let mut shards = Vec::new();
         shards.try_reserve_exact(SHARDS)?;
         shards.resize_with(SHARDS, || Shard(Mutex::new(empty())));
@@ -117,7 +155,7 @@ impl<T> Directory<T> {
         locked(self.0[pid.0 / BATCH % SHARDS].0.lock())
     }
 
-    pub(crate) fn insert(&self, pid: Pid, inbox: &msg::Address) -> Result<()> {
+    pub(crate) fn insert(&self, pid: Pid, inbox: &msg::Address, board: BoardRef) -> Result<()> {
         let mut shard = self.shard(pid);
         shard.pages.try_reserve(1).map_err(no_room)?;
         let page = shard.pages.entry(pid.0 / BATCH).or_default();
@@ -126,7 +164,10 @@ impl<T> Directory<T> {
             return Err(error.into());
         }
         let (Ok(index) | Err(index)) = page.find(pid);
-        page.inboxes.insert(index, inbox.clone());
+        match (inbox.clone(), board) {
+            entry if index == page.inboxes.len() => page.inboxes.push_back(entry),
+            entry => page.inboxes.insert(index, entry),
+        }
         page.living |= bit(pid);
         shard.len += 1;
         Ok(())
@@ -136,10 +177,13 @@ impl<T> Directory<T> {
     pub(crate) fn remove(&self, pid: Pid) {
         let mut shard = self.shard(pid);
         shard.remove(pid);
-        if !shard.anchors.is_empty()
-            && let Some(anchor) = take(&mut shard.anchors, &pid)
+        if !shard.notes.is_empty()
+            && let Some(notes) = take(&mut shard.notes, &pid)
         {
-            *locked(anchor.lock()) = None;
+            notes.anchor.iter().for_each(|anchor| *locked(anchor.lock()) = None);
+            drop(shard);
+            // The rest of the process must be freed, whatever dropping a request does.
+            catch_unwind(AssertUnwindSafe(|| drop(notes))).unwrap_or_else(discard_panic);
         }
     }
 
@@ -157,11 +201,74 @@ impl<T> Directory<T> {
         T: Clone,
     {
         let mut shard = self.shard(pid);
-        if shard.get(pid).is_some() && !shard.anchors.contains_key(&pid) {
-            shard.anchors.try_reserve(1).map_err(no_room)?;
-            shard.anchors.insert(pid, Shared::new(Mutex::new(Some(value.clone())))?);
+        let Some(notes) = shard.get(pid).is_some().then(|| shard.notes(pid)).transpose()? else {
+            return Ok(None);
+        };
+        if notes.anchor.is_none() {
+            notes.anchor = Some(Shared::new(Mutex::new(Some(value.clone())))?);
         }
-        Ok(shard.anchors.get(&pid).cloned())
+        Ok(notes.anchor.clone())
+    }
+
+    /// Lends each process's inbox, board and label, holding one shard's lock at a time.
+    pub(crate) fn try_for_each(
+        &self,
+        mut visit: impl FnMut(Pid, &msg::Address, &Board, &str) -> Result<()>,
+    ) -> Result<()> {
+        for shard in self.0.iter().map(|shard| locked(shard.0.lock())) {
+            for (batch, page) in &shard.pages {
+                let pids = (0..BATCH).map(|index| Pid(batch * BATCH + index));
+                let mut living = pids.filter(|&pid| page.living & bit(pid) != 0).zip(&page.inboxes);
+                living.try_for_each(|(pid, (inbox, board))| {
+                    visit(pid, inbox, board, shard.label(pid))
+                })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The same for one.
+    pub(crate) fn visit<R>(
+        &self,
+        pid: Pid,
+        visit: impl FnOnce(Pid, &msg::Address, &Board, &str) -> Result<R>,
+    ) -> Result<R> {
+        let shard = self.shard(pid);
+        let (inbox, board) = shard.entry(pid).ok_or(Error::ProcessEnded)?;
+        visit(pid, inbox, board, shard.label(pid))
+    }
+
+    pub(crate) fn set_label(&self, pid: Pid, label: &str) -> Result<()> {
+        let label = copy_of(label)?;
+        self.shard(pid).notes(pid).map(|notes| notes.label = label)
+    }
+
+    /// Queues a request, raises the flag for it, and gives its number.
+    pub(crate) fn request(&self, pid: Pid, work: Box<dyn Any + Send>) -> Result<u64> {
+        let mut shard = self.shard(pid);
+        let notes = shard.notes(pid)?;
+        notes.requests.try_reserve(1)?;
+        notes.issued += 1;
+        let number = notes.issued;
+        notes.requests.push_back((number, work));
+        shard.entry(pid).into_iter().for_each(|(_, board)| board.is_asked.store(1, Relaxed));
+        Ok(number)
+    }
+
+    pub(crate) fn requests(&self, pid: Pid) -> usize {
+        self.shard(pid).notes.get(&pid).map_or(0, |notes| notes.requests.len())
+    }
+
+    /// Takes out the request with this number, or with `None` the oldest.
+    pub(crate) fn withdraw(&self, pid: Pid, number: Option<u64>) -> Option<Box<dyn Any + Send>> {
+        let mut shard = self.shard(pid);
+        let requests = &mut shard.notes.get_mut(&pid)?.requests;
+        let find = |number| requests.binary_search_by_key(&number, |request| request.0).ok();
+        let (_, work) = requests.remove(number.map_or(Some(0), find)?)?;
+        if requests.is_empty() {
+            *requests = VecDeque::new();
+        }
+        Some(work)
     }
 }
 
