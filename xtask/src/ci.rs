@@ -20,7 +20,7 @@ const STEPS: &[(&str, Step)] = &[
     ("oracle", |sh| crate::oracle::run(sh, &Default::default())),
     ("loom", crate::loom::run),
     ("reload", crate::reload::run),
-    ("package", crate::package::run),
+    ("package", |sh| crate::package::run(sh, &crate::package::Args::quick())),
     ("compat", |sh| crate::compat::run(sh, &Default::default())),
     ("sanitize", |sh| crate::sanitize::run(sh, &crate::sanitize::Args::quick())),
     ("cross", |sh| crate::cross::run(sh, &crate::cross::Args::quick())),

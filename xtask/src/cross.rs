@@ -7,7 +7,7 @@ use std::thread;
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
-use crate::{tools, workspace};
+use crate::{elsewhere, tools, workspace};
 
 /// Code that holds one of these differs between processors of one word size: in its instructions, or
 /// in the alignment and signedness of C's types.
@@ -15,13 +15,13 @@ const TARGET_SPECIFIC: [&str; 4] = ["target_arch", "target_feature", "::arch::",
 
 #[derive(clap::Args, Default)]
 pub(crate) struct Args {
-    /// i686, armv7, aarch64 or x86_64, or the whole triple of one [default: all four]
-    #[arg(value_parser = Target::named)]
-    target: Vec<&'static Target>,
+    /// i686, armv7, aarch64, x86_64, wasm, wasi, macos or windows, or the whole triple of one [default: all]
+    #[arg(value_parser = known_target)]
+    target: Vec<String>,
     /// Test only this package
     #[arg(short, long)]
     package: Vec<String>,
-    /// As in CI: leave out the host, and emulate only the libraries whose code depends on the target
+    /// As in CI: take only Linux, leave out the host, and emulate only the libraries whose code depends on the target
     #[arg(long, conflicts_with = "package")]
     quick: bool,
 }
@@ -73,7 +73,10 @@ impl Target {
         let is_it = |target: &&Target| {
             target.triple == name || target.triple.split('-').next() == Some(name)
         };
-        TARGETS.iter().find(is_it).context("the targets are i686, armv7, aarch64 and x86_64")
+        TARGETS
+            .iter()
+            .find(is_it)
+            .context("the targets are i686, armv7, aarch64, x86_64, wasm, wasi, macos and windows")
     }
 
     fn compiler(&self) -> String {
@@ -112,10 +115,23 @@ impl Target {
     }
 }
 
+/// The triple of the target with this name.
+fn known_target(name: &str) -> Result<String> {
+    match elsewhere::TARGETS.iter().find(|&&(short, triple)| name == short || name == triple) {
+        Some(&(_, triple)) => Ok(triple.into()),
+        None => Ok(Target::named(name)?.triple.into()),
+    }
+}
+
 pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
+    let wants = |triple: &str| args.target.is_empty() || args.target.iter().any(|it| it == triple);
+    on_linux(sh, args, TARGETS.iter().filter(|target| wants(target.triple)).collect())?;
+    let others = Vec::from_iter(elsewhere::TARGETS.iter().filter(|it| !args.quick && wants(it.1)));
+    if others.is_empty() { Ok(()) } else { elsewhere::run(sh, &others, &args.package) }
+}
+
+fn on_linux(sh: &Shell, args: &Args, chosen: Vec<&Target>) -> Result<()> {
     let host = tools::host_triple(sh)?;
-    let chosen =
-        if args.target.is_empty() { TARGETS.iter().collect() } else { args.target.clone() };
     let (native, foreign): (Vec<_>, Vec<_>) =
         chosen.into_iter().partition(|target| target.triple == host);
     let packages = workspace::portable_packages(sh, &args.package)?;

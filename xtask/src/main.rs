@@ -5,6 +5,7 @@ mod bench;
 mod ci;
 mod compat;
 mod cross;
+mod elsewhere;
 mod fuzz;
 mod header;
 mod instructions;
@@ -37,7 +38,7 @@ enum Task {
     Ci(ci::Args),
     /// Check that what was written against the release still works
     Compat(compat::Args),
-    /// Run the tests for i686, armv7, aarch64 and x86_64
+    /// Run the tests for i686, armv7, aarch64, x86_64 and WebAssembly, and type-check for macOS and Windows
     Cross(cross::Args),
     /// Run the fuzz targets under the address sanitizer
     Fuzz(fuzz::Args),
@@ -51,8 +52,8 @@ enum Task {
     Oracle(oracle::Args),
     /// Show which Erlang/OTP the other tasks use
     Otp,
-    /// Use the crates from outside the checkout, from their packages and from git
-    Package,
+    /// Make the publishable packages, and use them and the C library from outside the checkout
+    Package(package::Args),
     /// Check that optimised code loads a term again after a safepoint
     Reload,
     /// Run the tests under the address, leak and thread sanitizers
@@ -75,7 +76,7 @@ fn run(task: Task) -> anyhow::Result<()> {
         Task::Loom => loom::run(sh),
         Task::Oracle(args) => oracle::run(sh, &args),
         Task::Otp => otp::run(sh),
-        Task::Package => package::run(sh),
+        Task::Package(args) => package::run(sh, &args),
         Task::Reload => reload::run(sh),
         Task::Sanitize(args) => sanitize::run(sh, &args),
         Task::Soak(args) => soak::run(sh, &args),

@@ -7,7 +7,7 @@ use serde_json::Value;
 use xshell::{Shell, cmd};
 
 /// Packages that only ever run on the developer's machine, uninstrumented.
-const HOST_ONLY: [&str; 2] = ["xtask", "bench"];
+const HOST_ONLY: [&str; 3] = ["xtask", "bench", "term-derive"];
 
 /// The directory of the root manifest.
 pub(crate) fn root() -> &'static Path {
@@ -72,7 +72,8 @@ fn select(sh: &Shell, wanted: impl Fn(&Value) -> bool) -> Result<Vec<String>> {
     Ok(package_options(&names(sh, wanted)?))
 }
 
-fn names(sh: &Shell, wanted: impl Fn(&Value) -> bool) -> Result<Vec<String>> {
+/// The names of the packages that are `wanted`.
+pub(crate) fn names(sh: &Shell, wanted: impl Fn(&Value) -> bool) -> Result<Vec<String>> {
     let metadata = metadata(sh)?;
     let packages = items(&metadata["packages"]).filter(|package| wanted(package));
     let names = packages.filter_map(|package| package["name"].as_str());

@@ -6,11 +6,12 @@
 //! | `src/bin/matrix`, `beam/matrix` | The two sides of the matrix; ours needs the feature `matrix` |
 //! | `src/bin/peers` | The same work on Rust libraries; needs the feature `peers` |
 //! | `src/bin/objects` | `slot-arena` and `byte-pool` beside their peers; needs the feature `peers` |
+//! | `src/bin/derives.rs` | Derived conversions beside hand-written ones; needs the feature `derives` |
 //! | `src/bin/tokio-messages.rs` | The message workloads on Termheap under tokio; needs the feature `tokio` |
 //! | `src/bin/generated` | The workloads in the form of `term-codegen`; needs the feature `generated` |
 //! | `ocaml`, `boehm` | The same work on OCaml's collector and on Boehm's |
 //!
-//! Every program but those of the matrix ends its output with the line `name checksum milliseconds`.
+//! Every program but `derives` and those of the matrix ends its output with the line `name checksum milliseconds`.
 //!
 //! ```
 //! let outcome = bench::timed(|| (1..=100).sum());

@@ -3,8 +3,7 @@
 //! The host's code runs only in the first step. If it panics there the others are skipped, which
 //! leaves counts too high and dead bytes in the blocks: both are harmless.
 
-use std::time::Instant;
-
+use heap_blocks::clock::Instant;
 use slot_arena::{Trace, Trigger};
 
 use crate::bodies::Body;

@@ -41,6 +41,8 @@ pub enum Limit {
     MailboxBytes,
     /// The bytes of the rows of one table that processes share.
     Rows,
+    /// The levels of a value that is converted to or from a Rust type.
+    Depth,
 }
 
 impl Limit {
@@ -77,6 +79,7 @@ impl Limit {
             Limit::Definitions => ("definition", "definitions"),
             Limit::Identifiers => ("identifier", "numbers"),
             Limit::Rows => ("shared table", "bytes"),
+            Limit::Depth => ("nesting", "levels"),
             Limit::Slots => ("arena", "slots"),
             Limit::LiveData => ("live data", "bytes"),
         }

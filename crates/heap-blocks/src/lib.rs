@@ -25,6 +25,7 @@ mod allocation;
 mod block;
 mod buffer;
 mod cache;
+pub mod clock;
 mod error;
 mod lane;
 #[cfg(target_os = "linux")]

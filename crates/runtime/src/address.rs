@@ -5,7 +5,7 @@ use std::fmt;
 use msg::{Backlog, Wakeup};
 
 use crate::error::Result;
-use crate::heap::{Heap, IntoTerm};
+use crate::heap::{Heap, ToTerm};
 use crate::runtime::Runtime;
 use crate::tables::directory::Anchor;
 use crate::tables::identifiers::Pid;
@@ -132,9 +132,9 @@ impl WeakAddress {
     }
 }
 
-impl<'h> IntoTerm<'h> for &Address {
+impl<'h> ToTerm<'h> for Address {
     #[inline]
-    fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>> {
+    fn to_term(&self, heap: &Heap<'h>) -> Result<Term<'h>> {
         heap.term(self.pid)
     }
 }
@@ -146,6 +146,12 @@ impl PartialEq for Address {
 }
 
 impl Eq for Address {}
+
+impl std::hash::Hash for Address {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.pid.hash(state);
+    }
+}
 
 impl fmt::Debug for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -9,9 +9,10 @@ use off_heap::{BitBuilder, Bits, Buffer, cell};
 use term_abi::layout::heap_binary::MAX_BYTES;
 
 use crate::error::{Error, Rejected, Result};
-use crate::heap::{Heap, IntoTerm};
+use crate::heap::{Heap, IntoTerm, ToTerm};
 use crate::runtime::Runtime;
-use crate::term::{FromTerm, Term};
+use crate::term::Term;
+use crate::term::read::FromTerm;
 
 /// A bitstring that can leave its scope, cross threads and live across an `.await`.
 ///
@@ -133,8 +134,8 @@ impl Runtime {
     }
 }
 
-impl<'h> IntoTerm<'h> for &Binary {
-    fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>> {
+impl<'h> ToTerm<'h> for Binary {
+    fn to_term(&self, heap: &Heap<'h>) -> Result<Term<'h>> {
         let Storage::Shared { buffer, offset } = &self.storage else {
             return heap.term(self.as_bits());
         };

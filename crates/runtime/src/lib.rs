@@ -30,6 +30,7 @@
 //! |---|---|
 //! | Build terms | [`Heap`], which a [`Scope`] dereferences to, and [`IntoTerm`] |
 //! | Read them | [`Term::view`], the `as_` methods and [`FromTerm`] |
+//! | Convert your own types | The feature `derive`, and [`Term::decode`] |
 //! | Keep them across a safepoint | [`Stack`], [`Registers`], [`Root`], [`Dictionary`] |
 //! | Send them | [`Heap::send`], [`Mailbox`], [`Address`], [`MessageBuffer`] |
 //! | Share them with no copy | [`Literal`], [`PersistentTerms`], [`Binary`], [`Resource`] |
@@ -54,6 +55,8 @@ mod heap;
 
 mod address;
 mod binary;
+mod containers;
+pub mod convert;
 mod envelope;
 mod literals;
 mod map;
@@ -62,6 +65,8 @@ mod message_parts;
 mod persistent;
 mod resource;
 mod send;
+#[cfg(feature = "bytes")]
+mod shared_bytes;
 
 mod process;
 
@@ -69,7 +74,7 @@ pub mod raw;
 
 #[cfg(feature = "byte-pool")]
 pub use byte_pool;
-pub use heap_blocks::{Account, AllocError, ByteBuffer, Charge, Limit};
+pub use heap_blocks::{Account, AllocError, ByteBuffer, Charge, Limit, clock};
 pub use heap_gc::{
     AreaKind, CollectionKind, CollectionStats, Corruption, HeapStats, Sharing, Stress, Trigger,
 };
@@ -78,12 +83,14 @@ pub use off_heap::{BitBuilder, BitReader, Bits, Holding};
 #[cfg(feature = "slot-arena")]
 pub use slot_arena;
 pub use term_abi::{Kind, Shape};
+#[cfg(feature = "derive")]
+pub use term_derive::{FromTerm, IntoTerm};
 
 pub use crate::address::{Address, WeakAddress};
 pub use crate::binary::Binary;
 pub use crate::envelope::Envelope;
 pub use crate::error::{Error, Rejected, Result};
-pub use crate::heap::{Heap, IntoTerm};
+pub use crate::heap::{Heap, IntoTerm, ToTerm};
 pub use crate::literals::{Literal, Literals};
 pub use crate::map::builder::MapBuilder;
 pub use crate::map::shape::MapShape;
@@ -108,6 +115,7 @@ pub use crate::send::SendOptions;
 pub use crate::tables::contacts::{cached_bytes, trim_caches};
 pub use crate::tables::definition_entry::{FunDefinition, FunOrigin, RecordDefinition};
 pub use crate::tables::identifiers::{Pid, Port};
+pub use crate::term::Term;
 pub use crate::term::entries::Entries;
 pub use crate::term::hasher::TermHasher;
 pub use crate::term::integer::{Integer, Magnitude};
@@ -115,8 +123,8 @@ pub use crate::term::list::Elements;
 pub use crate::term::map::Map;
 pub use crate::term::match_cell::MatchCell;
 pub use crate::term::parts::{External, ExternalId, Fun, Record, Reference, ReferenceNumbers};
+pub use crate::term::read::{ConvertError, FromTerm};
 pub use crate::term::view::View;
-pub use crate::term::{FromTerm, Term};
 
 const _: () = {
     const fn moves<T: Send + 'static>() {}

@@ -5,7 +5,7 @@ use std::fmt;
 use heap_gc::Sharing;
 
 use crate::error::{Error, Result};
-use crate::heap::{Heap, IntoTerm};
+use crate::heap::{Heap, IntoTerm, ToTerm};
 use crate::runtime::Runtime;
 use crate::term::Term;
 
@@ -87,8 +87,8 @@ impl Runtime {
     }
 }
 
-impl<'h> IntoTerm<'h> for &MessageBuffer {
-    fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>> {
+impl<'h> ToTerm<'h> for MessageBuffer {
+    fn to_term(&self, heap: &Heap<'h>) -> Result<Term<'h>> {
         Error::check_owner(self.runtime == *heap.runtime())?;
         // SAFETY: the check above found one runtime, and so one host. The copy runs no code that could
         // use the heap meanwhile, and is a term of it.

@@ -10,10 +10,11 @@ use heap_blocks::{Charge, Limit};
 use off_heap::{Buffer, MAX_BYTES};
 
 use crate::error::{Error, Rejected, Result};
-use crate::heap::{Heap, IntoTerm};
+use crate::heap::{Heap, IntoTerm, ToTerm};
 use crate::runtime::Runtime;
 use crate::tables::references::next_reference;
-use crate::term::{FromTerm, Term};
+use crate::term::Term;
+use crate::term::read::FromTerm;
 
 /// A Rust value that terms can hold, as a reference. Clones and terms share the value, which is
 /// dropped exactly once, on the thread that lets go last. So it must be `Send + Sync + 'static`:
@@ -120,8 +121,8 @@ impl<'h> Heap<'h> {
     }
 }
 
-impl<'h, T> IntoTerm<'h> for &Resource<T> {
-    fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>> {
+impl<'h, T> ToTerm<'h> for Resource<T> {
+    fn to_term(&self, heap: &Heap<'h>) -> Result<Term<'h>> {
         heap.hold(&self.buffer)
     }
 }

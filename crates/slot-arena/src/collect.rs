@@ -6,8 +6,8 @@
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::thread;
-use std::time::Instant;
 
+use heap_blocks::clock::Instant;
 use heap_blocks::discard_panic;
 
 use crate::slots::Slots;

@@ -2,9 +2,10 @@
 
 use std::future::poll_fn;
 use std::task::{Context, Poll, ready};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{fmt, thread};
 
+use runtime::clock::Instant;
 use runtime::{Address, MessageBuffer, Pid, Process, ProcessOptions};
 
 use crate::ending::Ending;

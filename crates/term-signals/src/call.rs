@@ -107,6 +107,7 @@ impl Call<'_> {
             match deadline.left() {
                 Some(Duration::ZERO) => return Err(Error::Timeout),
                 _ if peer.has(NEWS) => {}
+                Some(left) if runtime::clock::IS_ALONE => runtime::clock::pass(left),
                 Some(left) => drop(peer.alerted.wait_timeout(state, left)),
                 None => drop(peer.alerted.wait(state)),
             }

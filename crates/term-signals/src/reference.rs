@@ -1,6 +1,6 @@
 //! What names a monitor, an alias or a receiver outside any scope.
 
-use runtime::{Address, Atom, FromTerm, Heap, IntoTerm, Pid, Term, View};
+use runtime::{Address, Atom, FromTerm, Heap, IntoTerm, Pid, Term, ToTerm, View};
 
 /// The reference of a monitor, an alias or a request. It converts to and from a term, and can be
 /// compared with one as it is.
@@ -16,6 +16,12 @@ impl Ref {
 impl<'h> IntoTerm<'h> for Ref {
     fn into_term(self, heap: &Heap<'h>) -> runtime::Result<Term<'h>> {
         heap.reference_from_number(self.0)
+    }
+}
+
+impl<'h> ToTerm<'h> for Ref {
+    fn to_term(&self, heap: &Heap<'h>) -> runtime::Result<Term<'h>> {
+        heap.term(*self)
     }
 }
 

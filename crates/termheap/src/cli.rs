@@ -32,7 +32,7 @@ pub(crate) struct Cli {
 pub(crate) enum Command {
     /// Load terms into a process, collect them, send them to another thread, and show what they take
     Inspect(InspectArgs),
-    /// Pass terms through a heap and a collection, and write them in either format
+    /// Pass terms through a heap and a collection, and write them in any format
     Convert(ConvertArgs),
     /// Run a workload, and print `name checksum milliseconds`
     Run(RunArgs),
@@ -40,7 +40,7 @@ pub(crate) enum Command {
 
 #[derive(Args)]
 pub(crate) struct InspectArgs {
-    /// External Term Format, or term text as file:consult/1 reads it; - is standard input
+    /// External Term Format, term text as file:consult/1 reads it, or JSON; - is standard input
     #[arg(value_name = "FILE", required = true)]
     pub(crate) files: Vec<PathBuf>,
     /// What the input holds; a packet is ETF after a length of 2 or 4 bytes [default: etf if its first byte is 131, else text]
@@ -58,12 +58,12 @@ pub(crate) struct InspectArgs {
 
 #[derive(Args)]
 pub(crate) struct ConvertArgs {
-    /// External Term Format, or term text as file:consult/1 reads it; - is standard input
+    /// External Term Format, term text as file:consult/1 reads it, or JSON; - is standard input
     pub(crate) file: PathBuf,
     /// What the input holds; a packet is ETF after a length of 2 or 4 bytes [default: etf if its first byte is 131, else text]
     #[arg(long, value_name = "FORMAT")]
     pub(crate) from: Option<InputFormat>,
-    /// Write encoded terms one after another, or text with one term a line
+    /// Write encoded terms one after another, or text or JSON with one term a line
     #[arg(long, value_name = "FORMAT")]
     pub(crate) to: Format,
     /// For --to etf, OTP's option of this name: 1 has Latin-1 atoms, and 0 floats as text too
@@ -83,6 +83,7 @@ pub(crate) struct ConvertArgs {
 pub(crate) enum Format {
     Etf,
     Text,
+    Json,
 }
 
 #[derive(Args)]

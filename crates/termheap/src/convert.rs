@@ -9,6 +9,7 @@ use termheap_cli::terminal::input_name;
 
 use crate::cli::{ConvertArgs, Format};
 use crate::input::{Terms, read_file};
+use crate::json;
 use crate::progress::progress;
 
 pub(crate) fn convert(args: &ConvertArgs) -> Result<(), Failure> {
@@ -95,6 +96,11 @@ impl Writer<'_> {
                 self.encoder
                     .encode_into(scope, term, &mut self.bytes)
                     .map_err(|error| located(error.into()))?;
+                self.output.write(|out| out.write_all(&self.bytes))
+            }
+            Format::Json => {
+                self.bytes.clear();
+                json::write_line(term, &mut self.bytes).map_err(located)?;
                 self.output.write(|out| out.write_all(&self.bytes))
             }
             Format::Text => {

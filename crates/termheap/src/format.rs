@@ -1,6 +1,7 @@
 //! What a file holds, and what to say of one that holds no terms.
 
 use clap::ValueEnum;
+use serde::de::IgnoredAny;
 use term_codec::etf;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -9,6 +10,7 @@ pub(crate) enum InputFormat {
     Text,
     Packet2,
     Packet4,
+    Json,
 }
 
 impl InputFormat {
@@ -23,6 +25,7 @@ impl InputFormat {
             InputFormat::Text => ("text", "term text"),
             InputFormat::Packet2 => ("packet2", "External Term Format with 2-byte lengths"),
             InputFormat::Packet4 => ("packet4", "External Term Format with 4-byte lengths"),
+            InputFormat::Json => ("json", "JSON"),
         }
     }
 }
@@ -44,9 +47,17 @@ pub(crate) fn foreign(bytes: &[u8], as_text: &str) -> Option<String> {
         _ if has_controls => {
             "; for terms that each follow their length, use --from packet2 or packet4"
         }
+        _ if is_json_object(bytes) => ": it is JSON, so use --from json",
         _ if has_syntax => return None,
         _ if bytes.is_ascii() => &format!(" ({as_text})"),
         _ => "",
     };
     Some(format!("the file is neither ETF, which starts with byte 131, nor term text{hint}"))
+}
+
+/// Whether the file starts with a JSON value that has a key, which no term text has.
+fn is_json_object(bytes: &[u8]) -> bool {
+    let mut values = serde_json::Deserializer::from_slice(bytes).into_iter::<IgnoredAny>();
+    matches!(values.next(), Some(Ok(_)))
+        && bytes[..values.byte_offset()].windows(2).any(|pair| pair == b"\":")
 }

@@ -11,6 +11,7 @@ use term_codec::{etf, text};
 use termheap_cli::failure::{Failure, Status};
 
 use crate::format::{InputFormat, foreign};
+use crate::json;
 
 /// A file is read whole, so one without an end must stop somewhere.
 const MAX_FILE_BYTES: u64 = 4 << 30;
@@ -59,6 +60,7 @@ pub(crate) struct Terms<'a> {
 enum Reader<'a> {
     Etf(Box<Encoded<'a>>),
     Text(text::Reader<'a>),
+    Json(json::Reader<'a>),
 }
 
 /// Encoded terms, each after a length of `length_bytes`, which may be none.
@@ -96,6 +98,7 @@ impl<'a> Terms<'a> {
             InputFormat::Etf => encoded(0),
             InputFormat::Packet2 => encoded(2),
             InputFormat::Packet4 => encoded(4),
+            InputFormat::Json => Reader::Json(json::Reader::new(bytes)?),
             InputFormat::Text => Reader::Text(
                 text::Reader::new(bytes).map_err(|error| explain(guessed_text, error.into()))?,
             ),
@@ -153,6 +156,7 @@ impl Reader<'_> {
         match self {
             Reader::Text(reader) => Ok(reader.read(scope)?),
             Reader::Etf(encoded) => encoded.read(scope),
+            Reader::Json(reader) => reader.read(scope),
         }
     }
 
@@ -160,6 +164,7 @@ impl Reader<'_> {
         match self {
             Reader::Etf(encoded) => encoded.offset as f64 / encoded.bytes.len().max(1) as f64,
             Reader::Text(reader) => reader.progress(),
+            Reader::Json(reader) => reader.progress(),
         }
     }
 }

@@ -11,6 +11,7 @@ mod convert;
 mod format;
 mod input;
 mod inspect;
+mod json;
 mod progress;
 mod run;
 mod workloads;

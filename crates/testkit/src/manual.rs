@@ -18,6 +18,7 @@ pages! {
     MessagesAndLimits "docs/messages-and-limits.md"
     MutableObjects "docs/mutable-objects.md"
     Operations "docs/operations.md"
+    RustValues "docs/rust-values.md"
     Signals "docs/signals.md"
     Pauses "docs/pauses.md"
     Tables "docs/tables.md"

@@ -41,6 +41,9 @@ impl<'a> Programs<'a> {
             let original = package.join("crates/runtime-c").join(name);
             cmd!(sh, "cp -R {original} {package}").quiet().run()?;
         }
+        // A test of the release takes JSON as its example of a format that the tool lacks.
+        let usage = package.join("crates/termheap/tests/it/usage.rs");
+        sh.write_file(&usage, sh.read_file(&usage)?.replace("--to json", "--to yaml"))?;
         let tool = workspace::target_dir(sh)?.join("debug/termheap");
         Ok(Programs { sh, package, build: places.scratch.join("build"), tool })
     }

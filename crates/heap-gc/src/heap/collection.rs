@@ -1,9 +1,8 @@
 //! The phases of one collection: choose its kind, obtain all its memory, move the live cells, take a
 //! step if there is a cycle, and settle the sizes.
 
-use std::time::Instant;
-
 use heap_blocks::AllocError;
+use heap_blocks::clock::Instant;
 use heap_blocks::units::{Bytes, Words};
 use off_heap::{Released, Trim};
 

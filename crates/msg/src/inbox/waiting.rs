@@ -4,7 +4,9 @@ use std::mem;
 use std::sync::PoisonError;
 use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Poll, Waker};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use heap_blocks::clock::{self, Instant};
 
 use super::{BLOCKED, EMPTY, ENDED, Inbox, POLLED, Ticket, arrival_in};
 use crate::Wakeup;
@@ -72,6 +74,10 @@ impl Inbox {
             let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
             sleepers = match left {
                 Some(Duration::ZERO) => break,
+                Some(left) if clock::IS_ALONE => {
+                    clock::pass(left);
+                    sleepers
+                }
                 Some(left) => {
                     let woken = self.arrived.wait_timeout(sleepers, left);
                     woken.unwrap_or_else(PoisonError::into_inner).0

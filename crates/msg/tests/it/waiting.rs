@@ -6,8 +6,9 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Wake, Waker};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use heap_blocks::clock::Instant;
 use heap_gc::Sweep;
 use msg::{Address, Ended};
 use term_abi::word;

@@ -34,7 +34,9 @@ impl<'h> Heap<'h> {
 impl<'h> IntoTerm<'h> for Atom {
     #[inline]
     fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>> {
-        heap.check_owner(self.runtime)?;
+        Error::check_owner(
+            heap.check_owner(self.runtime).is_ok() || heap.runtime().has_name_of(self),
+        )?;
         // SAFETY: the heap's runtime owns the atom.
         Ok(unsafe { Term::from_word(self.word) })
     }

@@ -66,8 +66,12 @@ pub struct Heap<'h> {
 /// | Integers, `char` | integer |
 /// | `f32`, `f64` | float, if finite |
 /// | `bool` | `true`, `false` |
-/// | `&str`, `String`, [`Bits`](crate::Bits), [`&Binary`](crate::Binary) | binary |
-/// | Slices, arrays, `Vec` (of `u8` too) | list |
+/// | `&str`, `String`, [`Bits`](crate::Bits), [`Binary`](crate::Binary), `bytes::Bytes` | binary |
+/// | Slices, arrays, `Vec` (of `u8` too) | list. Bytes are also read from a binary, and `&[u8]` only so |
+/// | `HashMap`, `BTreeMap` | map |
+/// | `Option<T>` | `nil`, or as `T`. `undefined` is read as `None` too |
+/// | `&Result<T, E>` | `{ok, T}`, `{error, E}` |
+/// | `&T` and `Box<T>`, where `T` is [`ToTerm`] | as `T` |
 /// | Tuples of up to 12 | tuple |
 /// | [`Atom`](crate::Atom), [`Pid`](crate::Pid), [`Literal`](crate::Literal) and other handles | what they name |
 /// | [`Map`](crate::Map), [`Fun`](crate::Fun), [`Reference`](crate::Reference) and the other parts of a [`View`](crate::View) | themselves |
@@ -96,6 +100,33 @@ pub trait IntoTerm<'h> {
     /// `NotFinite` for a float that is NaN or infinite, `WrongOwner` for a handle of another
     /// runtime, the error that a `Result` holds, or a [memory error](crate::Error#memory-errors).
     fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>>;
+}
+
+/// A Rust value that can become a term while it is only borrowed, which makes `&T` [`IntoTerm`].
+/// All the types of that table have it, and the fields of a derived type need it.
+///
+/// ```
+/// use runtime::{Heap, Result, Term, ToTerm};
+///
+/// struct Seconds(u32);
+///
+/// impl<'h> ToTerm<'h> for Seconds {
+///     fn to_term(&self, heap: &Heap<'h>) -> Result<Term<'h>> {
+///         heap.term((heap.atom("second")?, self.0))
+///     }
+/// }
+///
+/// let waits = vec![Some(Seconds(3)), None];
+/// let mut process = runtime::Runtime::new(Default::default())?.spawn()?;
+/// assert_eq!(process.enter(|scope| scope.term(&waits).map(|it| it.to_string()))?, "[{second,3},nil]");
+/// # Ok::<(), runtime::Error>(())
+/// ```
+pub trait ToTerm<'h> {
+    /// Builds the term in `heap`.
+    ///
+    /// # Errors
+    /// Those of [`IntoTerm::into_term`].
+    fn to_term(&self, heap: &Heap<'h>) -> Result<Term<'h>>;
 }
 
 impl<'h> Heap<'h> {

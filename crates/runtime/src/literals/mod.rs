@@ -8,7 +8,7 @@ use heap_gc::Sharing;
 use term_abi::Word;
 
 use crate::error::Result;
-use crate::heap::{Heap, IntoTerm};
+use crate::heap::{Heap, IntoTerm, ToTerm};
 use crate::runtime::Runtime;
 use crate::term::Term;
 
@@ -100,6 +100,13 @@ impl<'h> IntoTerm<'h> for Literal {
         heap.check_owner(self.runtime)?;
         // SAFETY: a literal is a term of every heap of its runtime.
         Ok(unsafe { Term::from_word(self.word) })
+    }
+}
+
+impl<'h> ToTerm<'h> for Literal {
+    #[inline]
+    fn to_term(&self, heap: &Heap<'h>) -> Result<Term<'h>> {
+        heap.term(*self)
     }
 }
 

@@ -1,18 +1,59 @@
 //! A runtime's atoms, as handles.
 
+use std::hash::{Hash, Hasher};
+
 use heap_blocks::units::{Bytes, Words};
 use term_abi::{Word, word};
 
 use crate::error::{Error, Result};
 use crate::runtime::Runtime;
 use crate::term::Term;
+use crate::term::read::FromTerm;
 
 /// An atom of one runtime, outside any scope. It becomes a term after one comparison, and can be
 /// compared with a term as it is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+///
+/// A term does not know its runtime, so an atom from [`Term::to`] stands for its name in every runtime
+/// that has that name. It equals each of their atoms, and becoming a term takes a lookup.
+/// [`Heap::atom_handle`](crate::Heap::atom_handle) gives the runtime's own.
+#[derive(Clone, Copy, Debug)]
 pub struct Atom {
+    /// The number of its runtime, or else the [`fingerprint`] of its name.
     pub(crate) runtime: usize,
     pub(crate) word: Word,
+}
+
+/// In every fingerprint, and in no runtime's number.
+const UNOWNED: usize = 1 << (usize::BITS - 1);
+
+/// Tells a name from one that gets its number after its last runtime has ended.
+fn fingerprint(name: &str) -> usize {
+    name.bytes().fold(name.len(), |hash, byte| (hash ^ usize::from(byte)).wrapping_mul(0x0100_0193))
+        | UNOWNED
+}
+
+impl FromTerm<'_> for Atom {
+    fn from_term(term: Term<'_>) -> Result<Atom> {
+        let name = term.as_atom().ok_or(Error::expected("an atom"))?;
+        Ok(Atom { runtime: fingerprint(name), word: term.to_word() })
+    }
+}
+
+impl PartialEq for Atom {
+    #[inline]
+    fn eq(&self, other: &Atom) -> bool {
+        self.word == other.word
+            && (self.runtime == other.runtime || (self.runtime ^ other.runtime) & UNOWNED != 0)
+    }
+}
+
+impl Eq for Atom {}
+
+impl Hash for Atom {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.word.hash(state);
+    }
 }
 
 impl Runtime {
@@ -67,7 +108,13 @@ impl Runtime {
 
     #[inline]
     pub(crate) fn atom_word(&self, atom: Atom) -> Result<Word> {
-        self.check_owner(atom.runtime).map(|()| atom.word)
+        Error::check_owner(atom.runtime == self.0.id || self.has_name_of(atom)).map(|()| atom.word)
+    }
+
+    /// Whether `atom` was read from a term, and its word is this runtime's atom of that name.
+    #[cold]
+    pub(crate) fn has_name_of(&self, atom: Atom) -> bool {
+        self.0.atoms.name(atom.word).is_some_and(|name| fingerprint(name) == atom.runtime)
     }
 }
 

@@ -24,6 +24,7 @@ use crate::tables::numbers::Numbers;
 use crate::tables::overhead::{Overhead, Seats};
 use crate::tables::persistent::Store;
 use crate::tables::random_bits;
+use crate::tables::shapes::Shapes;
 use crate::term::hasher::TermHasher;
 
 /// The atoms, definitions, literals and memory account of a set of processes. Clones share them.
@@ -61,6 +62,7 @@ pub(crate) struct Core {
     pub(crate) literals: LiteralArea,
     pub(crate) loaded: Loaded,
     pub(crate) modules: Modules,
+    pub(crate) shapes: Shapes,
     pub(crate) definitions: Definitions,
     pub(crate) atoms: Atoms,
 }
@@ -72,7 +74,8 @@ impl Runtime {
     /// A [memory error](crate::Error#memory-errors), also for a node name of over 255 characters.
     pub fn new(options: RuntimeOptions) -> Result<Runtime> {
         static NEXT_ID: AtomicUsize = AtomicUsize::new(1);
-        let id = NEXT_ID.fetch_update(Relaxed, Relaxed, |id| id.checked_add(1));
+        // The top bit marks an atom that does not know its runtime.
+        let id = NEXT_ID.fetch_update(Relaxed, Relaxed, |id| (id < usize::MAX / 2).then(|| id + 1));
         let id = id.map_err(|id| Limit::Identifiers.exceeded(id, id - 1))?;
         let account = Account::new(options.max_memory_bytes)?;
         let atoms = Atoms::new();
@@ -91,6 +94,7 @@ impl Runtime {
             literals: LiteralArea::new(&account),
             loaded: Loaded::default(),
             modules: Modules::default(),
+            shapes: Shapes::default(),
             definitions: Definitions::new(id, options.max_definitions),
             overhead: Overhead::new(&account),
             seats: Seats::default(),

@@ -11,6 +11,7 @@ pub(crate) mod numbers;
 pub(crate) mod overhead;
 pub(crate) mod persistent;
 pub(crate) mod references;
+pub(crate) mod shapes;
 
 use std::hash::BuildHasher;
 use std::sync::{LockResult, PoisonError};

@@ -12,7 +12,9 @@ pub(crate) mod match_cell;
 pub(crate) mod order;
 mod pairs;
 pub(crate) mod parts;
+pub(crate) mod place;
 mod print;
+pub(crate) mod read;
 pub(crate) mod shallow;
 mod skim;
 mod spelling;
@@ -23,7 +25,6 @@ use std::slice;
 
 use term_abi::{Word, word};
 
-use crate::error::Result;
 use crate::tables::identifiers::{Pid, Port};
 
 /// Invariant in `'h`, and neither `Send` nor `Sync`.
@@ -55,16 +56,6 @@ pub(crate) type Brand<'h> = PhantomData<*mut &'h ()>;
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct Term<'h>(Word, Brand<'h>);
-
-/// A Rust value that can be read from a term, by the table of [`IntoTerm`](crate::IntoTerm).
-/// See [`Term::to`].
-pub trait FromTerm<'h>: Sized {
-    /// Reads the value.
-    ///
-    /// # Errors
-    /// [`Error::WrongType`](crate::Error::WrongType) if the term does not fit.
-    fn from_term(term: Term<'h>) -> Result<Self>;
-}
 
 impl<'h> Term<'h> {
     /// `[]`.
@@ -128,15 +119,6 @@ impl<'h> Term<'h> {
     #[inline(always)]
     pub const fn to_word(self) -> Word {
         self.0
-    }
-
-    /// Converts to a Rust value.
-    ///
-    /// # Errors
-    /// `WrongType` if the term is not of `T`'s type, or not within its range.
-    #[inline]
-    pub fn to<T: FromTerm<'h>>(self) -> Result<T> {
-        T::from_term(self)
     }
 }
 

@@ -20,7 +20,7 @@ fn cell_of(term: Term<'_>, kind: Kind) -> &[Word] {
 }
 
 /// A reference of this runtime, which may hold a [`Resource`](crate::Resource).
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Reference<'h>(pub(crate) Term<'h>);
 
 impl<'h> Reference<'h> {

@@ -8,6 +8,7 @@ mod backlog;
 mod binaries;
 mod callbacks;
 mod comparing;
+mod conversions;
 mod copies;
 mod dictionary;
 mod generated;

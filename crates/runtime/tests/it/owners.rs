@@ -176,6 +176,7 @@ fn the_default_limits_are_those_of_the_manual() {
 #[test]
 fn a_name_is_freed_with_the_last_runtime_that_has_it() -> Result<()> {
     const NAMES: isize = 200;
+    let _keeps_the_node_name = Runtime::new(Default::default())?;
     let runtimes = [Runtime::new(Default::default())?, Runtime::new(Default::default())?];
     for number in 0..NAMES {
         for runtime in &runtimes {

@@ -6,8 +6,9 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Wake, Waker};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use runtime::clock::Instant;
 use runtime::{Address, RuntimeOptions};
 
 use crate::actors::{ROUTES, SIZES, next_number, of_words};

@@ -113,7 +113,8 @@ fn a_term_becomes_a_binary_of_the_heap_at_any_size() {
 
 #[test]
 fn a_small_term_allocates_nothing_with_a_new_decoder_or_encoder() {
-    process().enter(|scope| {
+    let roomy = ProcessOptions::default().min_heap_words(4096);
+    process().runtime().spawn_with(roomy).unwrap().enter(|scope| {
         let term = text::parse(scope, "{order,[1,2.5],#{id => <<1>>},\"name\"}").unwrap();
         let mut bytes = Vec::with_capacity(200);
         let round_trip = || {

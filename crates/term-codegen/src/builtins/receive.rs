@@ -1,7 +1,8 @@
 //! Selective receive.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use runtime::clock::Instant;
 use runtime::{Term, View};
 use term_ops::Error::BadArg;
 

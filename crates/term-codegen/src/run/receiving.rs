@@ -1,8 +1,7 @@
 //! What a task remembers of its receives.
 
-use std::time::Instant;
-
 use runtime::Marker;
+use runtime::clock::Instant;
 
 const MARKERS: usize = 8;
 

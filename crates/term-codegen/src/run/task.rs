@@ -1,8 +1,8 @@
 //! A computation in a process.
 
 use std::any::Any;
-use std::time::Instant;
 
+use runtime::clock::Instant;
 use runtime::{Pid, Process, Scope, StackMark, Term, raw};
 use smallvec::SmallVec;
 use term_abi::Word;

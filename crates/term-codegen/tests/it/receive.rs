@@ -59,11 +59,9 @@ fn a_receive_selects_waits_and_times_out() {
             deadlines.push(deadline);
             program.process.wait(std::time::Duration::from_millis(1));
         }
-        assert!(
-            deadlines
-                .iter()
-                .all(|&deadline| deadline == deadlines[0] && deadline <= std::time::Instant::now())
-        );
+        assert!(deadlines.iter().all(
+            |&deadline| deadline == deadlines[0] && deadline <= runtime::clock::Instant::now()
+        ));
         assert_eq!(program.register(0), "timeout");
     }
 }

@@ -3,6 +3,7 @@
 mod convert;
 mod input;
 mod inspect;
+mod json;
 mod objects;
 mod run;
 mod tool;

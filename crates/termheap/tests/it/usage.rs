@@ -19,7 +19,7 @@ fn wrong_usage_exits_with_2_and_says_why() {
         ("", "Usage:"),
         ("inspect", "<FILE>"),
         ("convert a", "--to <FORMAT>"),
-        ("convert a --to json", "etf, text"),
+        ("convert a --to yaml", "etf, text, json"),
         ("run etf-decode", "a FILE is required"),
         ("run spawn a", "only the etf-* workloads"),
         ("run", "<WORKLOAD>"),
