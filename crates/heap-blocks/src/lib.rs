@@ -26,6 +26,7 @@ mod block;
 mod buffer;
 mod buffer_charge;
 mod cache;
+pub mod clock;
 mod error;
 mod lane;
 #[cfg(target_os = "linux")]

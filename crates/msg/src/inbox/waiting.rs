@@ -4,7 +4,9 @@ use std::mem;
 use std::sync::PoisonError;
 use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Poll, Waker};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use heap_blocks::clock::{self, Instant};
 
 use super::sync::atomic::AtomicBool;
 use super::{BLOCKED, EMPTY, ENDED, Inbox, POLLED, Ticket, arrival_in};
@@ -91,6 +93,10 @@ impl Inbox {
                 _ if self.called.load(Relaxed) => {
                     *timeout = left;
                     return false;
+                }
+                Some(left) if clock::IS_ALONE => {
+                    clock::pass(left);
+                    sleepers
                 }
                 Some(left) => {
                     let woken = self.arrived.wait_timeout(sleepers, left);
