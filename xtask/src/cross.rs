@@ -7,6 +7,7 @@ use std::thread;
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
+use crate::steps::{self, OnFailure};
 use crate::{elsewhere, tools, workspace};
 
 /// Code that holds one of these differs between processors of one word size: in its instructions, or
@@ -139,9 +140,11 @@ fn on_linux(sh: &Shell, args: &Args, chosen: Vec<&Target>) -> Result<()> {
     let build_std = check_installed(sh, &foreign)?;
     let (emulated, direct): (Vec<_>, Vec<_>) = foreign.into_iter().partition(|it| it.is_emulated());
     let groups = [(direct, &packages), (emulated, if args.quick { &specific } else { &packages })];
-    for (targets, packages) in groups.iter().filter(|(targets, _)| !targets.is_empty()) {
-        test(sh, targets, packages, build_std)?;
-    }
+    let groups = ["cross, run here", "cross, emulated"].map(String::from).into_iter().zip(groups);
+    let groups = groups.filter(|(_, (targets, _))| !targets.is_empty());
+    steps::run(groups, OnFailure::KeepGoing, |(targets, packages)| {
+        test(sh, &targets, packages, build_std)
+    })?;
     if !native.is_empty() && !args.quick {
         cmd!(sh, "cargo test {packages...} --tests").run()?;
     }

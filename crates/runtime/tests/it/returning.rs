@@ -62,7 +62,6 @@ fn a_finished_binary_gives_its_spare_room_back() {
 /// Only a buffer that the library maps itself grows with no second copy.
 #[cfg(all(target_os = "linux", not(termheap_no_cache)))]
 #[test]
-#[cfg_attr(any(not(target_os = "linux"), termheap_no_cache), ignore = "it grows by copying here")]
 fn a_binary_can_grow_to_most_of_the_budget() {
     with_runtime(Default::default(), |runtime| {
         let mut process = runtime.spawn_with(ProcessOptions::default().max_heap_bytes(10 * MB))?;
