@@ -110,4 +110,10 @@ impl<'h> Heap<'h> {
         let cell = unsafe { self.boxed(Kind::MatchCell, slots, std::iter::empty()) }?;
         cell.as_match_cell().ok_or(NOT_BITS)
     }
+
+    /// The term as a match cell, if it is one that this heap made.
+    #[inline(always)]
+    pub fn as_match_cell(&self, term: Term<'h>) -> Option<MatchCell<'h>> {
+        term.as_match_cell()
+    }
 }

@@ -1,7 +1,8 @@
 //! A position in a bitstring that advances in place.
 //!
 //! Invariant: only the heap that made a match cell has one whose limit is not 0, because a copy
-//! clears it. So no other thread can reach a position that changes.
+//! clears it. So no other thread can reach a position that changes. Opening one takes its heap, so nor can
+//! a walk over the cells, which lends their words.
 
 use std::cell::Cell;
 use std::fmt;
@@ -29,7 +30,7 @@ const HEADER: Word = word::header(Kind::MatchCell, WORDS - 1);
 ///     scope.root(cell)
 /// })?;
 /// process.collect()?;
-/// let left = process.enter(|scope| Some(scope.get(&root).ok()?.as_match_cell()?.remaining()));
+/// let left = process.enter(|scope| Some(scope.as_match_cell(scope.get(&root).ok()?)?.remaining()));
 /// assert_eq!(left, Some(16));
 /// # Ok::<(), runtime::Error>(())
 /// ```
@@ -42,9 +43,9 @@ pub struct MatchCell<'h> {
 }
 
 impl<'h> Term<'h> {
-    /// A match cell that this heap made.
+    /// The caller has the term's heap.
     #[inline(always)]
-    pub fn as_match_cell(self) -> Option<MatchCell<'h>> {
+    pub(crate) fn as_match_cell(self) -> Option<MatchCell<'h>> {
         if self.header()? != HEADER {
             return None;
         }

@@ -79,19 +79,21 @@ fn build_generally<'h>(
 }
 
 #[inline(always)]
-pub(super) fn cell<'h>(args: &[Term<'h>]) -> Result<'h, MatchCell<'h>> {
-    Ok(args[0].as_match_cell().ok_or(BadArg)?)
+pub(super) fn cell<'h>(call: &Call<'_, 'h>, args: &[Term<'h>]) -> Result<'h, MatchCell<'h>> {
+    Ok(call.scope().as_match_cell(args[0]).ok_or(BadArg)?)
 }
 
 pub(super) fn take<'h>(call: &mut Call<'_, 'h>, args: &[Term<'h>]) -> Result<'h> {
-    Ok(bits::take(call.ops(), cell(args)?, segment(args[1], args[2])?)?.ok_or(BadArg)?)
+    Ok(bits::take(call.ops(), cell(call, args)?, segment(args[1], args[2])?)?.ok_or(BadArg)?)
 }
 
-pub(super) fn skip<'h>(_: &mut Call<'_, 'h>, args: &[Term<'h>]) -> Result<'h> {
-    Ok(bits::skip(cell(args)?, segment(args[1], args[2])?).then_some(args[0]).ok_or(BadArg)?)
+pub(super) fn skip<'h>(call: &mut Call<'_, 'h>, args: &[Term<'h>]) -> Result<'h> {
+    Ok(bits::skip(cell(call, args)?, segment(args[1], args[2])?)
+        .then_some(args[0])
+        .ok_or(BadArg)?)
 }
 
 pub(super) fn rest<'h>(call: &mut Call<'_, 'h>, args: &[Term<'h>]) -> Result<'h> {
-    let cell = cell(args)?;
+    let cell = cell(call, args)?;
     Ok(call.scope().slice_bits(cell.source(), cell.position(), cell.remaining())?)
 }

@@ -85,14 +85,14 @@ pub(crate) fn host(builtin: Builtin) -> Host {
         }),
         Builtin::MatchTake => Host::new(id, bits::take),
         Builtin::MatchSkip => Host::new(id, bits::skip),
-        Builtin::MatchLeft => {
-            Host::new(id, |call, args| Ok(call.scope().term(bits::cell(args)?.remaining())?))
-        }
+        Builtin::MatchLeft => Host::new(id, |call, args| {
+            Ok(call.scope().term(bits::cell(call, args)?.remaining())?)
+        }),
         Builtin::MatchPosition => {
-            Host::new(id, |call, args| Ok(call.scope().term(bits::cell(args)?.position())?))
+            Host::new(id, |call, args| Ok(call.scope().term(bits::cell(call, args)?.position())?))
         }
-        Builtin::MatchSeek => Host::new(id, |_, args| {
-            Ok(bits::cell(args)?.set_position(args[1].to()?).map(|()| args[0])?)
+        Builtin::MatchSeek => Host::new(id, |call, args| {
+            Ok(bits::cell(call, args)?.set_position(args[1].to()?).map(|()| args[0])?)
         }),
         Builtin::MatchRest => Host::new(id, bits::rest),
         Builtin::Peek => Host::new(id, receive::peek),

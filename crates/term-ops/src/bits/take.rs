@@ -20,7 +20,7 @@ pub fn start<'h>(cx: &Context<'_, 'h>, term: Term<'h>) -> Result<'h, Option<Matc
     if term.as_bits().is_some() {
         return Ok(Some(cx.heap.match_cell(term)?));
     }
-    Ok(term.as_match_cell())
+    Ok(cx.heap.as_match_cell(term))
 }
 
 /// The value of the next segment, if it matches.

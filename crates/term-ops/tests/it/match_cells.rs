@@ -42,7 +42,7 @@ fn the_position_survives_collections_of_both_kinds() {
         });
         for expected in 0..len {
             process.enter(|scope| {
-                let cell = scope.suspended().unwrap().as_match_cell().unwrap();
+                let cell = scope.as_match_cell(scope.suspended().unwrap()).unwrap();
                 assert_eq!(bits::take(&Context::new(scope), cell, BYTE), Ok(Some(expected.into())));
                 scope.request_collection();
                 if expected % 7 == 6 {
@@ -53,7 +53,7 @@ fn the_position_survives_collections_of_both_kinds() {
             process.verify().unwrap();
         }
         process.enter(|scope| {
-            let cell = scope.suspended().unwrap().as_match_cell().unwrap();
+            let cell = scope.as_match_cell(scope.suspended().unwrap()).unwrap();
             assert!(!bits::skip(cell, BYTE) && cell.set_position(cell.position() + 1).is_err());
             cell.set_position(12).unwrap();
             assert_eq!(bits::take(&Context::new(scope), cell, BYTE), Ok(Some(16u8.into())));
@@ -73,13 +73,16 @@ fn a_copy_is_only_a_reference() {
             cell.advance(8) && term == plain && hasher.hash_one(term) == hasher.hash_one(plain)
         );
 
-        let is_inert = |copy: Term<'_>| copy == plain && copy.as_match_cell().is_none();
-        assert!(scope.message(term).unwrap().read(is_inert));
+        let is_inert = |copy| scope.as_match_cell(copy).is_none() && plain == copy;
+        assert!(is_inert(scope.term(&scope.message(term).unwrap()).unwrap()));
         assert!(is_inert(scope.term(scope.literal(term).unwrap()).unwrap()));
         scope.persistent_terms().put(Term::OK, term).unwrap();
         assert!(is_inert(scope.persistent_terms().get(Term::OK).unwrap().unwrap()));
         for sharing in [Sharing::Flatten, Sharing::Keep] {
-            other.enter(|to| assert!(is_inert(to.copy_from_with(scope, term, sharing).unwrap().0)));
+            other.enter(|to| {
+                let (copy, _) = to.copy_from_with(scope, term, sharing).unwrap();
+                assert!(copy == plain && to.as_match_cell(copy).is_none());
+            });
         }
         assert_eq!(cell.remaining(), 16);
     });

@@ -80,7 +80,7 @@ fn sum_segments(
         |cx, operands| Ok([0u8.into(), cx.heap().match_cell(operands[operand])?.into()]),
         #[inline(always)]
         |cx, sum, cell| {
-            let cell = cell.as_match_cell().ok_or(Error::BadArg)?;
+            let cell = cx.heap().as_match_cell(*cell).ok_or(Error::BadArg)?;
             while let Some(value) = bits::take(cx, cell, segment())? {
                 *sum = erlang::add(cx, *sum, value)?;
                 if cx.heap().wants_collection() {
