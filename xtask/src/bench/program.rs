@@ -5,9 +5,10 @@ use std::ffi::OsString;
 use std::io::Read;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use wait4::Wait4;
+use wait4::{ResourceUsage, Wait4};
 
 /// A command whose last line is `name checksum milliseconds`.
 #[derive(Clone, Debug)]
@@ -27,6 +28,8 @@ pub(super) struct Sample {
     pub(super) checksum: i128,
     pub(super) milliseconds: f64,
     pub(super) peak_bytes: u64,
+    /// Of all its threads, from start to exit.
+    pub(super) processor: Duration,
     /// The `key=number` pairs of the lines that start with `#`.
     pub(super) notes: BTreeMap<String, f64>,
 }
@@ -51,19 +54,19 @@ impl Program {
     }
 
     pub(super) fn sample(&self) -> Result<Sample> {
-        let (output, peak_bytes) = self.execute(&self.arguments)?;
-        parse(&output, peak_bytes).with_context(|| {
+        let (output, usage) = self.execute(&self.arguments)?;
+        parse(&output, usage.maxrss, usage.utime + usage.stime).with_context(|| {
             format!("{} did not print `name checksum milliseconds`:\n{output}", self.path.display())
         })
     }
 
     /// The peak resident size of a run that does nothing.
     pub(super) fn idle_bytes(&self) -> Result<u64> {
-        Ok(self.execute(&self.idle)?.1)
+        Ok(self.execute(&self.idle)?.1.maxrss)
     }
 
-    /// Returns both output streams as one, and the peak resident size.
-    fn execute(&self, arguments: &[OsString]) -> Result<(String, u64)> {
+    /// Returns both output streams as one, and what it used.
+    fn execute(&self, arguments: &[OsString]) -> Result<(String, ResourceUsage)> {
         let (mut reader, writer) = std::io::pipe()?;
         let child = Command::new(&self.path)
             .args(arguments)
@@ -82,11 +85,11 @@ impl Program {
             self.path.display(),
             end.status
         );
-        Ok((output, end.rusage.maxrss))
+        Ok((output, end.rusage))
     }
 }
 
-fn parse(output: &str, peak_bytes: u64) -> Option<Sample> {
+fn parse(output: &str, peak_bytes: u64, processor: Duration) -> Option<Sample> {
     let (notes, results): (Vec<_>, Vec<_>) = output.lines().partition(|line| line.starts_with('#'));
     let [_name, checksum, milliseconds] =
         results.last()?.split_whitespace().collect::<Vec<_>>()[..]
@@ -101,6 +104,7 @@ fn parse(output: &str, peak_bytes: u64) -> Option<Sample> {
         checksum: checksum.parse().ok()?,
         milliseconds: milliseconds.parse().ok()?,
         peak_bytes,
+        processor,
         notes: pairs
             .filter_map(|(key, value)| Some((key.to_owned(), value.parse().ok()?)))
             .collect(),
@@ -113,7 +117,8 @@ mod tests {
 
     #[test]
     fn reads_the_last_result_and_every_note() {
-        let sample = parse("warming up\n# a=1 b=2.5\nspawn 42 7.5\n# c=3\n", 9).unwrap();
+        let sample =
+            parse("warming up\n# a=1 b=2.5\nspawn 42 7.5\n# c=3\n", 9, Duration::ZERO).unwrap();
         assert_eq!((sample.checksum, sample.milliseconds, sample.peak_bytes), (42, 7.5, 9));
         assert_eq!(sample.notes.into_values().collect::<Vec<_>>(), [1.0, 2.5, 3.0]);
     }
@@ -121,7 +126,7 @@ mod tests {
     #[test]
     fn refuses_output_without_a_result() {
         for output in ["", "# a=1\n", "spawn 42\n", "spawn many 7.5\n"] {
-            assert_eq!(parse(output, 0), None, "{output:?}");
+            assert_eq!(parse(output, 0, Duration::ZERO), None, "{output:?}");
         }
     }
 }

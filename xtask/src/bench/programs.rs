@@ -81,8 +81,8 @@ fn measure(sh: &Shell, args: &Args, module: &str, names: &[&str]) -> Result<Stri
         "main",
     ]);
 
-    let mut table = "| Program | Ours, ms | BEAM, ms | Times BEAM | Whole run, times BEAM | Peak, of BEAM's |\n\
-                     |---|--:|--:|--:|--:|--:|\n"
+    let mut table = "| Program | Ours, ms | BEAM, ms | Times BEAM | Whole run, times BEAM | Processor, of BEAM's | Peak, of BEAM's |\n\
+                     |---|--:|--:|--:|--:|--:|--:|\n"
         .to_owned();
     let mut ratios = Vec::new();
     for &name in names {
@@ -104,8 +104,11 @@ fn measure(sh: &Shell, args: &Args, module: &str, names: &[&str]) -> Result<Stri
             beam.milliseconds / ours.milliseconds,
             ours.peak_bytes as f64 / beam.peak_bytes as f64,
         );
+        let processor = ours.processor.div_duration_f64(beam.processor);
         let (ours, beam, whole) = (ours.milliseconds, beam.milliseconds, beam_whole / our_whole);
-        table += &format!("| `{name}` | {ours} | {beam} | {ratio:.2} | {whole:.2} | {peak:.2} |\n");
+        table += &format!(
+            "| `{name}` | {ours} | {beam} | {ratio:.2} | {whole:.2} | {processor:.2} | {peak:.2} |\n"
+        );
         ratios.push((name, ratio));
     }
     Ok(mean(ratios).map_or_else(String::new, |Mean { mean, worst: (worst, least), .. }| {
