@@ -143,7 +143,13 @@ mod tests {
     fn samples(checksum: i128, times: &[f64]) -> Vec<Sample> {
         times
             .iter()
-            .map(|&milliseconds| Sample { checksum, milliseconds, peak_bytes: 0, notes: [].into() })
+            .map(|&milliseconds| Sample {
+                checksum,
+                milliseconds,
+                peak_bytes: 0,
+                processor: Default::default(),
+                notes: [].into(),
+            })
             .collect()
     }
 
