@@ -15,6 +15,10 @@ fn in_register<'h>(s: &Scope<'h>, term: impl runtime::IntoTerm<'h>) -> runtime::
     s.registers().set(0, s.term(term)?)
 }
 
+thread_local! {
+    static KEPT: std::cell::Cell<Option<runtime::Root>> = const { std::cell::Cell::new(None) };
+}
+
 const PLACES: &[(&str, Place)] = &[
     ("registers > register 0", |s, it| in_register(s, it)),
     ("registers > failure", |s, it| {
@@ -32,7 +36,7 @@ const PLACES: &[(&str, Place)] = &[
     }),
     ("dictionary > key {user,7}", |s, it| s.dictionary().put((s.atom("user"), 7), it).map(drop)),
     ("dictionary > a key", |s, it| s.dictionary().put(it, 1).map(drop)),
-    ("roots > root 0", |s, it| s.root(it).map(std::mem::forget)),
+    ("roots > root 0", |s, it| s.root(it).map(|root| KEPT.set(Some(root)))),
     ("mailbox > message 2", |s, it| s.send(&s.address(), 1).and(s.send(&s.address(), it))),
     ("mailbox > message 1", |s, it| s.send(&s.address(), it).and(s.mailbox().peek()).map(drop)),
     ("mailbox > message 1", |s, it| {
