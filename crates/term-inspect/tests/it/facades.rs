@@ -1,9 +1,10 @@
 //! What `tracing` and `metrics` are told.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
 
+use metrics::atomics::AtomicU64;
 use metrics::{Counter, Gauge, Histogram, Key, KeyName, SharedString, Unit};
 use runtime::{Runtime, RuntimeOptions};
 use term_inspect::{Inspector, Result, trace_collection};
