@@ -10,9 +10,8 @@ use xshell::{Shell, cmd};
 use crate::steps::{self, OnFailure};
 use crate::{elsewhere, tools, workspace};
 
-/// Code that holds one of these differs between processors of one word size: in its instructions, or
-/// in the alignment and signedness of C's types.
-const TARGET_SPECIFIC: [&str; 4] = ["target_arch", "target_feature", "::arch::", "no_mangle"];
+/// Code that holds one of these has other instructions on each processor.
+const TARGET_SPECIFIC: [&str; 2] = ["target_feature", "::arch::"];
 
 #[derive(clap::Args, Default)]
 pub(crate) struct Args {
@@ -22,7 +21,7 @@ pub(crate) struct Args {
     /// Test only this package
     #[arg(short, long)]
     package: Vec<String>,
-    /// As in CI: take only Linux, leave out the host, and emulate only the libraries whose code depends on the target
+    /// As in CI: take only Linux, leave out the host, and emulate only the libraries that use the processor's own instructions
     #[arg(long, conflicts_with = "package")]
     quick: bool,
 }
