@@ -78,8 +78,8 @@ fn test(sh: &Shell, triple: &str, options: &[&str], named: &[String]) -> Result<
     Ok(())
 }
 
-/// Whether a package's tests have the harness, and keep no snapshots in files.
+/// Whether a package's tests have the harness, and need no files.
 fn has_portable_tests(package: &Value) -> bool {
     let uses = |name: &str| items(&package["dependencies"]).any(|it| it["name"] == name);
-    uses("testkit") && !uses("insta")
+    uses("testkit") && !uses("insta") && !uses("tempfile")
 }

@@ -143,7 +143,7 @@ fn an_inspection_neither_ends_a_wait_nor_collects_without_the_fields() {
     let mut heap = heap(ProcessOptions::default());
     let table = heap.enter(|_, objects| cycle(objects, [1.5])).unwrap();
     let request = heap.process().address().inspect(|process| _ = process.collect()).unwrap();
-    let (timeout, started) = (std::time::Duration::from_millis(20), std::time::Instant::now());
+    let (timeout, started) = (std::time::Duration::from_millis(20), runtime::clock::Instant::now());
     assert!(!heap.wait(timeout) && started.elapsed() >= timeout);
     assert!(request.cancel());
     assert_eq!(crate::payload(&mut heap, table).unwrap(), "[1.5]");
