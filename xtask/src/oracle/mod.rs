@@ -53,7 +53,8 @@ pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
         vec!["write_vectors"]
     } else {
         // With `--workspace` the features are those of the tests, so their build is reused.
-        cmd!(sh, "cargo build --workspace --bin termheap --bin termheap-exec --example compare --example port --example script --example ets-calls --example cases")
+        // Only with `--tests` are the libraries those that `cargo test` has built.
+        cmd!(sh, "cargo build --workspace --tests --bin termheap --bin termheap-exec --example compare --example port --example script --example ets-calls --example cases")
             .run()?;
         let wanted = |check: &&str| args.check.is_empty() || args.check.iter().any(|c| c == check);
         if wanted(&"programs") {
