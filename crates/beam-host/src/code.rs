@@ -55,7 +55,7 @@ impl Code {
 
     pub(crate) fn read(path: &Path) -> Result<Beam> {
         let bytes = fs::read(path).map_err(|error| Error::Unreadable(path.into(), error))?;
-        Beam::read(&bytes).map_err(|error| Error::loading(path.display(), error))
+        Beam::read(&bytes).map_err(|error| Error::loading(path, error))
     }
 
     /// The file that a module was loaded from, or would be.
@@ -74,7 +74,7 @@ impl Code {
 
     pub(crate) fn load(&self, beam: Beam, path: &Path) -> Result<()> {
         let name = beam.name().to_owned();
-        self.program.load(beam).map_err(|error| Error::loading(path.display(), error))?;
+        self.program.load(beam).map_err(|error| Error::loading(path, error))?;
         locked(&self.files).entry(name).or_insert_with(|| path.into());
         Ok(())
     }
@@ -88,7 +88,7 @@ impl Code {
         let beam = Code::read(&path)?;
         if beam.name() != module {
             let cause = format!("it holds the module {}", beam.name());
-            return Err(Error::BadModule(path.display().to_string(), cause));
+            return Err(Error::BadModule(path, cause));
         }
         self.load(beam, &path).map(|()| true)
     }
@@ -106,7 +106,7 @@ impl Code {
             Ok(Definition::Defined) => Ok(Found::Defined),
             Ok(_) => Ok(Found::Undefined),
             Err(error) => {
-                Err(Error::loading(self.file(&name.module).unwrap_or_default().display(), error))
+                Err(Error::loading(self.file(&name.module).unwrap_or_default(), error))
             }
         }
     }

@@ -15,9 +15,9 @@ pub enum Error {
     /// A module's file or a folder of modules cannot be read.
     #[error("{path}: {error}", path = .0.display(), error = .1)]
     Unreadable(PathBuf, io::Error),
-    /// A module is damaged, or holds what the loader does not know. The first field names its file.
-    #[error("{0}: {1}")]
-    BadModule(String, String),
+    /// A module is damaged, or holds what the loader does not know: its file, and the cause.
+    #[error("{path}: {cause}", path = .0.display(), cause = .1)]
+    BadModule(PathBuf, String),
     /// A process has reached a limit of the whole program, or memory has run out.
     #[error("process {0}: {1}")]
     Exhausted(Pid, runtime::Error),
@@ -61,10 +61,10 @@ impl From<beam_load::Error> for Error {
 
 impl Error {
     /// An error of the loader, about the module in `file`.
-    pub(crate) fn loading(file: impl ToString, error: beam_load::Error) -> Error {
+    pub(crate) fn loading(file: impl Into<PathBuf>, error: beam_load::Error) -> Error {
         match error {
             beam_load::Error::Runtime(error) => error.into(),
-            error => Error::BadModule(file.to_string(), error.to_string()),
+            error => Error::BadModule(file.into(), error.to_string()),
         }
     }
 }

@@ -26,10 +26,12 @@ use termheap_cli::terminal::{printable, printable_path};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const EXIT_CODES: &str = "\
+const AFTER_HELP: &str = "\
+Like BEAM, it trusts the code in a well-formed module. Run only modules that you trust.
+
 Exit codes, besides those that the program gives to halt/1:
   0   main/1 returned, or the reader of the output closed its pipe
-  1   main/1 failed, or --check found a call
+  1   main/1 failed, --check found a call, or a check of Termheap's own failed
   2   Wrong usage
   65  A module is damaged
   66  A file cannot be read
@@ -38,7 +40,7 @@ Exit codes, besides those that the program gives to halt/1:
 
 /// Calls main/1 of a compiled Erlang or Elixir module, on Termheap
 #[derive(Parser)]
-#[command(name = "termheap-exec", version, after_help = EXIT_CODES)]
+#[command(name = "termheap-exec", version, after_help = AFTER_HELP)]
 struct Cli {
     /// The folder that holds OTP's lib/ [default: that of the erl on the path, if there is one]
     #[arg(long, value_name = "DIR")]

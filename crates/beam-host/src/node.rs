@@ -1,11 +1,11 @@
 //! What all processes of a program share.
 
-use std::collections::HashMap;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant, SystemTime};
 
+use hashbrown::HashMap;
 use runtime::{Inspection, Limit, MessageBuffer, Pid, Runtime};
 use term_codegen::{Engine, FunctionId, Task};
 use term_signals::{Ref, Signals};
@@ -69,7 +69,7 @@ impl Node {
         let code = Code::new(&engine, &options)?;
         let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
         Ok(Node {
-            entry: code.program.provide("termheap", "enter", 1, false)?,
+            entry: code.program.provide("termheap", "enter", 1)?,
             signals: Signals::new(&runtime)?,
             options,
             runtime,

@@ -53,6 +53,7 @@ impl Options {
 
     /// Doubles the young block of a process, up to 2^20 words, while it computes without waiting and spends
     /// over a twentieth of its time collecting. Off by default, since it costs memory and lengthens pauses.
+    #[doc(hidden)] // A rule of tuning, for `termheap-exec`.
     pub fn grant_room(self, grants_room: bool) -> Options {
         Options { grants_room, ..self }
     }

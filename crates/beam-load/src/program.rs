@@ -18,7 +18,35 @@ use crate::translate::{self, Context, Trust};
 ///
 /// A host [provides](Self::provide) its built-in functions first. Then, in
 /// [`Engine::on_undefined`], it asks the program to [define](Self::define) the function that was
-/// called, and [loads](Self::load) its module if that is needed. See the [crate's example](crate).
+/// called, and [loads](Self::load) its module if that is needed. The program holds the engine, so
+/// that hook holds the program weakly, or neither would ever be freed.
+///
+/// ```
+/// use std::sync::Arc;
+/// use beam_load::{Beam, Definition, Program};
+/// use term_codegen::{Engine, Outcome, Stop, Task};
+///
+/// # let bytes = include_bytes!("../tests/modules/pure.beam");
+/// let runtime = runtime::Runtime::new(Default::default())?;
+/// let engine = Engine::new(&runtime, Default::default())?;
+/// let program = Arc::new(Program::new(&engine)?);
+/// program.load(Beam::read(bytes)?)?;
+/// let weak = Arc::downgrade(&program);
+/// engine.on_undefined(move |call, args| {
+///     let function = call.function();
+///     match weak.upgrade().map(|program| program.define(function)) {
+///         Some(Ok(Definition::Defined)) => Err(call.tail_call(function, args)),
+///         _ => Err(Stop::error(call.scope().atom("undef")?)),
+///     }
+/// })?;
+///
+/// let mut process = runtime.spawn()?;
+/// let factorial = process.enter(|s| program.export(s.atom("pure")?, s.atom("factorial")?, 1))?;
+/// let mut task = Task::start(&engine, &mut process, factorial, |_| Ok(vec![3u8.into()]))?;
+/// assert_eq!(task.run(&mut process, &mut ())?, Outcome::Returned);
+/// assert!(engine.is_defined(factorial));
+/// # Ok::<(), beam_load::Error>(())
+/// ```
 pub struct Program {
     registry: Registry,
     records: Records,
@@ -30,6 +58,7 @@ pub struct Program {
 
 /// What came of [`Program::define`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Definition {
     /// The function can be called.
     Defined,
@@ -58,8 +87,11 @@ impl Program {
     /// [memory error](runtime::Error#memory-errors).
     ///
     /// # Safety
-    /// Each module that is loaded is as a correct compiler wrote it, and each function that the host
-    /// provides returns the types that OTP's function of that name does.
+    /// - Each module that is loaded is as a correct compiler wrote it.
+    /// - Each function that the host provides returns the types that OTP's function of that name does.
+    /// - Only a module's own code calls its unexported functions or makes its closures, and a closure
+    ///   that is decoded and called is as it was encoded.
+    /// - No other engine runs on the runtime, since a fun does not say whose function it names.
     #[expect(unsafe_code)]
     pub unsafe fn trusting(engine: &Engine) -> Result<Program> {
         Program::with(engine, Trust::FULL)
@@ -76,22 +108,32 @@ impl Program {
     }
 
     /// Declares a function for the host to [define](Engine::define_host), before any code that calls
-    /// it is translated. It takes the place of a module's own, for local calls too. A `leaf` only
-    /// returns or raises, and is [cheaper to call](term_codegen::Builder::call_leaf).
+    /// it is translated. It takes the place of a module's own, for local calls too.
     ///
     /// # Errors
     /// `Engine` if the engine has no room for another function. A
     /// [memory error](runtime::Error#memory-errors), also for a name of over 255 characters.
-    pub fn provide(
-        &self,
-        module: &str,
-        function: &str,
-        arity: u8,
-        leaf: bool,
-    ) -> Result<FunctionId> {
-        let runtime = self.registry.engine.runtime();
-        let source = if leaf { Source::Leaf } else { Source::Host };
-        self.registry.provide((runtime.atom(module)?, runtime.atom(function)?, arity), source)
+    pub fn provide(&self, module: &str, function: &str, arity: u8) -> Result<FunctionId> {
+        self.registry.provide(module, function, arity, Source::Host)
+    }
+
+    /// [`provide`](Self::provide) for a function that only returns, raises or aborts, which is
+    /// [cheaper to call](term_codegen::Builder::call_leaf).
+    ///
+    /// ```
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// let engine = term_codegen::Engine::new(&runtime, Default::default())?;
+    /// let program = beam_load::Program::new(&engine)?;
+    /// let own_pid = program.provide_leaf("erlang", "self", 0)?;
+    /// engine.define_host(own_pid, |call, _| Ok(call.scope().term(call.scope().pid())?))?;
+    /// assert_eq!(engine.name(own_pid), Some("erlang:self/0"));
+    /// # Ok::<(), beam_load::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`provide`](Self::provide).
+    pub fn provide_leaf(&self, module: &str, function: &str, arity: u8) -> Result<FunctionId> {
+        self.registry.provide(module, function, arity, Source::Leaf)
     }
 
     /// The function that `Module:Function/Arity` stands for, whether or not there is one yet.
@@ -101,7 +143,8 @@ impl Program {
     /// another function, or a [memory error](runtime::Error#memory-errors).
     #[inline]
     pub fn export(&self, module: Term<'_>, function: Term<'_>, arity: u8) -> Result<FunctionId> {
-        self.find(module, function, arity).map(|export| export.id)
+        let find = || self.find(module, function, arity).map(|export| export.id);
+        self.registry.called((module, function, arity), find)
     }
 
     /// `fun Module:Function/Arity`.
@@ -129,22 +172,23 @@ impl Program {
             || in_module().is_some()
     }
 
-    /// Adds a module, unless there is one of its name. This makes its atoms and literals, and
-    /// translates nothing.
+    /// Adds a module, and says whether it did: not if there is one of its name. This makes its atoms
+    /// and literals, and translates nothing.
     ///
     /// # Errors
     /// `Damaged` or `Literal` if its literals or records cannot be read. In `Runtime`, `WrongType`
     /// or `DuplicateField` for a record's names, or a [memory error](runtime::Error#memory-errors).
-    pub fn load(&self, beam: Beam) -> Result<()> {
+    pub fn load(&self, beam: Beam) -> Result<bool> {
         self.in_workshop(|scope| {
-            if self.loaded(beam.name()).is_none() {
+            let is_new = self.loaded(beam.name()).is_none();
+            if is_new {
                 let module = Module::new(beam, scope)?;
                 for (name, declaration) in module.records(scope)? {
                     self.records.declare(module.atoms[0], name, declaration);
                 }
                 locked(self.modules.write()).insert(module.beam.name().into(), Arc::new(module));
             }
-            Ok(())
+            Ok(is_new)
         })
     }
 
@@ -189,6 +233,7 @@ impl Program {
     /// # Errors
     /// `Damaged` if the code is inconsistent, `Engine` if the engine refuses a function or has no
     /// room for one that it calls, or a [memory error](runtime::Error#memory-errors).
+    #[doc(hidden)] // For the workspace's own tests and tools.
     pub fn translate(&self, module: &str) -> Result<Vec<term_codegen::Function>> {
         let Some(module) = self.loaded(module) else { return Ok(Vec::new()) };
         let each = module.beam.functions.iter().enumerate().map(|(index, function)| {

@@ -14,13 +14,13 @@ type Result<'h, T = Term<'h>> = std::result::Result<T, Stop<'h>>;
 
 pub(super) fn install(node: &Node) -> crate::error::Result<()> {
     let (engine, program) = (&node.engine, &node.code.program);
-    engine.define_host(program.provide("erlang", "apply", 2, false)?, |call, arguments| {
-        Err(call.tail_call_fun(arguments[0], &spread(arguments[1])?))
+    engine.define_host(program.provide("erlang", "apply", 2)?, |call, arguments| {
+        Err(call.tail_call_fun(arguments[0], spread(arguments[1], &mut Arguments::new())?))
     })?;
-    engine.define_host(program.provide("erlang", "apply", 3, false)?, |call, arguments| {
+    engine.define_host(program.provide("erlang", "apply", 3)?, |call, arguments| {
         apply(call, arguments[0], arguments[1], arguments[2])
     })?;
-    engine.define_host(program.provide("termheap", "await_message", 0, false)?, |call, _| {
+    engine.define_host(program.provide("termheap", "await_message", 0)?, |call, _| {
         call.scope().mailbox().peek()?.map(|_| Term::OK).ok_or_else(Stop::suspend)
     })?;
     engine.on_unknown_fun(engine.host("unknown_fun", 2, unknown_fun)?)?;
@@ -43,14 +43,19 @@ pub(super) fn install(node: &Node) -> crate::error::Result<()> {
     })?)
 }
 
-fn spread<'h>(list: Term<'h>) -> Result<'h, SmallVec<[Term<'h>; 8]>> {
-    let mut elements = list.elements();
-    let arguments = elements.by_ref().take(256).collect::<SmallVec<_>>();
-    match arguments.len() {
-        256 => Err(SystemLimit.into()),
-        _ if elements.rest().is_nil() => Ok(arguments),
-        _ => Err(BadArg.into()),
+type Arguments<'h> = SmallVec<[Term<'h>; 8]>;
+
+/// Fills `arguments`, which is empty. They are not returned, since moving them costs more than the call.
+#[inline(always)]
+fn spread<'a, 'h>(mut list: Term<'h>, arguments: &'a mut Arguments<'h>) -> Result<'h, &'a [Term<'h>]> {
+    while let Some((head, tail)) = list.as_cons() {
+        if arguments.len() == usize::from(u8::MAX) {
+            return Err(SystemLimit.into());
+        }
+        arguments.push(head);
+        list = tail;
     }
+    if list.is_nil() { Ok(arguments) } else { Err(BadArg.into()) }
 }
 
 fn apply<'h>(
@@ -59,12 +64,13 @@ fn apply<'h>(
     name: Term<'h>,
     list: Term<'h>,
 ) -> Result<'h> {
-    let arguments = spread(list)?;
+    let room = &mut Arguments::new();
+    let arguments = spread(list, room)?;
     module.as_atom().and(name.as_atom()).ok_or(BadArg)?;
     let cx = Cx { scope: call.scope(), me: me(call)?, work: 0 };
     let function = cx.node().code.program.export(module, name, arguments.len() as u8);
-    let function = function.map_err(|error| cx.fatal(error.into()).0)?;
-    Err(call.tail_call(function, &arguments))
+    let function = function.map_err(|error| cx.unnamed(error).0)?;
+    Err(call.tail_call(function, arguments))
 }
 
 /// Calls a fun that was decoded before its module was loaded.
@@ -84,7 +90,8 @@ fn unknown_fun<'h>(call: &mut Call<'_, 'h>, arguments: &[Term<'h>]) -> Result<'h
     let Some(function) = code.program.resolve_fun(fun.into()) else {
         return Err(Stop::error(cx.scope.term((cx.scope.atom("badfun"), fun))?));
     };
-    let mut arguments = spread(list)?;
+    let mut arguments = Arguments::new();
+    spread(list, &mut arguments)?;
     arguments.extend_from_slice(fun.captured());
     Err(call.tail_call(function, &arguments))
 }

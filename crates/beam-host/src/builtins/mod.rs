@@ -57,19 +57,19 @@ pub(crate) fn install(node: &Node) -> Result<()> {
     let (engine, program) = (&node.engine, &node.code.program);
     for builtin in Builtin::all() {
         // A guard cannot yield.
-        let is_leaf = !builtin.can_pause() || builtin.name() == "length";
-        let id =
-            program.provide(builtin.module(), builtin.name(), builtin.arity() as u8, is_leaf)?;
-        if is_leaf {
+        let (module, name, arity) = (builtin.module(), builtin.name(), builtin.arity() as u8);
+        if !builtin.can_pause() || name == "length" {
+            let id = program.provide_leaf(module, name, arity)?;
             engine
                 .define_host(id, move |call, arguments| Ok(builtin.call(call.ops(), arguments)?))?;
         } else {
+            let id = program.provide(module, name, arity)?;
             engine.define_host(id, move |call, arguments| step(builtin, call, arguments))?;
         }
     }
     for &Row { module, name, arity, body } in TABLES.into_iter().flatten() {
         engine.define_host(
-            program.provide(module, name, arity, true)?,
+            program.provide_leaf(module, name, arity)?,
             move |call, arguments| {
                 let mut cx = Cx { scope: call.scope(), me: me(call)?, work: 0 };
                 let (result, work) = (body(&mut cx, arguments), cx.work);
@@ -89,7 +89,7 @@ pub(crate) fn install(node: &Node) -> Result<()> {
             let id = if module == "termheap" {
                 node.entry
             } else {
-                program.provide(module, name, arity, false)?
+                program.provide(module, name, arity)?
             };
             let names = node
                 .runtime
@@ -129,6 +129,7 @@ fn me<'c, 'h>(call: &'c mut Call<'_, 'h>) -> std::result::Result<&'c mut Me, Sto
 }
 
 /// Starts a long operation, or goes on with it.
+#[inline(always)]
 fn step<'h>(
     builtin: &Builtin,
     call: &mut Call<'_, 'h>,

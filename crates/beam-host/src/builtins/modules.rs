@@ -42,8 +42,10 @@ rows! {
         };
         "add_path"(folder, is_first: bool) = {
             let (folder, mut folders) = (text(folder)?, locked(&cx.node().code.folders));
-            let (is_there, place) = (Path::new(&folder).is_dir(), if is_first { 0 } else { folders.len() });
-            if is_there {
+            let is_there = Path::new(&folder).is_dir();
+            folders.retain(|known| !(is_there && is_first && *known == *folder));
+            if is_there && !folders.iter().any(|known| *known == *folder) {
+                let place = if is_first { 0 } else { folders.len() };
                 folders.insert(place, folder.into());
             }
             is_there

@@ -14,9 +14,12 @@ rows! {
     |cx|
     "erlang" {
         "self"() = cx.scope.pid();
-        "!"(to, message) = send(cx, to, message, Term::NIL).map(|()| message)?;
-        "send"(to, message) = send(cx, to, message, Term::NIL).map(|()| message)?;
-        "send"(to, message, options) = send(cx, to, message, options).map(|()| Term::OK)?;
+        "!"(to, message) = send(cx, to, message, false).map(|()| message)?;
+        "send"(to, message) = send(cx, to, message, false).map(|()| message)?;
+        "send"(to, message, options) = {
+            let [priority, ..] = flags(options, ["priority", "noconnect", "nosuspend"])?;
+            send(cx, to, message, priority).map(|()| Term::OK)?
+        };
         "link"(pid: Pid) = link(cx, pid, Term::NIL)?;
         "link"(pid: Pid, options) = link(cx, pid, options)?;
         "unlink"(pid: Pid) = cx.actor()?.unlink(pid).map(|()| true)?;
@@ -59,15 +62,17 @@ fn flags<'h, const N: usize>(options: Term<'h>, names: [&str; N]) -> Result<'h, 
     Ok(flags)
 }
 
-fn send<'h>(
-    cx: &mut Cx<'_, 'h>,
-    to: Term<'h>,
-    message: Term<'h>,
-    options: Term<'h>,
-) -> Result<'h, ()> {
-    let [priority, ..] = flags(options, ["priority", "noconnect", "nosuspend"])?;
+#[inline(always)]
+fn send<'h>(cx: &mut Cx<'_, 'h>, to: Term<'h>, message: Term<'h>, priority: bool) -> Result<'h, ()> {
     let options = MessageOptions::default().priority(priority);
     cx.work += 64;
+    match to.as_pid() {
+        Some(pid) => Ok(cx.actor()?.send_with(pid, message, options)?),
+        None => send_otherwise(cx, to, message, options),
+    }
+}
+
+fn send_otherwise<'h>(cx: &Cx<'_, 'h>, to: Term<'h>, message: Term<'h>, options: MessageOptions) -> Result<'h, ()> {
     if let Ok(to) = Destination::of(cx.scope, to) {
         return Ok(cx.actor()?.send_with(to, message, options)?);
     }

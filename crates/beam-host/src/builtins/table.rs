@@ -100,6 +100,16 @@ impl<'h> Cx<'_, 'h> {
         Fail(Stop::abort())
     }
 
+    /// Why a name has no function. Each name that a program calls or makes a fun of takes one for good.
+    pub(super) fn unnamed(&self, error: beam_load::Error) -> Fail<'h> {
+        match error {
+            beam_load::Error::Engine(term_codegen::Error::TooManyFunctions) => {
+                term_ops::Error::SystemLimit.into()
+            }
+            error => self.fatal(error.into()),
+        }
+    }
+
     /// Exhaustion is the caller's, and any other error of the host ends the program.
     pub(super) fn fatal(&self, error: Error) -> Fail<'h> {
         if let Error::Runtime(error) = error { error.into() } else { self.end(Err(error)) }

@@ -17,7 +17,7 @@ rows! {
         };
         "make_fun"(module, name, arity: u8) = {
             atom_name(module).and(atom_name(name))?;
-            cx.node().code.program.external_fun(cx.scope, module, name, arity).map_err(|error| cx.fatal(error.into()))?
+            cx.node().code.program.external_fun(cx.scope, module, name, arity).map_err(|error| cx.unnamed(error))?
         };
         "term_to_binary"(term) = encode(cx, term, Term::NIL)?;
         "term_to_binary"(term, options) = encode(cx, term, options)?;

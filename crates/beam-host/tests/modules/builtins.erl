@@ -9,7 +9,8 @@ main(["fail"]) -> 1 = length(get()) + 2;
 main(["halt"]) -> io:put_chars("before\n"), halt(42);
 main(["port"]) -> open_port({spawn, "true"}, []);
 main(["linked"]) -> spawn_link(fun() -> exit(broken) end), receive after infinity -> ok end;
-main([]) -> [Check() || Check <- [fun signals/0, fun fairness/0, fun timers/0, fun inspection/0, fun tables/0, fun terms/0]],
+main([]) -> [Check() || Check <- [fun signals/0, fun receives/0, fun operators/0, fun fairness/0,
+                                  fun timers/0, fun inspection/0, fun tables/0, fun terms/0]],
             io:put_chars("ok\n").
 
 -spec next() -> term().
@@ -33,6 +34,30 @@ signals() ->
     Sleeper = spawn(erlang, hibernate, [?MODULE, woken, [self()]]),
     Sleeper ! wake,
     {woken, wake} = next().
+
+%% However a receive ends, the next one starts at the oldest message.
+-spec receives() -> term().
+receives() ->
+    Ends = [fun() -> receive other -> no after 0 -> ok end end,
+            fun() -> receive other -> no after 1 -> ok end end,
+            fun() -> receive other -> no after length(get()) -> ok end end,
+            fun() -> receive after 0 -> ok end end,
+            fun() -> try receive other -> no after get(nothing) -> no end catch error:timeout_value -> ok end end,
+            fun() -> Ref = make_ref(), receive Ref -> no after 0 -> ok end end,
+            fun() -> self() ! other, receive other -> ok end end],
+    [begin self() ! kept, ok = End(), kept = receive Message -> Message after 0 -> lost end end || End <- Ends].
+
+%% What is translated inline agrees with the function of its name.
+-spec operators() -> term().
+operators() ->
+    Inline = [{'not', fun([A, _]) -> not A end, 1}, {abs, fun([A, _]) -> abs(A) end, 1}, {'and', fun([A, B]) -> A and B end, 2},
+              {'or', fun([A, B]) -> A or B end, 2}, {'xor', fun([A, B]) -> A xor B end, 2}],
+    Terms = [true, false, other, 0, -3, 3, -1.5, -(1 bsl 27), -(1 bsl 59), -(1 bsl 70)],
+    Outcome = fun(Call) -> try Call() catch error:Reason:Trace -> {Reason, element(2, hd(Trace))} end end,
+    [begin
+         Expected = Outcome(fun() -> apply(erlang, Name, case Arity of 1 -> [A]; 2 -> [A, B] end) end),
+         Expected = Outcome(fun() -> Operate([A, B]) end)
+     end || {Name, Operate, Arity} <- Inline, A <- Terms, B <- Terms].
 
 -spec woken(pid()) -> term().
 woken(Parent) -> Parent ! {woken, next()}.

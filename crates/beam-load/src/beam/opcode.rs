@@ -34,7 +34,7 @@ macro_rules! opcodes {
 opcodes! {
     Nothing {
         Label 1/1, IntCodeEnd 3/0, Allocate 12/2, AllocateHeap 13/3, TestHeap 16/2,
-        Deallocate 18/1, Timeout 22/0, OnLoad 149/0, Line 153/1, RecvMarkerClear 174/1,
+        Deallocate 18/1, OnLoad 149/0, Line 153/1, RecvMarkerClear 174/1,
         NifStart 179/0, ExecutableLine 183/2, DebugLine 184/4,
         AllocateZero 14/2, AllocateHeapZero 15/3, Fclearerror 94/0, Fcheckerror 95/1,
         RecvMark 150/1, RecvSet 151/1
@@ -52,8 +52,8 @@ opcodes! {
         MakeFun2 103/1, CallFun2 178/3, Bif3 185/6
     }
     Receive {
-        RemoveMessage 21/0, LoopRec 23/2, LoopRecEnd 24/1, Wait 25/1, WaitTimeout 26/2,
-        RecvMarkerBind 173/2, RecvMarkerReserve 175/1, RecvMarkerUse 176/1
+        RemoveMessage 21/0, Timeout 22/0, LoopRec 23/2, LoopRecEnd 24/1, Wait 25/1,
+        WaitTimeout 26/2, RecvMarkerBind 173/2, RecvMarkerReserve 175/1, RecvMarkerUse 176/1
     }
     Tests {
         IsLt 39/3, IsGe 40/3, IsEq 41/3, IsNe 42/3, IsEqExact 43/3, IsNeExact 44/3,

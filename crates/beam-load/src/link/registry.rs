@@ -1,6 +1,6 @@
 //! The engine's function for each name.
 
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use hashbrown::HashMap;
 use runtime::{Atom, FunDefinition, Term, raw};
@@ -36,7 +36,7 @@ pub(crate) struct Export {
     pub(crate) source: Source,
 }
 
-/// The words of two atoms, and an arity.
+/// The words of two atoms, and an arity. An atom has one word in all the runtimes that hold it.
 type Key = (usize, usize, u8);
 
 #[derive(Default)]
@@ -49,7 +49,11 @@ struct Tables {
 pub(crate) struct Registry {
     pub(crate) engine: Engine,
     tables: RwLock<Tables>,
+    /// The first names to have been called as `Module:Function(...)`, which are then found with no lock.
+    called: Box<[[OnceLock<(Key, FunctionId)>; 2]]>,
 }
+
+const CALLED_BITS: u32 = 9;
 
 /// A lock's guard. What the locks of this crate hold is whole at every step, so a panic spoils nothing.
 pub(crate) fn locked<G>(result: std::result::Result<G, PoisonError<G>>) -> G {
@@ -58,7 +62,27 @@ pub(crate) fn locked<G>(result: std::result::Result<G, PoisonError<G>>) -> G {
 
 impl Registry {
     pub(crate) fn new(engine: &Engine) -> Registry {
-        Registry { engine: engine.clone(), tables: RwLock::default() }
+        let called = (0..1 << CALLED_BITS).map(|_| Default::default()).collect();
+        Registry { engine: engine.clone(), tables: RwLock::default(), called }
+    }
+
+    /// The function of a name: as it was when last asked for, or else from `find`.
+    #[inline]
+    pub(crate) fn called(
+        &self,
+        (module, function, arity): (Term<'_>, Term<'_>, u8),
+        find: impl FnOnce() -> Result<FunctionId>,
+    ) -> Result<FunctionId> {
+        let key = (module.to_word(), function.to_word(), arity);
+        let mixed = ((key.0 as u64) << 32 ^ key.1 as u64 ^ u64::from(arity) << 24)
+            .wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let slots = &self.called[(mixed >> (64 - CALLED_BITS)) as usize];
+        if let Some(&(_, id)) = slots.iter().filter_map(OnceLock::get).find(|slot| slot.0 == key) {
+            return Ok(id);
+        }
+        let id = find()?;
+        _ = slots.iter().find(|slot| slot.set((key, id)).is_ok());
+        Ok(id)
     }
 
     /// An export that has been named before.
@@ -92,9 +116,17 @@ impl Registry {
         Ok(*tables.exports.entry(key).or_insert(Export { id, fun, source: Source::Module }))
     }
 
-    pub(crate) fn provide(&self, name: (Atom, Atom, u8), source: Source) -> Result<FunctionId> {
+    pub(crate) fn provide(
+        &self,
+        module: &str,
+        function: &str,
+        arity: u8,
+        source: Source,
+    ) -> Result<FunctionId> {
+        let runtime = self.engine.runtime();
+        let (module, function) = (runtime.atom(module)?, runtime.atom(function)?);
         let (export, key) =
-            (self.export(name.0, name.1, name.2)?, self.key(name.0, name.1, name.2)?);
+            (self.export(module, function, arity)?, self.key(module, function, arity)?);
         locked(self.tables.write()).exports.insert(key, Export { source, ..export });
         Ok(export.id)
     }

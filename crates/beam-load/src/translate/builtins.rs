@@ -90,6 +90,23 @@ impl Translator<'_, '_> {
                 };
                 self.either(first, |_| Ok(b))?
             }
+            ("erlang", "not" | "and" | "or" | "xor", [_, rest @ ..])
+                if rest.len() == usize::from(function != "not") =>
+            {
+                self.logic(function, args, fail)?
+            }
+            ("erlang", "abs", &[number]) => {
+                let natural = |it: &mut Self, no| {
+                    let zero = it.b.small(0);
+                    it.b.test(Test::Small, number, no);
+                    let keep = |it: &mut Self, no| {
+                        it.b.compare(Comparison::Ge, number, zero, no);
+                        Ok(number)
+                    };
+                    it.either(keep, |it| Ok(it.b.arithmetic(Operator::Sub, zero, number, None)))
+                };
+                self.either(natural, |it| it.call_named(module, function, args, fail))?
+            }
             ("erlang", "hd", &[list]) => self.b.head(list, fail),
             ("erlang", "tl", &[list]) => self.b.tail(list, fail),
             ("erlang", "element", &[position, tuple]) => self.b.element(position, tuple, fail),
@@ -148,6 +165,24 @@ impl Translator<'_, '_> {
         let otherwise = self.refusal(module, function, args, fail)?;
         self.b.test(Test::Map, args[args.len() - 1], otherwise);
         Ok(())
+    }
+
+    /// One of the four operators on booleans.
+    fn logic(&mut self, function: &str, args: &[Value], fail: Option<Block>) -> Result<Value> {
+        let otherwise = self.refusal("erlang", function, args, fail)?;
+        args.iter().for_each(|&arg| self.b.test(Test::Boolean, arg, otherwise));
+        let (a, yes) = (args[0], self.b.boolean(true));
+        let b = args.get(1).copied().unwrap_or(yes);
+        let decisive = match function {
+            "and" => self.b.boolean(false),
+            "or" => yes,
+            _ => return self.truth(|builder, no| builder.compare(Comparison::ExactNe, a, b, no)),
+        };
+        let first = |it: &mut Self, no| {
+            it.b.compare(Comparison::ExactEq, a, decisive, no);
+            Ok(a)
+        };
+        self.either(first, |_| Ok(b))
     }
 
     /// `true`, or `false` if `condition` leaves for the block that it is given.

@@ -75,10 +75,11 @@ impl<'a> Translator<'a, '_> {
     }
 
     fn make_fun(&mut self, place: u64, captured: &[Value], to: Operand<'_>) -> Result<()> {
-        let definition = self.cx.module.closure(self.cx.registry, place)?.definition;
+        let closure = self.cx.module.closure(self.cx.registry, place)?;
         let fun = match captured {
-            [] => self.literal(self.cx.scope.fun(definition, &[])?)?,
-            _ => self.b.closure(definition, captured),
+            _ if captured.len() != closure.captured.into() => return Err(BAD_OPERANDS),
+            [] => self.literal(self.cx.scope.fun(closure.definition, &[])?)?,
+            _ => self.b.closure(closure.definition, captured),
         };
         self.write(to, fun)
     }

@@ -29,6 +29,12 @@ impl Translator<'_, '_> {
                 let timeout = self.read(timeout)?;
                 self.wait(label, timeout)?;
             }
+            // A wait that has timed out has ended its receive, but `after 0` has no wait.
+            (Timeout, []) if self.code.is(self.next.wrapping_sub(2), WaitTimeout) => {}
+            (Timeout, []) => {
+                let zero = self.b.small(0);
+                self.b.sleep(zero);
+            }
             (RecvMarkerReserve, &[to]) => {
                 let marker = self.b.receive_mark();
                 self.write(to, marker)?;

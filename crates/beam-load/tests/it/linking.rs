@@ -28,7 +28,7 @@ fn a_function_is_defined_once_its_module_is_loaded_and_exports_it() {
 #[test]
 fn a_provided_function_wins_over_the_modules_own() {
     let (engine, program) = loaded(PURE);
-    let id = program.provide("pure", "factorial", 1, true).unwrap();
+    let id = program.provide_leaf("pure", "factorial", 1).unwrap();
     engine.define_host(id, |_, _| Ok(Term::UNDEFINED)).unwrap();
     let result = call(&engine, &program, ("check_numbers", &[]), printed);
     assert_eq!(result, "error:{badmatch,undefined}");
@@ -37,7 +37,7 @@ fn a_provided_function_wins_over_the_modules_own() {
 #[test]
 fn a_trace_has_names_and_lines() {
     let (engine, program) = loaded(PURE);
-    let id = program.provide("pure", "id", 1, true).unwrap();
+    let id = program.provide_leaf("pure", "id", 1).unwrap();
     engine.define_host(id, |_, _| Ok(3u8.into())).unwrap();
     let (id, location) = call(&engine, &program, ("check_numbers", &[]), |terms| {
         Trace::read(terms[2]).unwrap().frames().last().unwrap()

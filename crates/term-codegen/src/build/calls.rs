@@ -12,8 +12,7 @@ impl Builder<'_> {
     }
 
     /// Calls a host function that is defined already, and that only returns, raises or aborts. This
-    /// needs no frame and is no safepoint, so it is the cheapest call. It takes up to 255 arguments,
-    /// whatever the function's arity.
+    /// needs no frame and is no safepoint, so it is the cheapest call.
     pub fn call_leaf(
         &mut self,
         function: FunctionId,

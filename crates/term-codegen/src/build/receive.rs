@@ -24,8 +24,8 @@ impl Builder<'_> {
         self.builtin(Builtin::Remove, &[], None);
     }
 
-    /// Suspends the task until there is a message at the cursor. If `timeout` milliseconds pass
-    /// after the receive's first wait, ends the receive and goes to `timed_out`. A timeout of 0 reads
+    /// Suspends the task, after a peek has found no message. Peek again afterwards, since the task may be
+    /// run early. If `timeout` milliseconds have passed since the receive's first wait, ends the receive and goes to `timed_out`. A timeout of 0 reads
     /// no clock, and `infinity` never passes; any other term raises `timeout_value`.
     pub fn receive_wait(&mut self, timeout: Value, timed_out: Block) {
         let (ready, yes) = (self.call(Builtin::Wait.id(), &[timeout]), self.boolean(true));

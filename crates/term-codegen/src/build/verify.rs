@@ -174,7 +174,7 @@ fn operands(body: &Body, inst: &Inst, engine: &Engine) -> Result<(), &'static st
                 entry(id)?.host().is_some() && Builtin::of(id).is_none(),
                 "a leaf must be a host function that is defined",
             )?;
-            (Term, count <= MAX_ARGS, Some(Term))
+            (Term, count == entry(id)?.arity, Some(Term))
         }
         Op::Call(id) | Op::TailCall(id)
             if Builtin::of(id).is_some_and(|builtin| !builtin.is_called()) =>

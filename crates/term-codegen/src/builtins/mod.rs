@@ -101,8 +101,8 @@ pub(crate) fn host(builtin: Builtin) -> Host {
         Builtin::Mark => Host::new(id, receive::mark),
         Builtin::Bind => Host::new(id, receive::bind),
         Builtin::Seek => Host::new(id, receive::seek),
-        Builtin::Wait => Host::new(id, |call, args| receive::wait(call, args[0], true)),
-        Builtin::Sleep => Host::new(id, |call, args| receive::wait(call, args[0], false)),
+        Builtin::Wait => Host::new(id, receive::wait),
+        Builtin::Sleep => Host::new(id, receive::sleep),
         Builtin::Apply => Host::new(id, apply),
     }
 }

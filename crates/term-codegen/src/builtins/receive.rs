@@ -12,13 +12,13 @@ use crate::run::call::{Call, Reason, Stop};
 use crate::run::task::Outcome;
 
 #[inline(always)]
-fn next_message<'h>(call: &mut Call<'_, 'h>) -> Result<'h, Option<Term<'h>>> {
-    call.engine().0.on_receive.get().map_or(Ok(()), |hook| hook(call))?;
-    Ok(call.scope().mailbox().peek().map_err(Error::from)?)
+fn attend<'h>(call: &mut Call<'_, 'h>) -> Result<'h, ()> {
+    call.engine().0.on_receive.get().map_or(Ok(()), |hook| hook(call))
 }
 
 pub(super) fn peek<'h>(call: &mut Call<'_, 'h>, _: &[Term<'h>]) -> Result<'h> {
-    Ok(next_message(call)?.ok_or(BadArg)?)
+    attend(call)?;
+    Ok(call.scope().mailbox().peek().map_err(Error::from)?.ok_or(BadArg)?)
 }
 
 pub(super) fn skip<'h>(call: &mut Call<'_, 'h>, _: &[Term<'h>]) -> Result<'h> {
@@ -52,41 +52,46 @@ pub(super) fn seek<'h>(call: &mut Call<'_, 'h>, args: &[Term<'h>]) -> Result<'h>
     Ok(Term::OK)
 }
 
-/// `true` once there is a message, and `false` once the timeout has passed.
-pub(super) fn wait<'h>(
-    call: &mut Call<'_, 'h>,
-    timeout: Term<'h>,
-    for_message: bool,
-) -> Result<'h> {
-    let end = |call: &mut Call<'_, 'h>| {
-        call.receiving.deadline = None;
-        call.scope().mailbox().rewind();
-    };
-    let milliseconds = match timeout.to::<u64>() {
-        Ok(milliseconds) => Some(milliseconds),
-        Err(_) if timeout.as_atom() == Some("infinity") => None,
-        Err(_) => {
-            end(call);
-            return Err(Stop::error(call.scope().atom("timeout_value")?));
-        }
-    };
-    if milliseconds == Some(0) {
-        end(call);
-        return Ok(Term::FALSE);
-    }
-    // A message that came in time is seen, however late the task is run.
-    if next_message(call)?.is_some() && for_message {
+/// `true` when the task is next run, so that it looks again, and `false` once the timeout has passed.
+/// A message that came in time is thus seen, however late the task is run.
+pub(super) fn wait<'h>(call: &mut Call<'_, 'h>, args: &[Term<'h>]) -> Result<'h> {
+    if std::mem::take(&mut call.receiving.is_waiting) {
         return Ok(Term::TRUE);
     }
-    if let Some(milliseconds) = milliseconds {
-        let now = Instant::now();
-        if call.receiving.deadline.is_some_and(|deadline| deadline <= now) {
-            end(call);
-            return Ok(Term::FALSE);
-        }
-        call.receiving.deadline =
-            call.receiving.deadline.or(now.checked_add(Duration::from_millis(milliseconds)));
+    if has_timed_out(call, args[0])? {
+        return Ok(Term::FALSE);
     }
-    let outcome = if for_message { Outcome::Waiting } else { Outcome::Sleeping };
-    Err(Stop(Reason::Again(outcome(call.receiving.deadline))))
+    call.receiving.is_waiting = true;
+    Err(Stop(Reason::Again(Outcome::Waiting(call.receiving.deadline))))
+}
+
+pub(super) fn sleep<'h>(call: &mut Call<'_, 'h>, args: &[Term<'h>]) -> Result<'h> {
+    if has_timed_out(call, args[0])? {
+        return Ok(Term::FALSE);
+    }
+    attend(call)?;
+    Err(Stop(Reason::Again(Outcome::Sleeping(call.receiving.deadline))))
+}
+
+/// Sets the deadline at a receive's first wait. It ends the receive if that has passed, or is invalid.
+#[inline(always)]
+fn has_timed_out<'h>(call: &mut Call<'_, 'h>, timeout: Term<'h>) -> Result<'h, bool> {
+    if timeout.as_atom() == Some("infinity") {
+        return Ok(false);
+    }
+    let outcome = match timeout.to::<u64>() {
+        Ok(0) => Ok(true),
+        Ok(milliseconds) => {
+            let (now, deadline) = (Instant::now(), &mut call.receiving.deadline);
+            *deadline = deadline.or_else(|| now.checked_add(Duration::from_millis(milliseconds)));
+            if deadline.is_none_or(|deadline| now < deadline) {
+                return Ok(false);
+            }
+            Ok(true)
+        }
+        Err(_) => Err(Stop::error(call.scope().atom("timeout_value")?)),
+    };
+    call.receiving.deadline = None;
+    call.scope().mailbox().rewind();
+    outcome
 }

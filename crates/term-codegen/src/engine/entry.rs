@@ -1,5 +1,6 @@
 //! What an engine keeps of each function and each resume point. Generated code holds their addresses.
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicUsize};
 use std::sync::{Mutex, OnceLock};
 
@@ -7,8 +8,12 @@ use term_abi::Word;
 
 use super::table::Table;
 use crate::error::Result;
+use crate::form::builtin::Builtin;
 use crate::form::{Body, FunctionId};
 use crate::run::service::Host;
+
+/// Compiling an empty function takes about as long as this many units of code.
+const FIXED_COST: u64 = 100;
 
 pub(crate) struct Entry {
     /// What native code calls: the function, or else a stub that hands the call to the driver.
@@ -18,6 +23,8 @@ pub(crate) struct Entry {
     /// The room that it needs on the stack. It is set before either way to start is.
     pub(crate) stack_bytes: AtomicUsize,
     pub(crate) heat: AtomicU32,
+    /// A bit for each built-in function whose quick form the evaluator has seen to fail here.
+    slow: [AtomicU32; Builtin::ALL.len().div_ceil(32)],
     pub(crate) arity: usize,
     pub(crate) id: FunctionId,
     pub(crate) name: Box<str>,
@@ -58,6 +65,32 @@ pub(crate) struct Point {
 }
 
 impl Entry {
+    pub(super) fn new(id: FunctionId, name: &str, arity: u8, stub: usize) -> Entry {
+        let (start, stack_bytes, heat, slow, definition) = Default::default();
+        let (native, arity, name) = (stub.into(), arity.into(), name.into());
+        Entry { native, start, stack_bytes, heat, slow, arity, id, name, definition }
+    }
+
+    /// Threads may lose each other's notes, which only guide the compiler.
+    #[inline]
+    pub(crate) fn note_slow(&self, builtin: usize) {
+        let bits = &self.slow[builtin / 32];
+        bits.store(bits.load(Relaxed) | 1 << (builtin % 32), Relaxed);
+    }
+
+    pub(crate) fn has_been_slow(&self, builtin: Builtin) -> bool {
+        self.slow[builtin as usize / 32].load(Relaxed) >> (builtin as usize % 32) & 1 != 0
+    }
+
+    /// What compiling it would save, for what that would cost.
+    pub(crate) fn urgency(&self) -> u64 {
+        let units = match self.definition.get() {
+            Some(Definition::Code { code, .. }) if let Some(Ok(code)) = code.get() => code.units.len(),
+            _ => 0,
+        };
+        (u64::from(self.heat.load(Relaxed)) << 16) / (units as u64 + FIXED_COST)
+    }
+
     pub(crate) fn host(&self) -> Option<&Host> {
         match self.definition.get()? {
             Definition::Host(host) => Some(host),

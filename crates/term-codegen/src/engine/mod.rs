@@ -109,16 +109,9 @@ impl Engine {
     /// # Errors
     /// `TooManyFunctions` if the engine has as many as its options allow.
     pub fn declare(&self, name: &str, arity: u8) -> Result<FunctionId> {
-        let number = self.0.functions.push(|number| Entry {
-            native: self.0.compiler.as_ref().map_or(0, Compiler::stub).into(),
-            start: 0.into(),
-            stack_bytes: 0.into(),
-            heat: 0.into(),
-            arity: arity.into(),
-            id: FunctionId(number as u32),
-            name: name.into(),
-            definition: OnceLock::new(),
-        })?;
+        let stub = self.0.compiler.as_ref().map_or(0, Compiler::stub);
+        let entry = |number| Entry::new(FunctionId(number as u32), name, arity, stub);
+        let number = self.0.functions.push(entry)?;
         Ok(FunctionId(number as u32))
     }
 
@@ -214,7 +207,7 @@ impl Engine {
         self.0.on_unknown_fun.set(function).map_err(|_| Error::AlreadyDefined)
     }
 
-    /// Sets, once, what runs before a receive looks at the mailbox or waits, such as the handling of
+    /// Sets, once, what runs before a receive looks at the mailbox, and before a sleep, such as the handling of
     /// signals. It may [abort](Stop::abort) the task or fail it.
     ///
     /// # Errors
@@ -263,8 +256,10 @@ impl Engine {
             .get(usize::try_from(host_word).ok().filter(|&number| number > Builtin::ALL.len())?)
     }
 
+    #[inline]
     pub(crate) fn entry(&self, function: FunctionId) -> Result<&Entry> {
-        self.0.functions.get(function.0 as usize).ok_or(Error::UnknownFunction)
+        let Some(entry) = self.0.functions.get(function.0 as usize) else { return Err(Error::UnknownFunction) };
+        Ok(entry)
     }
 
     #[inline]

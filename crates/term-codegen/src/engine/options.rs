@@ -58,6 +58,7 @@ impl EngineOptions {
 
     /// Whether the passes run, as they do by default. Without them every frame keeps every value, dead
     /// or alive, and every update is persistent. That is slow, and tells a fault of a pass from others.
+    #[doc(hidden)] // For the workspace's own tests.
     pub fn passes(self, passes: bool) -> EngineOptions {
         EngineOptions { passes, ..self }
     }

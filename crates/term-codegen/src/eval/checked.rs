@@ -80,6 +80,7 @@ impl Encoder<'_> {
             }
         }
         self.slowly(slow, |it| {
+            it.note_slow(comparison.builtin());
             it.service(inst, comparison.builtin().id(), &inst.args, it.scratch, None);
             emit!(it.out, Same, it.scratch, word::TRUE, exit);
         });
@@ -91,7 +92,12 @@ impl Encoder<'_> {
         match inst.op {
             Op::Leaf(function) => self.service(inst, function, &inst.args, d, exit),
             Op::Builtin(builtin) if self.quickly(inst, builtin, d, slow) => {
-                self.slowly(slow, |it| it.service(inst, builtin.id(), &inst.args, d, exit));
+                self.slowly(slow, |it| {
+                    if inst.op.is_costly() {
+                        it.note_slow(builtin);
+                    }
+                    it.service(inst, builtin.id(), &inst.args, d, exit);
+                });
             }
             Op::Builtin(builtin) => self.service(inst, builtin.id(), &inst.args, d, exit),
             Op::Float(operator) => {

@@ -5,6 +5,7 @@ use term_abi::{Word, word};
 use super::assembler::{Label, PointAt, emit};
 use super::encode::{Encoder, Ways};
 use crate::engine::entry::address;
+use crate::form::builtin::Builtin;
 use crate::form::op::Op;
 use crate::form::{Edge, FunctionId, Inst, Site, Type, Value};
 
@@ -107,6 +108,12 @@ impl Encoder<'_> {
 
     pub(super) fn count(&mut self) {
         emit!(self.out, Count, self.entry(self.body.id));
+    }
+
+    pub(super) fn note_slow(&mut self, builtin: Builtin) {
+        if self.engine.0.compiler.is_some() {
+            emit!(self.out, NoteSlow, self.entry(self.body.id), builtin as u16);
+        }
     }
 
     fn entry(&self, function: FunctionId) -> usize {

@@ -415,6 +415,7 @@ pub(crate) unsafe fn evaluate<'r>(machine: &mut Machine<'r>, start: usize) -> Ne
                     push!();
                     leave!(Next::Halt);
                 }
+                Opcode::NoteSlow => at!(Entry).note_slow(next!(u16).into()),
                 Opcode::Count => {
                     let entry = at!(Entry);
                     machine.engine.0.compiler.iter().for_each(|compiler| compiler.count(entry));

@@ -112,4 +112,6 @@ pub(super) enum Opcode {
     Propagate,
     /// w(entry)
     Count,
+    /// w(entry) n(built-in function)
+    NoteSlow,
 }

@@ -15,9 +15,10 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{ArenaMemoryProvider, JITBuilder, JITModule};
 use cranelift_module::{FuncId, Linkage, Module, default_libcall_names};
 use hashbrown::HashMap;
+use term_abi::word::BYTES;
 
 use super::asm::Asm;
-use super::convention::{DIRECT_ARGS, MAX_MACHINE_FRAME, function_signature, signature};
+use super::convention::{DIRECT_ARGS, MAX_MACHINE_FRAME, NESTING_BYTES, function_signature, signature};
 use super::{function, stubs};
 use crate::engine::entry::{Definition, Entry};
 use crate::engine::table::Table;
@@ -32,6 +33,8 @@ const CODE_BYTES: usize = 128 << 20;
 pub(super) struct Names {
     pub(super) other: FuncId,
     pub(super) service: FuncId,
+    /// For any comparison, and for an exact one.
+    pub(super) relate: [FuncId; 2],
     pub(super) allocate: FuncId,
     pub(super) box_int: FuncId,
     /// By the number of arguments, up to the direct ones.
@@ -151,6 +154,10 @@ impl Backend {
             })
         };
         let service = slowly("service", stubs::service)?;
+        let relate = [
+            slowly("order", stubs::relate_slowly::<false>)?,
+            slowly("equality", stubs::relate_slowly::<true>)?,
+        ];
         let allocate = slowly("allocate", stubs::allocate)?;
         let box_int = slowly("box_int", stubs::box_int)?;
         let call_fun = |given| {
@@ -161,7 +168,7 @@ impl Backend {
         let call_fun = (0..=DIRECT_ARGS).map(call_fun).collect::<Result<_>>()?;
         shop.module.finalize_definitions()?;
         let addresses = [enter, other].map(|id| shop.address(id));
-        let names = Names { other, service, allocate, box_int, call_fun, compiled: HashMap::new() };
+        let names = Names { other, service, relate, allocate, box_int, call_fun, compiled: HashMap::new() };
         Ok((Backend { shop, names, is_broken: false }, addresses))
     }
 
@@ -192,7 +199,8 @@ impl Backend {
         }
         let mut done = Vec::new();
         for (entry, code, body, id) in jobs {
-            if self.shop.define(id, |asm| {
+            // A frame that is larger could never be let in under the nesting limit.
+            if body.stack_words() * BYTES <= NESTING_BYTES && self.shop.define(id, |asm| {
                 function::write(asm, &self.names, functions, &body, &code.points)
             })? {
                 done.push((entry, code, id));

@@ -45,14 +45,14 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Shared {
-    /// Waits for hot functions, and takes the hottest.
+    /// Waits for hot functions, and takes those that are hottest for their size.
     fn next_batch(&self) -> Option<Vec<FunctionId>> {
         let queue = self
             .changed
             .wait_while(lock(&self.queue), |queue| queue.as_ref().is_some_and(Vec::is_empty));
         let mut queue = queue.unwrap_or_else(PoisonError::into_inner);
         let queue = queue.as_mut()?;
-        queue.sort_by_cached_key(|&id| Reverse(self.functions.verified(id).heat.load(Relaxed)));
+        queue.sort_by_cached_key(|&id| Reverse(self.functions.verified(id).urgency()));
         Some(queue.drain(..queue.len().min(BATCH)).collect())
     }
 
@@ -117,17 +117,16 @@ impl Compiler {
     ///
     /// # Safety
     /// It is that of a function of the machine's engine, which this compiler is of. The arguments are in
-    /// the registers, and the stack has the `stack_bytes` that the function needs.
+    /// the registers, and the stack has the room that the function needs.
     #[inline]
     pub(crate) unsafe fn call<'r>(
         &self,
         machine: &mut Machine<'r>,
         code: usize,
-        stack_bytes: usize,
     ) -> Next<'r> {
         let args = [machine.r.fuel as Word, machine.r.x[0], machine.r.x[1], machine.r.x[2]];
         // SAFETY: those are the fuel and the direct arguments of a call.
-        unsafe { self.run(machine, code, stack_bytes, args) }
+        unsafe { self.run(machine, code, args) }
     }
 
     /// Goes on from a resume point, with the result in register 0.
@@ -144,7 +143,7 @@ impl Compiler {
         machine.r.count = number;
         let args = [RESUME as Word, 0, 0, 0];
         // SAFETY: those are the words that make a function resume.
-        unsafe { self.run(machine, code, 0, args) }
+        unsafe { self.run(machine, code, args) }
     }
 
     /// # Safety
@@ -154,14 +153,13 @@ impl Compiler {
         &self,
         machine: &mut Machine<'r>,
         code: usize,
-        stack_bytes: usize,
         [fuel, a, b, c]: [Word; 4],
     ) -> Next<'r> {
         type Enter = extern "C" fn(*mut Registers, usize, Word, Word, Word, Word) -> Word;
         machine.r.nesting_limit = machine
             .r
             .stack_top
-            .saturating_sub(NESTING_BYTES + stack_bytes)
+            .saturating_sub(NESTING_BYTES)
             .max(machine.r.stack_limit);
         machine.r.machine = from_mut(machine).expose_provenance();
         // SAFETY: the stub was compiled with this signature, and lives as long as `self`. Nothing here

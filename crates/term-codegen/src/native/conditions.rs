@@ -246,7 +246,7 @@ impl Writer<'_, '_> {
             self.asm.b.seal_block(slower);
             self.asm.b.switch_to_block(slower);
         }
-        self.slow_test(inst, comparison.builtin(), &[a, b], exit);
+        self.relate(inst, comparison, exit);
         self.asm.jump(passed, &[]);
         self.asm.b.seal_block(passed);
         self.asm.b.switch_to_block(passed);

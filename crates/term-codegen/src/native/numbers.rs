@@ -114,7 +114,10 @@ impl Writer<'_, '_> {
         if !matches!(operator, Add | Sub | Mul | Divide) {
             return None;
         }
-        let [a, b] = self.two_floats(inst, slow)?;
+        let [a, b] = match self.has_been_slow(operator.builtin()) {
+            true => self.two_numbers(inst, operator, slow),
+            false => self.two_floats(inst, slow)?,
+        };
         let result = self.on_raw_floats(operator, a, b);
         let is_finite = self.is_finite(result);
         self.asm.leave_unless(is_finite, slow, &[]);
@@ -137,6 +140,26 @@ impl Writer<'_, '_> {
             self.asm.require_header(term, word::header(Kind::Float, 1), otherwise);
             self.load_float(term)
         }))
+    }
+
+    /// Both operands as floats, if the operator would convert them. Otherwise it goes to `otherwise`.
+    fn two_numbers(&mut self, inst: &Inst, operator: Operator, otherwise: ir::Block) -> [ir::Value; 2] {
+        let terms @ [a, b] = self.args(inst);
+        if operator != Operator::Divide {
+            let both = self.asm.b.ins().band(a, b);
+            let one_is_other = self.asm.lacks_tag(both, TAG_SMALL, TAG_SMALL);
+            self.asm.leave_unless(one_is_other, otherwise, &[]);
+        }
+        terms.map(|term| {
+            let other = self.asm.block(0);
+            self.asm.require_header(term, word::header(Kind::Float, 1), other);
+            let boxed = self.load_float(term);
+            self.or_slowly(boxed, other, |it| {
+                it.asm.require_tag(term, TAG_SMALL, TAG_SMALL, otherwise);
+                let integer = it.asm.untag(term);
+                it.asm.b.ins().fcvt_from_sint(types::F64, integer)
+            })
+        })
     }
 
     fn load_float(&mut self, float: ir::Value) -> ir::Value {

@@ -7,9 +7,10 @@ use term_abi::Word;
 
 use super::convention::{ARGS, CALLEE, COUNT, FUEL, HEAP_TOP, RESULT};
 use super::function::Writer;
+use super::stubs::relate;
 use crate::engine::entry::address;
 use crate::form::builtin::Builtin;
-use crate::form::op::Operator;
+use crate::form::op::{Comparison, Operator};
 use crate::form::{FunctionId, Inst};
 use crate::run::service::{FAILED, Request};
 
@@ -63,6 +64,9 @@ impl Writer<'_, '_> {
                 .or_else(|| self.matching(inst, builtin, otherwise)),
         };
         let slowly = |it: &mut Self| {
+            if it.has_been_slow(builtin) {
+                return it.leaf_with(inst, builtin.id(), exit);
+            }
             let args = it.all(&inst.args);
             it.slow_call(inst, builtin, &args, exit)
         };
@@ -82,6 +86,32 @@ impl Writer<'_, '_> {
                 None => slowly(it),
             }
         })
+    }
+
+    /// Whether the general form is expected to run, and so is called plainly. Keeping every register
+    /// would cost it more than it saves the quick form.
+    pub(super) fn has_been_slow(&self, builtin: Builtin) -> bool {
+        self.functions.verified(self.body.id).has_been_slow(builtin)
+    }
+
+    /// Goes to `exit` unless any two terms stand in this relation.
+    pub(super) fn relate(&mut self, inst: &Inst, comparison: Comparison, exit: ir::Block) {
+        let (args, is_exact): ([_; 2], _) = (self.args(inst), comparison.is_exact());
+        let heap = self.asm.b.use_var(self.heap);
+        self.asm.set(HEAP_TOP, heap);
+        let bit = if self.has_been_slow(comparison.builtin()) {
+            let relate = if is_exact { relate::<true> } else { relate::<false> };
+            let function = self.asm.word((relate as *const ()).expose_provenance());
+            self.asm.call_rust(function, &args)
+        } else {
+            let stub = self.asm.import(self.names.relate[usize::from(is_exact)]);
+            self.asm.set_all(ARGS, &args);
+            self.asm.b.ins().call(stub, &[]);
+            self.asm.get(RESULT)
+        };
+        self.check(bit, None);
+        let holds = self.asm.and(bit, comparison.mask().into());
+        self.asm.leave_unless(holds, exit, &[]);
     }
 
     /// Writes the cold block `slow`, and gives whichever result there is.

@@ -1,17 +1,19 @@
 //! The code that all functions share.
 
 use std::mem::offset_of;
+use std::sync::atomic::Ordering::Acquire;
 
 use cranelift_codegen::ir::InstBuilder;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_module::Module;
+use runtime::raw;
 use term_abi::layout::fun_closure;
 use term_abi::word::BYTES;
 use term_abi::{Kind, Word};
 
 use super::asm::{Asm, State, boxed};
 use super::convention::{
-    CALLEE, COUNT, DIRECT_ARGS, Event, FUEL, MACHINE, NESTING_BYTES, NESTING_LIMIT, RESUME,
+    CALLEE, COUNT, DIRECT_ARGS, Event, FUEL, MACHINE, NESTING_BYTES, NESTING_LIMIT, RESULT, RESUME,
     STACK_LIMIT, WORD, X, function_signature, signature,
 };
 
@@ -20,7 +22,7 @@ use crate::engine::table::Table;
 use crate::form::FunctionId;
 use crate::form::builtin::Builtin;
 use crate::run::machine::Machine;
-use crate::run::service::Request;
+use crate::run::service::{FAILED, Request};
 
 /// From Rust: takes the registers, a function's code, its fuel and its direct arguments. It goes on to
 /// resume the frames below for as long as they have native code.
@@ -73,9 +75,18 @@ pub(super) fn other(asm: &mut Asm<'_>) {
     asm.set_all(X, &args);
     asm.set_state(state);
     let function = asm.word((call_host as *const ()).expose_provenance());
-    let (result, state) = (asm.call_rust(function, &[]), asm.get_state());
+    let (result, state, onward) = (asm.call_rust(function, &[]), asm.get_state(), asm.block(0));
+    asm.require(result, IntCC::NotEqual, ONWARD, onward);
     asm.ret(result, state);
+
+    asm.b.switch_to_block(onward);
+    let args: [_; DIRECT_ARGS] = std::array::from_fn(|index| asm.get(X + index * BYTES));
+    let (code, signature) = (asm.get(RESULT), asm.signature(function_signature(DIRECT_ARGS)));
+    asm.b.ins().return_call_indirect(signature, code, &Asm::pass(state, &args));
 }
+
+/// From [`call_host`]: call the code that is the registers' result. No full call gives this word otherwise.
+const ONWARD: Word = FAILED;
 
 /// Runs the callee if it is a host function and its safepoint need not pause, and else leaves it to the driver.
 extern "C" fn call_host(machine: &mut Machine<'_>) -> Word {
@@ -83,13 +94,23 @@ extern "C" fn call_host(machine: &mut Machine<'_>) -> Word {
     match entry.and_then(|entry| Some((entry, entry.host()?))) {
         Some((entry, host)) => {
             machine.r.fuel -= 1;
-            host.call(machine, Request::full(entry.id, entry.arity))
+            match host.call(machine, Request::full(entry.id, entry.arity)) {
+                0 => go_onward(machine),
+                result => result,
+            }
         }
         None => {
             machine.r.event = Event::Call as Word;
             0
         }
     }
+}
+
+/// Makes a host function's tail call with no unwinding, if that is why it has stopped.
+fn go_onward(machine: &mut Machine<'_>) -> Word {
+    let Some(entry) = machine.take_tail_call() else { return 0 };
+    (machine.r.callee, machine.r.result) = (entry.id.0 as usize, entry.native.load(Acquire));
+    ONWARD
 }
 
 /// Stands for a function that could not be compiled, for those of its batch that call it directly.
@@ -178,6 +199,21 @@ pub(super) fn slowly(asm: &mut Asm<'_>, function: extern "C" fn(&mut Machine<'_>
 pub(super) extern "C" fn service(machine: &mut Machine<'_>) {
     let host = machine.engine.0.functions.leaf(FunctionId(machine.r.callee as u32));
     machine.r.result = host.call(machine, Request(machine.r.count as u64));
+}
+
+/// The bit of a comparison's mask for how two terms stand, or 0 after a failure. With `EXACT`, any that
+/// differ are "less".
+pub(super) extern "C" fn relate<const EXACT: bool>(machine: &mut Machine<'_>, a: Word, b: Word) -> Word {
+    // SAFETY: both are operands of verified code, and are only read, before anything can collect.
+    let [a, b] = [a, b].map(|word| unsafe { raw::term_in_place(word) });
+    machine.or_fail(match EXACT {
+        true => a.try_eq(b).map(|is_equal| 1 << usize::from(is_equal)),
+        false => a.arithmetic_cmp(b).map(|order| 1 << (order as isize + 1)),
+    })
+}
+
+pub(super) extern "C" fn relate_slowly<const EXACT: bool>(machine: &mut Machine<'_>) {
+    machine.r.result = relate::<EXACT>(machine, machine.r.args[0], machine.r.args[1]);
 }
 
 pub(super) extern "C" fn allocate(machine: &mut Machine<'_>) {

@@ -37,14 +37,13 @@ const OPS_PER_UNIT: usize = 2;
 /// ```
 pub struct Call<'a, 'h> {
     pub(super) scope: &'a Scope<'h>,
-    pub(super) ops: Context<'a, 'h>,
+    pub(super) ops: &'a Context<'a, 'h>,
     pub(super) engine: &'a Engine,
     pub(super) state: &'a mut dyn Any,
     pub(crate) receiving: &'a mut Receiving,
     pub(crate) finger: &'a mut runtime::raw::Finger,
     pub(super) outgoing: &'a mut [Word; ARGS],
     pub(super) function: FunctionId,
-    pub(super) fuel: isize,
     pub(super) charged: usize,
 }
 
@@ -57,8 +56,8 @@ impl<'a, 'h> Call<'a, 'h> {
 
     /// The context for `term-ops`, whose work is charged to the task.
     #[inline(always)]
-    pub fn ops(&self) -> &Context<'a, 'h> {
-        &self.ops
+    pub fn ops(&self) -> &'a Context<'a, 'h> {
+        self.ops
     }
 
     /// The engine.
@@ -85,13 +84,8 @@ impl<'a, 'h> Call<'a, 'h> {
         self.charged = self.charged.saturating_add(work);
     }
 
-    /// The work that was left of the quantum when the call began, in the units of `term-ops`.
-    #[inline]
-    pub fn work_left(&self) -> usize {
-        usize::try_from(self.fuel).unwrap_or(0).saturating_mul(OPS_PER_UNIT)
-    }
-
     /// Return this to call a function in the place of this one. Only the last such stop has its arguments.
+    #[inline]
     pub fn tail_call(&mut self, function: FunctionId, args: &[Term<'h>]) -> Stop<'h> {
         match self.engine.callable(function.host_word()).map(|entry| entry.arity) {
             Some(arity) if arity == args.len() => self.with_args(Reason::Call(function), args),
@@ -101,6 +95,7 @@ impl<'a, 'h> Call<'a, 'h> {
     }
 
     /// [`tail_call`](Self::tail_call) for a fun. Over 255 arguments are `system_limit`.
+    #[inline]
     pub fn tail_call_fun(&mut self, fun: Term<'h>, args: &[Term<'h>]) -> Stop<'h> {
         if args.len() >= ARGS {
             return term_ops::Error::SystemLimit.into();
@@ -108,15 +103,16 @@ impl<'a, 'h> Call<'a, 'h> {
         self.with_args(Reason::CallFun(fun, args.len()), args)
     }
 
+    #[inline]
     fn with_args(&mut self, reason: Reason<'h>, args: &[Term<'h>]) -> Stop<'h> {
         self.outgoing.iter_mut().zip(args).for_each(|(slot, arg)| *slot = arg.to_word());
         Stop(reason)
     }
 
-    /// The units of work that have been done. It is bounded, so that fuel cannot overflow.
+    /// The units of work that have been done.
     #[inline(always)]
-    pub(super) fn spent(&self) -> isize {
-        (self.ops.take_work().saturating_add(self.charged) / OPS_PER_UNIT).min(1 << 30) as isize
+    pub(super) fn spent(&self) -> usize {
+        self.ops.take_work().saturating_add(self.charged) / OPS_PER_UNIT
     }
 }
 

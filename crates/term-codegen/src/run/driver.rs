@@ -84,14 +84,16 @@ impl<'r> Machine<'r> {
                         Some(next) => next,
                         None => return Ok((Outcome::Raised, None)),
                     },
-                    Next::Halt => match self.halt.take().ok_or(Error::Ended)? {
+                    Next::Halt => match self.halt.take().unwrap_or_else(|| Halt::Failed(Error::Ended)) {
                         Halt::Raise(exception) => self.raise(exception)?,
                         Halt::Call(function) => {
                             let entry = self.engine.entry(function)?;
-                            self.take_outgoing(entry.arity, Next::Call(entry))
+                            self.take_outgoing(entry.arity);
+ Next::Call(entry)
                         }
                         Halt::CallFun { fun, count } => {
-                            self.take_outgoing(count, Next::CallFun { fun, count })
+                            self.take_outgoing(count);
+ Next::CallFun { fun, count }
                         }
                         Halt::Again(function, reason) => {
                             outcome = Some(reason);
@@ -139,23 +141,17 @@ impl<'r> Machine<'r> {
         Ok(())
     }
 
-    fn take_outgoing(&mut self, count: usize, next: Next<'r>) -> Next<'r> {
-        self.r.x[..count].copy_from_slice(&self.r.outgoing[..count]);
-        next
-    }
-
     fn call(&mut self, entry: &'r Entry) -> Result<Next<'r>> {
         let engine = self.engine;
         let host = match entry.definition.get() {
             Some(Definition::Code { body, code }) => {
                 let start = engine.prepare(entry, body, code)?.units.as_ptr().expose_provenance();
-                let stack_bytes = entry.stack_bytes.load(Relaxed);
-                self.reserve(stack_bytes)?;
+                self.reserve(entry.stack_bytes.load(Relaxed))?;
                 if let Some((compiler, code)) = engine.0.compiler.as_ref().zip(engine.native(entry))
                 {
                     // SAFETY: that is the function's code, its arguments are in the registers, and the
                     // stack has room for its frames.
-                    return Ok(unsafe { compiler.call(self, code, stack_bytes) });
+                    return Ok(unsafe { compiler.call(self, code) });
                 }
                 self.r.fuel -= 1;
                 // SAFETY: that is the start of the function's encoding, with the same arguments and room.

@@ -1,10 +1,10 @@
-//! Calling a fun.
+//! Calling a fun, and the tail calls of host functions.
 
 use runtime::{Term, View};
 use term_abi::Word;
 
 use super::driver::Next;
-use super::machine::Machine;
+use super::machine::{Halt, Machine};
 use crate::engine::entry::Entry;
 use crate::error::Result;
 
@@ -30,6 +30,30 @@ impl<'r> Machine<'r> {
                 .for_each(|(register, term)| *register = term.to_word());
             Some(entry)
         })
+    }
+
+    /// The function that a host function has stopped in order to call, with its arguments in the registers.
+    /// Any other halt stays, as does the call of a fun that does not fit.
+    pub(crate) fn take_tail_call(&mut self) -> Option<&'r Entry> {
+        let entry = match *self.halt.as_ref()? {
+            Halt::Call(function) => {
+                let entry = self.engine.0.functions.get(function.0 as usize)?;
+                self.take_outgoing(entry.arity);
+                entry
+            }
+            Halt::CallFun { fun, count } => {
+                self.take_outgoing(count);
+                self.unpack(fun, count)?
+            }
+            _ => return None,
+        };
+        self.halt = None;
+        Some(entry)
+    }
+
+    #[inline]
+    pub(super) fn take_outgoing(&mut self, count: usize) {
+        self.r.x[..count].copy_from_slice(&self.r.outgoing[..count]);
     }
 
     pub(super) fn call_fun(&mut self, fun: Word, count: usize) -> Result<Next<'r>> {

@@ -137,8 +137,16 @@ impl Machine<'_> {
         }
     }
 
-    fn or_fail(&mut self, outcome: runtime::Result<Word>) -> Word {
+    #[inline(always)]
+    pub(crate) fn or_fail(&mut self, outcome: runtime::Result<Word>) -> Word {
         const _: () = assert!(word::is_header(0));
-        outcome.map_err(|error| self.halt = Some(Halt::Failed(error.into()))).unwrap_or(0)
+        outcome.unwrap_or_else(|error| self.fail(error))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn fail(&mut self, error: runtime::Error) -> Word {
+        self.halt = Some(Halt::Failed(error.into()));
+        0
     }
 }

@@ -9,6 +9,8 @@ const MARKERS: usize = 8;
 pub(crate) struct Receiving {
     /// When the present receive times out, once it has waited.
     pub(crate) deadline: Option<Instant>,
+    /// The task has stopped in a wait.
+    pub(crate) is_waiting: bool,
     markers: Vec<Named>,
     /// The number of the last marker, which fits a small integer on every target.
     last: u32,

@@ -43,18 +43,19 @@ pub(crate) struct Registers {
 }
 
 thread_local! {
-    /// Spares each run an allocation. Nothing in it outlasts a run.
-    static SPARE: Cell<Option<Box<[Registers]>>> = const { Cell::new(None) };
+    /// Spares each run an allocation, and so too the start of a task by a host function. Nothing in them
+    /// outlasts a run.
+    static SPARES: [Cell<Option<Box<[Registers]>>>; 2] = const { [const { Cell::new(None) }; _] };
 }
 
 pub(crate) fn with_registers<R>(run: impl FnOnce(&mut Registers) -> Result<R>) -> Result<R> {
-    let mut registers = match SPARE.try_with(Cell::take) {
+    let mut registers = match SPARES.try_with(|[first, second]| first.replace(second.take())) {
         Ok(Some(registers)) => registers,
         // SAFETY: the fields are integers and arrays of them.
         _ => unsafe { zeroed(1) }?,
     };
     let outcome = run(&mut registers[0]);
     // A thread that is ending frees them instead.
-    SPARE.try_with(|spare| spare.set(Some(registers))).unwrap_or(());
+    SPARES.try_with(|[first, second]| second.set(first.replace(Some(registers)))).unwrap_or(());
     outcome
 }

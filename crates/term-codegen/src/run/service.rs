@@ -118,19 +118,10 @@ where
     // A panic cannot unwind through native code, so the driver resumes it.
     let outcome = catch_unwind(AssertUnwindSafe(|| {
         process.enter(|scope| {
-            let (ops, left) = (Context::new(scope), *fuel + *banked);
-            let mut call = Call {
-                scope,
-                ops,
-                engine,
-                state: *state,
-                receiving,
-                finger,
-                outgoing,
-                function,
-                fuel: left,
-                charged: 0,
-            };
+            // The context lies apart, so that the rest is never stored for a function that uses only that.
+            let (ops, state) = (&Context::new(scope), &mut **state);
+            let mut call =
+                Call { scope, ops, engine, state, receiving, finger, outgoing, function, charged: 0 };
             // SAFETY: verified code has put that many terms there since the last collection, and none
             // reaches a map that an owned update has consumed.
             let args = match unsafe { raw::terms(scope, words) } {
@@ -139,15 +130,18 @@ where
                     return stopped(scope, Error::from(error).into(), &[], function, request, halt);
                 }
             };
-            let result = closure(&mut call, args);
+            let word = match closure(&mut call, args) {
+                Ok(term) => term.to_word(),
+                // A guard that fails, such as a peek at an empty mailbox, is common.
+                Err(Stop(Reason::Operation(term_ops::Error::BadArg))) if request.is(Mode::Guard) => FAILED,
+                Err(stop) => stopped(scope, stop, args, function, request, halt),
+            };
             match call.spent() {
                 0 => {}
-                spent => *fuel = (*fuel).max(-1) - spent,
+                // Work past the end of the quantum is not counted, so fuel cannot overflow.
+                spent => *fuel = fuel.saturating_sub_unsigned(spent).max(-1 - *banked),
             }
-            match result {
-                Ok(term) => term.to_word(),
-                Err(stop) => stopped(scope, stop, args, function, request, halt),
-            }
+            word
         })
     }));
     let word = outcome.map_err(|panic| *halt = Some(Halt::Panicked(panic))).unwrap_or(0);

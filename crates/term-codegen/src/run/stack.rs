@@ -58,6 +58,7 @@ impl<'r> Machine<'r> {
     }
 
     /// Pushes a frame of the first `count` registers, and makes room for the seal as well.
+    #[inline]
     pub(super) fn push_registers(&mut self, count: usize) -> runtime::Result<()> {
         self.reserve((count + 2) * word::BYTES)?;
         self.r.stack_top -= (count + 1) * word::BYTES;
@@ -87,6 +88,11 @@ impl<'r> Machine<'r> {
         if self.r.stack_top - self.r.stack_limit >= bytes {
             return Ok(());
         }
+        self.grow(bytes)
+    }
+
+    #[cold]
+    fn grow(&mut self, bytes: usize) -> runtime::Result<()> {
         self.show_stack();
         let grown = self.enter(&[], |scope, _| raw::reserve_stack(scope, bytes / word::BYTES));
         self.hide_stack();

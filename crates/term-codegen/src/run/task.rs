@@ -155,7 +155,7 @@ impl Task {
         if process.pid() != self.pid || process.runtime() != self.engine.runtime() {
             return Err(runtime::Error::WrongOwner.into());
         }
-        self.parked.take().ok_or(Error::Ended)
+        self.parked.take().map_or_else(|| Err(Error::Ended), Ok)
     }
 
     /// Lends the process to `run`. Its stack is parked if there is a `limit`, and else not sealed.

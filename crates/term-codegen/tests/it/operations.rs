@@ -87,6 +87,28 @@ fn on_pairs(
             }
         }
     }
+    #[cfg(all(feature = "native", any(target_arch = "x86_64", target_arch = "aarch64")))]
+    after_slow_calls(operation, build);
+}
+
+/// A function that the evaluator has seen with other terms than small integers is compiled for those.
+#[cfg(all(feature = "native", any(target_arch = "x86_64", target_arch = "aarch64")))]
+fn after_slow_calls(
+    operation: Operation,
+    build: impl Fn(&mut Builder<'_>, [Value; 2], term_codegen::Block) -> Value,
+) {
+    let options = term_codegen::EngineOptions::default().compile(term_codegen::Compile::WhenHot(2));
+    let (mut program, numbers) = (Program::new(options, Default::default()), numbers());
+    let function = define(&program, build);
+    (0..2).for_each(|_| agrees(&mut program, function, ["1.0", "-2.5"], operation));
+    let start = std::time::Instant::now();
+    while !program.engine.is_compiled(function) {
+        assert!(start.elapsed().as_secs() < 120, "it was never compiled");
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+    for (first, second) in numbers.iter().flat_map(|a| numbers.iter().map(move |b| (a, b))) {
+        agrees(&mut program, function, [first, second], operation);
+    }
 }
 
 macro_rules! binary {
