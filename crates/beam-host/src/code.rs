@@ -105,9 +105,7 @@ impl Code {
         match self.program.define(function) {
             Ok(Definition::Defined) => Ok(Found::Defined),
             Ok(_) => Ok(Found::Undefined),
-            Err(error) => {
-                Err(Error::loading(self.file(&name.module).unwrap_or_default(), error))
-            }
+            Err(error) => Err(Error::loading(self.file(&name.module).unwrap_or_default(), error)),
         }
     }
 }

@@ -47,7 +47,10 @@ type Arguments<'h> = SmallVec<[Term<'h>; 8]>;
 
 /// Fills `arguments`, which is empty. They are not returned, since moving them costs more than the call.
 #[inline(always)]
-fn spread<'a, 'h>(mut list: Term<'h>, arguments: &'a mut Arguments<'h>) -> Result<'h, &'a [Term<'h>]> {
+fn spread<'a, 'h>(
+    mut list: Term<'h>,
+    arguments: &'a mut Arguments<'h>,
+) -> Result<'h, &'a [Term<'h>]> {
     while let Some((head, tail)) = list.as_cons() {
         if arguments.len() == usize::from(u8::MAX) {
             return Err(SystemLimit.into());

@@ -63,7 +63,12 @@ fn flags<'h, const N: usize>(options: Term<'h>, names: [&str; N]) -> Result<'h, 
 }
 
 #[inline(always)]
-fn send<'h>(cx: &mut Cx<'_, 'h>, to: Term<'h>, message: Term<'h>, priority: bool) -> Result<'h, ()> {
+fn send<'h>(
+    cx: &mut Cx<'_, 'h>,
+    to: Term<'h>,
+    message: Term<'h>,
+    priority: bool,
+) -> Result<'h, ()> {
     let options = MessageOptions::default().priority(priority);
     cx.work += 64;
     match to.as_pid() {
@@ -72,7 +77,12 @@ fn send<'h>(cx: &mut Cx<'_, 'h>, to: Term<'h>, message: Term<'h>, priority: bool
     }
 }
 
-fn send_otherwise<'h>(cx: &Cx<'_, 'h>, to: Term<'h>, message: Term<'h>, options: MessageOptions) -> Result<'h, ()> {
+fn send_otherwise<'h>(
+    cx: &Cx<'_, 'h>,
+    to: Term<'h>,
+    message: Term<'h>,
+    options: MessageOptions,
+) -> Result<'h, ()> {
     if let Ok(to) = Destination::of(cx.scope, to) {
         return Ok(cx.actor()?.send_with(to, message, options)?);
     }

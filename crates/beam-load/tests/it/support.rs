@@ -17,7 +17,14 @@ pub(crate) fn engine() -> Engine {
 
 pub(crate) fn host(engine: &Engine, program: Program) -> Arc<Program> {
     let program = Arc::new(program);
-    let provide = |module, name, arity, leaf| if leaf { program.provide_leaf(module, name, arity) } else { program.provide(module, name, arity) }.unwrap();
+    let provide = |module, name, arity, leaf| {
+        if leaf {
+            program.provide_leaf(module, name, arity)
+        } else {
+            program.provide(module, name, arity)
+        }
+        .unwrap()
+    };
     for builtin in Builtin::all() {
         let id = provide(builtin.module(), builtin.name(), builtin.arity() as u8, true);
         engine.define_host(id, move |call, args| Ok(builtin.call(call.ops(), args)?)).unwrap();

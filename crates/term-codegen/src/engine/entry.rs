@@ -85,7 +85,9 @@ impl Entry {
     /// What compiling it would save, for what that would cost.
     pub(crate) fn urgency(&self) -> u64 {
         let units = match self.definition.get() {
-            Some(Definition::Code { code, .. }) if let Some(Ok(code)) = code.get() => code.units.len(),
+            Some(Definition::Code { code, .. }) if let Some(Ok(code)) = code.get() => {
+                code.units.len()
+            }
             _ => 0,
         };
         (u64::from(self.heat.load(Relaxed)) << 16) / (units as u64 + FIXED_COST)

@@ -258,7 +258,9 @@ impl Engine {
 
     #[inline]
     pub(crate) fn entry(&self, function: FunctionId) -> Result<&Entry> {
-        let Some(entry) = self.0.functions.get(function.0 as usize) else { return Err(Error::UnknownFunction) };
+        let Some(entry) = self.0.functions.get(function.0 as usize) else {
+            return Err(Error::UnknownFunction);
+        };
         Ok(entry)
     }
 

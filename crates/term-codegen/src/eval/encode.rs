@@ -181,6 +181,7 @@ impl Encoder<'_> {
         let offset = |index: usize, tag: Word| (index * word::BYTES) as i32 - tag as i32;
         match inst.op {
             Op::Tuple => self.cell(d, Kind::Tuple, None, inst),
+            Op::Map => self.cell(d, Kind::Map, None, inst),
             Op::Closure(number) => self.cell(d, Kind::FunClosure, Some(number), inst),
             Op::Record(number) => self.cell(d, Kind::NativeRecord, Some(number), inst),
             Op::BoxFloat => self.cell(d, Kind::Float, None, inst),

@@ -52,6 +52,8 @@ pub(crate) enum Op {
     Raise,
 
     // Only from the passes.
+    /// A constructor of a flat map, from each key and its value, in order.
+    Map,
     /// Ends a block: goes to the handler with the exception that the edge to this block came with.
     Propagate,
     /// The class, reason or trace, at the start of a handler.
@@ -109,7 +111,7 @@ impl Op {
     pub(crate) fn cell_words(self, args: usize) -> Option<usize> {
         match self {
             Op::Cons => Some(2),
-            Op::Tuple => Some(1 + args),
+            Op::Tuple | Op::Map => Some(1 + args),
             Op::Closure(_) | Op::Record(_) => Some(2 + args),
             Op::BoxFloat => Some(1 + WIDE),
             _ => None,

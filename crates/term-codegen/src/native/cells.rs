@@ -68,6 +68,17 @@ impl Writer<'_, '_> {
         }
     }
 
+    /// For a position and a tuple that has it: the tuple's header, and the index from 0.
+    pub(super) fn element_index(&mut self, inst: &Inst, slow: ir::Block) -> (ir::Value, ir::Value) {
+        let [position, source] = self.args(inst);
+        let header = self.asm.header_of(Kind::Tuple, source, slow);
+        self.require_smalls(&inst.args[..1], slow);
+        let (position, count) = (self.asm.untag(position), self.asm.count(header));
+        let index = self.asm.add(position, -1);
+        self.asm.require_that(index, IntCC::UnsignedLessThan, count, slow);
+        (header, index)
+    }
+
     /// The quick form of a checked read, if it is one.
     pub(super) fn select(
         &mut self,
@@ -83,12 +94,7 @@ impl Writer<'_, '_> {
                 self.asm.load(list, in_cons(builtin == Builtin::Head))
             }
             Builtin::Element => {
-                let [position, source] = self.args(inst);
-                let header = self.asm.header_of(Kind::Tuple, source, slow);
-                self.require_smalls(&inst.args[..1], slow);
-                let (position, count) = (self.asm.untag(position), self.asm.count(header));
-                let index = self.asm.add(position, -1);
-                self.asm.require_that(index, IntCC::UnsignedLessThan, count, slow);
+                let ([_, source], (_, index)) = (self.args(inst), self.element_index(inst, slow));
                 let place = self.asm.index(source, index);
                 self.asm.load(place, boxed(tuple::ELEMENTS))
             }

@@ -192,6 +192,7 @@ impl Writer<'_, '_> {
     fn inst(&mut self, inst: &Inst) {
         let result = match inst.op {
             Op::Tuple => self.construct(inst, Some(Kind::Tuple), None),
+            Op::Map => self.construct(inst, Some(Kind::Map), None),
             Op::Cons => self.construct(inst, None, None),
             Op::BoxFloat => self.construct(inst, Some(Kind::Float), None),
             Op::Closure(number) => self.construct(inst, Some(Kind::FunClosure), Some(number)),

@@ -55,10 +55,11 @@ impl Writer<'_, '_> {
         }
     }
 
-    /// The quick form of a match that gives a bitstring: all of its source, or a view of a buffer.
+    /// The quick form of a match that gives a bitstring: all of its source, a copy of a few whole bytes, or a
+    /// view of a buffer.
     pub(super) fn slice(&mut self, inst: &Inst, builtin: Builtin, otherwise: Otherwise) -> Option<ir::Value> {
         let extent = self.extent(inst, builtin)?;
-        if builtin == Builtin::MatchSkip || matches!(extent, Extent::Fixed(..=COPIED_BITS)) {
+        if builtin == Builtin::MatchSkip {
             return None;
         }
         let ([cell], done) = (self.args(inst), self.asm.block(1));
@@ -67,11 +68,22 @@ impl Writer<'_, '_> {
         let (len, all) = (self.asm.b.ins().isub(end, position), self.asm.add(limit, -1));
         let is_whole = self.asm.b.ins().icmp(IntCC::Equal, len, all);
         self.asm.leave_if(is_whole, done, &[source]);
-        self.asm.require(len, IntCC::UnsignedGreaterThan, COPIED_BITS, otherwise.slow);
-        let header = self.asm.load(source, boxed(0));
+        let (header, short) = (self.asm.load(source, boxed(0)), self.asm.block(0));
+        self.asm.require(len, IntCC::UnsignedGreaterThan, COPIED_BITS, short);
         let (original, start) = view(self.asm, source, header, position);
         let slice = self.sub_binary(original, start, len);
         self.asm.jump(done, &[slice]);
+
+        self.asm.b.seal_block(short);
+        self.asm.b.switch_to_block(short);
+        let (address, skipped) = place(self.asm, source, position);
+        let odd = self.asm.b.ins().bor(skipped, len);
+        self.asm.require_tag(odd, 7, 0, otherwise.slow);
+        let rounded = self.asm.add(len, (heap_binary::BYTES + 1) as isize * 64 - 1);
+        let words = self.asm.b.ins().ushr_imm_u(rounded, 6);
+        let (copy, write) = (self.allocate_counted(words), self.asm.word((write_copy as *const ()).expose_provenance()));
+        let copy = self.asm.call_rust(write, &[copy, address, len]);
+        self.asm.jump(done, &[copy]);
         self.asm.b.seal_block(done);
         let [result] = self.asm.enter(done);
         if builtin == Builtin::MatchTake {
@@ -215,22 +227,8 @@ impl Writer<'_, '_> {
         order: Order,
         slow: ir::Block,
     ) -> ir::Value {
-        let (asm, source) = (&mut *self.asm, boxed(SOURCE));
-        let (source, found) = (asm.load(cell, source), asm.block(2));
-        let header = asm.load(source, boxed(0));
-        let (is_view, inline) = (
-            asm.lacks_tag(header, KIND_MASK, word::header(Kind::HeapBinary, 0)),
-            asm.add(source, boxed(heap_binary::BYTES)),
-        );
-        asm.leave_unless(is_view, found, &[inline, position]);
-        let (original, at) = view(asm, source, header, position);
-        let first = asm.load(original, boxed(refc_binary::FIRST_BYTE));
-        asm.jump(found, &[first, at]);
-        asm.b.seal_block(found);
-
-        let [first, at] = asm.enter(found);
-        let (index, skipped) = (asm.b.ins().ushr_imm_u(at, 3), asm.and(at, 7));
-        let address = asm.b.ins().iadd(first, index);
+        let source = self.asm.load(cell, boxed(SOURCE));
+        let ((address, skipped), asm) = (place(self.asm, source, position), &mut *self.asm);
         asm.require(skipped, IntCC::UnsignedLessThanOrEqual, 8usize.saturating_sub(bits), slow);
         let (mut value, mut read, len) = (asm.word(0), 0, bits.div_ceil(8));
         while read < len {
@@ -262,4 +260,38 @@ fn view(asm: &mut Asm<'_>, source: ir::Value, header: ir::Value, position: ir::V
     let (is_sub, original) = (asm.is(header, IntCC::Equal, SUB_HEADER), asm.load(source, boxed(sub_binary::ORIGINAL)));
     let offset = asm.load(source, boxed(refc_binary::OFFSET));
     (asm.b.ins().select(is_sub, original, source), asm.b.ins().iadd(offset, position))
+}
+
+/// The address of the byte that holds the bit at `position` of a bitstring, and the bits before it there.
+fn place(asm: &mut Asm<'_>, source: ir::Value, position: ir::Value) -> (ir::Value, ir::Value) {
+    let (header, found) = (asm.load(source, boxed(0)), asm.block(2));
+    let (is_view, inline) = (
+        asm.lacks_tag(header, KIND_MASK, word::header(Kind::HeapBinary, 0)),
+        asm.add(source, boxed(heap_binary::BYTES)),
+    );
+    asm.leave_unless(is_view, found, &[inline, position]);
+    let (original, at) = view(asm, source, header, position);
+    let first = asm.load(original, boxed(refc_binary::FIRST_BYTE));
+    asm.jump(found, &[first, at]);
+    asm.b.seal_block(found);
+
+    let [first, at] = asm.enter(found);
+    let index = asm.b.ins().ushr_imm_u(at, 3);
+    (asm.b.ins().iadd(first, index), asm.and(at, 7))
+}
+
+/// Writes a binary of up to 64 bytes in the heap, and gives its term.
+///
+/// # Safety
+/// `cell` is new, and has the words for that many `bits`. They are whole bytes, which can be read at `from`.
+unsafe extern "C" fn write_copy(_: *const (), cell: *mut Word, from: *const u8, bits: usize) -> Word {
+    let count = heap_binary::BYTES - 1 + bits.div_ceil(Word::BITS as usize);
+    // SAFETY: all writes fall in the cell. Zeroing its last word first pads the bytes.
+    unsafe {
+        cell.add(count).write(0);
+        cell.write(word::header(Kind::HeapBinary, count));
+        cell.add(heap_binary::BITS).write(bits);
+        cell.add(heap_binary::BYTES).cast::<u8>().copy_from_nonoverlapping(from, bits / 8);
+    }
+    word::boxed(cell)
 }

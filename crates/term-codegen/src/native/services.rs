@@ -51,16 +51,13 @@ impl Writer<'_, '_> {
     pub(super) fn builtin(&mut self, inst: &Inst, builtin: Builtin) -> ir::Value {
         let (exit, slow) = (inst.edges.first().map(|edge| self.edge(edge)), self.asm.cold(0));
         let otherwise = Otherwise { slow, failed: exit.filter(|_| !inst.catches).unwrap_or(slow) };
-        // A short slice is copied, which is too common for the call that keeps every register.
-        if let Some(slice) = self.slice(inst, builtin, otherwise) {
-            return self.or_slowly(slice, slow, |it| it.leaf_with(inst, builtin.id(), exit));
-        }
         let operator = Operator::ALL.iter().copied().find(|operator| operator.builtin() == builtin);
         let quick = match operator {
             Some(operator) => self.on_smalls(inst, operator, slow),
             None => self
                 .select(inst, builtin, otherwise)
                 .or_else(|| self.update(inst, builtin, otherwise))
+                .or_else(|| self.slice(inst, builtin, otherwise))
                 .or_else(|| self.matching(inst, builtin, otherwise)),
         };
         let slowly = |it: &mut Self| {

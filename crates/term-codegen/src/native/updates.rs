@@ -1,9 +1,9 @@
-//! Lookups and updates of maps, and appending to bitstrings, where they need no host function.
+//! Lookups in maps, updates of maps and tuples, and appending to bitstrings, where they need no host function.
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData};
 use runtime::raw;
-use term_abi::layout::{map, refc_binary, sub_binary};
+use term_abi::layout::{map, refc_binary, sub_binary, tuple};
 use term_abi::word::{self, BYTES, TAG_BOXED};
 use term_abi::{Kind, Word};
 use term_ops::bits::{Order, Segment};
@@ -19,6 +19,8 @@ use crate::run::service::FAILED;
 
 /// The most keys or segments of one instruction that is done inline.
 const MAX_PARTS: usize = 8;
+/// A longer tuple is copied faster by the general form, which also counts the work.
+const MAX_ELEMENTS: usize = 32;
 
 /// A key's value, [`FAILED`] if the map has none, or 0 if that is not the whole answer.
 extern "C" fn look_up(machine: &mut Machine<'_>, key: Word, map: Word, heap_top: usize) -> Word {
@@ -34,7 +36,7 @@ extern "C" fn look_up(machine: &mut Machine<'_>, key: Word, map: Word, heap_top:
 }
 
 impl Writer<'_, '_> {
-    /// The quick form of an operation on a map or of an append, if it is one and has one.
+    /// The quick form of a lookup, an update or an append, if it is one and has one.
     pub(super) fn update(
         &mut self,
         inst: &Inst,
@@ -46,6 +48,7 @@ impl Writer<'_, '_> {
             Builtin::MapPut | Builtin::MapUpdate | Builtin::OwnedPut | Builtin::OwnedUpdate => {
                 self.replace(inst, otherwise.slow)
             }
+            Builtin::SetElement => Some(self.set_element(inst, otherwise.slow)),
             Builtin::BitsAppend => self.append(inst, otherwise.slow),
             _ => None,
         }
@@ -102,28 +105,45 @@ impl Writer<'_, '_> {
         let header = self.asm.header_of(Kind::Map, source, slow);
         let entries: Vec<_> =
             keys.into_iter().map(|key| self.find_key(source, header, key, slow)).collect();
-        let count = self.asm.count(header);
-        let words = self.asm.add(count, 1);
-        let cell = self.allocate_counted(words);
-        let (copy, step) = (self.asm.add(cell, TAG_BOXED as isize), self.asm.block(1));
-        self.asm.store(cell, 0, header);
-        // The map has a key, so it has an entry to copy. The last comes first.
-        self.asm.jump(step, &[count]);
-        let [left] = self.asm.enter(step);
-        let (from, to) = (self.asm.index(source, left), self.asm.index(copy, left));
-        for offset in [boxed(0), boxed(0) - BYTES as isize] {
-            let word = self.asm.load(from, offset);
-            self.asm.store(to, offset, word);
-        }
-        let left = self.asm.add(left, -2);
-        self.asm.leave_if(left, step, &[left]);
-        self.asm.b.seal_block(step);
+        // The map has a key, so it has an entry to copy.
+        let copy = self.copy_cell(source, header, 2);
         let distance = self.asm.b.ins().isub(copy, source);
         for (entry, pair) in entries.into_iter().zip(pairs) {
             let (place, value) = (self.asm.b.ins().iadd(entry, distance), self.value(pair[1]));
             self.asm.store(place, boxed(1), value);
         }
         Some(copy)
+    }
+
+    /// A copy of a tuple that is not long, with another element.
+    fn set_element(&mut self, inst: &Inst, slow: ir::Block) -> ir::Value {
+        let [_, source, value] = self.args(inst);
+        let (header, index) = self.element_index(inst, slow);
+        self.asm.require(header, IntCC::UnsignedLessThanOrEqual, word::header(Kind::Tuple, MAX_ELEMENTS), slow);
+        let copy = self.copy_cell(source, header, 1);
+        let place = self.asm.index(copy, index);
+        self.asm.store(place, boxed(tuple::ELEMENTS), value);
+        copy
+    }
+
+    /// Copies a cell that has one group of `group` words or more after its header, from the last.
+    fn copy_cell(&mut self, source: ir::Value, header: ir::Value, group: isize) -> ir::Value {
+        let count = self.asm.count(header);
+        let words = self.asm.add(count, 1);
+        let cell = self.allocate_counted(words);
+        let (copy, step) = (self.asm.add(cell, TAG_BOXED as isize), self.asm.block(1));
+        self.asm.store(cell, 0, header);
+        self.asm.jump(step, &[count]);
+        let [left] = self.asm.enter(step);
+        let (from, to) = (self.asm.index(source, left), self.asm.index(copy, left));
+        for offset in (0..group).map(|back| boxed(0) - back * BYTES as isize) {
+            let word = self.asm.load(from, offset);
+            self.asm.store(to, offset, word);
+        }
+        let left = self.asm.add(left, -group);
+        self.asm.leave_if(left, step, &[left]);
+        self.asm.b.seal_block(step);
+        copy
     }
 
     /// Adds small integers of whole bytes to a view that ends, on a byte, where its buffer has room.

@@ -59,7 +59,8 @@ pub(super) fn run(body: &mut Body) -> Vec<Update> {
     let (mut may_own, mut is_wanted) = (vec![false; obstacles.len()], vec![false; obstacles.len()]);
     let mut is_result = vec![false; obstacles.len()];
     for inst in body.insts() {
-        let makes_map = owned_form(inst).is_some() || inst.op == Op::Builtin(Builtin::MapNew);
+        let makes_map =
+            owned_form(inst).is_some() || matches!(inst.op, Op::Map | Op::Builtin(Builtin::MapNew));
         if let Some(result) = inst.result.filter(|_| makes_map) {
             (may_own[result.index()], is_result[result.index()]) =
                 (obstacles[result.index()].is_none(), true);

@@ -1,7 +1,8 @@
 //! Leaves out what is known already: tests that a block has just made, boxing that is undone at once,
-//! and results that nothing uses.
+//! the order of constant keys, and results that nothing uses.
 
-use term_abi::layout::tuple;
+use runtime::raw;
+use term_abi::layout::{map, tuple};
 use term_abi::word;
 use term_ops::bits::Segment;
 
@@ -25,6 +26,9 @@ pub(super) fn run(body: &mut Body) {
             };
             if let Some((op, source)) = unchecked(body, inst, known) {
                 *inst = Inst::new(op, &[source], inst.result);
+            }
+            if let Some(entries) = sorted_entries(body, inst) {
+                *inst = Inst::new(Op::Map, entries.as_flattened(), inst.result);
             }
             match (inst.op, inst.result) {
                 (Op::Test(test), _) if known(inst.args[0]) == Some(test) => return false,
@@ -63,6 +67,22 @@ fn unchecked(
         _ => return None,
     };
     Some((op, source))
+}
+
+/// The entries of a new map in their order, if it is flat and its keys are different constants with no cell.
+fn sorted_entries(body: &Body, inst: &Inst) -> Option<Vec<[Value; 2]>> {
+    if inst.op != Op::Builtin(Builtin::MapNew) || inst.args.len() > 2 * map::MAX_ENTRIES {
+        return None;
+    }
+    let keyed = |&entry: &[Value; 2]| {
+        let key = body.word(entry[0]).filter(|&key| word::is_immediate(key))?;
+        // SAFETY: a constant is a term of the runtime, which the engine keeps, and it is only compared.
+        Some((unsafe { raw::term_in_place(key) }, entry))
+    };
+    let mut entries = inst.args.as_chunks().0.iter().map(keyed).collect::<Option<Vec<_>>>()?;
+    entries.sort_unstable_by_key(|pair| pair.0);
+    let differ = entries.is_sorted_by(|a, b| a.0 != b.0);
+    differ.then(|| entries.into_iter().map(|pair| pair.1).collect())
 }
 
 fn gives_small(body: &Body, inst: &Inst) -> bool {

@@ -84,28 +84,30 @@ impl<'r> Machine<'r> {
                         Some(next) => next,
                         None => return Ok((Outcome::Raised, None)),
                     },
-                    Next::Halt => match self.halt.take().unwrap_or_else(|| Halt::Failed(Error::Ended)) {
-                        Halt::Raise(exception) => self.raise(exception)?,
-                        Halt::Call(function) => {
-                            let entry = self.engine.entry(function)?;
-                            self.take_outgoing(entry.arity);
- Next::Call(entry)
+                    Next::Halt => {
+                        match self.halt.take().unwrap_or_else(|| Halt::Failed(Error::Ended)) {
+                            Halt::Raise(exception) => self.raise(exception)?,
+                            Halt::Call(function) => {
+                                let entry = self.engine.entry(function)?;
+                                self.take_outgoing(entry.arity);
+                                Next::Call(entry)
+                            }
+                            Halt::CallFun { fun, count } => {
+                                self.take_outgoing(count);
+                                Next::CallFun { fun, count }
+                            }
+                            Halt::Again(function, reason) => {
+                                outcome = Some(reason);
+                                break Pending::Call(
+                                    function,
+                                    self.engine.entry(function)?.arity as u8,
+                                );
+                            }
+                            Halt::Abort => return Ok((Outcome::Aborted, None)),
+                            Halt::Failed(error) => return Err(error),
+                            Halt::Panicked(panic) => resume_unwind(panic),
                         }
-                        Halt::CallFun { fun, count } => {
-                            self.take_outgoing(count);
- Next::CallFun { fun, count }
-                        }
-                        Halt::Again(function, reason) => {
-                            outcome = Some(reason);
-                            break Pending::Call(
-                                function,
-                                self.engine.entry(function)?.arity as u8,
-                            );
-                        }
-                        Halt::Abort => return Ok((Outcome::Aborted, None)),
-                        Halt::Failed(error) => return Err(error),
-                        Halt::Panicked(panic) => resume_unwind(panic),
-                    },
+                    }
                 };
             };
             self.push_registers(pending.terms())?;

@@ -120,8 +120,17 @@ where
         process.enter(|scope| {
             // The context lies apart, so that the rest is never stored for a function that uses only that.
             let (ops, state) = (&Context::new(scope), &mut **state);
-            let mut call =
-                Call { scope, ops, engine, state, receiving, finger, outgoing, function, charged: 0 };
+            let mut call = Call {
+                scope,
+                ops,
+                engine,
+                state,
+                receiving,
+                finger,
+                outgoing,
+                function,
+                charged: 0,
+            };
             // SAFETY: verified code has put that many terms there since the last collection, and none
             // reaches a map that an owned update has consumed.
             let args = match unsafe { raw::terms(scope, words) } {
@@ -133,7 +142,11 @@ where
             let word = match closure(&mut call, args) {
                 Ok(term) => term.to_word(),
                 // A guard that fails, such as a peek at an empty mailbox, is common.
-                Err(Stop(Reason::Operation(term_ops::Error::BadArg))) if request.is(Mode::Guard) => FAILED,
+                Err(Stop(Reason::Operation(term_ops::Error::BadArg)))
+                    if request.is(Mode::Guard) =>
+                {
+                    FAILED
+                }
                 Err(stop) => stopped(scope, stop, args, function, request, halt),
             };
             match call.spent() {

@@ -8,10 +8,11 @@ use crate::form::test::SIMPLE;
 pub(super) const TYPES: [(Type, &str); 4] =
     [(Type::Term, "term"), (Type::Int, "int"), (Type::Float, "float"), (Type::Address, "address")];
 
-const PLAIN: [(Op, &str); 21] = [
+const PLAIN: [(Op, &str); 22] = [
     (Op::Tuple, "tuple"),
     (Op::Cons, "cons"),
     (Op::BoxFloat, "box_float"),
+    (Op::Map, "flat_map"),
     (Op::FromInt, "box_int"),
     (Op::ToFloat, "unbox_float"),
     (Op::ToInt, "unbox_int"),
