@@ -20,6 +20,7 @@ pages! {
     MutableObjects "docs/mutable-objects.md"
     Operations "docs/operations.md"
     RustValues "docs/rust-values.md"
+    Service "docs/service.md"
     Signals "docs/signals.md"
     Pauses "docs/pauses.md"
     Tables "docs/tables.md"
