@@ -5,6 +5,7 @@ use runtime::{Bits, Term};
 use crate::arguments::{bitstring, byte};
 use crate::context::{BYTES_PER_UNIT, Context};
 use crate::error::{Result, require};
+use crate::step::UNLIMITED;
 use crate::walk::{Tails, Visit, advance, flat_rest};
 use crate::writer::Writer;
 
@@ -75,7 +76,9 @@ impl<'h> Place<'h> {
         leaves: &mut L,
         quantum: usize,
     ) -> Result<'h, bool> {
-        let (mut rest, mut left) = (self.rest, quantum);
+        // Sharing can give an iolist more steps than 32 bits count.
+        let allowed = if quantum == UNLIMITED { u64::MAX } else { quantum as u64 };
+        let (mut rest, mut left) = (self.rest, allowed);
         let mut steps = || {
             while left > 0 {
                 let before = rest;
@@ -92,7 +95,7 @@ impl<'h> Place<'h> {
                 let bits = bitstring(leaf)?;
                 require(self.any_bits || bits.is_binary())?;
                 if L::COPIES {
-                    let after = left.checked_sub(bits.byte_len() / BYTES_PER_UNIT);
+                    let after = left.checked_sub((bits.byte_len() / BYTES_PER_UNIT) as u64);
                     let Some(after) = after.filter(|_| bits.byte_len() <= self.longest) else {
                         rest = before;
                         break;
@@ -104,7 +107,7 @@ impl<'h> Place<'h> {
             Ok(false)
         };
         let ended = steps();
-        cx.charge(quantum - left);
+        cx.charge((allowed - left).try_into().unwrap_or(usize::MAX));
         self.rest = rest;
         ended
     }

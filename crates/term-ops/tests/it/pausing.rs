@@ -69,7 +69,7 @@ fn a_forged_state_is_an_error_or_some_term() {
     process.enter(|scope| {
         let cx = Context::new(scope);
         let parts =
-            parse(scope, "{[],0,3,-1,99999999999999999999,<<1,2,3>>,[{1}|2],[<<1>>,2],#{1 => a}}");
+            parse(scope, "{[],0,3,-1,99999999999999999999,<<1,2,3>>,[{1}|2],[<<1>>,2],#{1 => a},4294967295,9223372036854775807}");
         let (parts, mut seed, mut errors) = (parts.as_tuple().unwrap(), 1u32, 0);
         for attempt in 0..if cfg!(termheap_slow) { 500 } else { 5000 } {
             let mut state = vec![Term::from((attempt % 15) as u8)];
