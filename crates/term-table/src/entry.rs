@@ -70,10 +70,17 @@ impl Entry {
         Ok(())
     }
 
-    /// Removes the newest row, unless it is the only one.
+    /// Removes the newest row, unless it is the only one. Nothing is charged for the room that the rows of
+    /// a refused insertion took, so that goes too, if there is memory for a smaller vector.
     pub(crate) fn pop(&mut self) -> Option<MessageBuffer> {
         let Group::Many(rows) = &mut self.rows else { return None };
-        if rows.len() > 1 { rows.pop() } else { None }
+        let row = if rows.len() > 1 { rows.pop() } else { None };
+        let mut smaller = Vec::new();
+        if rows.capacity() > 4 * rows.len() && smaller.try_reserve_exact(rows.len()).is_ok() {
+            smaller.append(rows);
+            *rows = smaller;
+        }
+        row
     }
 
     /// Keeps only `rows`, which are some, and returns what it had.

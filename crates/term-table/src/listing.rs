@@ -34,8 +34,10 @@ impl<T> Listed<T> {
     pub(crate) fn remove(&self, number: u64) {
         let (values, _) = &mut *lock(&self.0);
         values.remove(&number);
-        if values.is_empty() {
-            *values = HashMap::new();
+        let mut smaller = HashMap::new();
+        if values.capacity() > 8 * values.len() && smaller.try_reserve(values.len()).is_ok() {
+            smaller.extend(values.drain());
+            *values = smaller;
         }
     }
 

@@ -39,10 +39,17 @@ pub(crate) enum Put {
 /// What rows take.
 #[derive(Clone, Copy, Default)]
 struct Weight {
-    /// This counts towards the table's limit.
-    held: usize,
+    /// This counts towards the table's limit. Rows that share a binary can add up to more than a word.
+    held: u128,
     /// The same without large binaries and resources. It is real memory, so no sum overflows.
     own: usize,
+}
+
+impl Weight {
+    #[inline]
+    fn held(self) -> usize {
+        self.held.try_into().unwrap_or(usize::MAX)
+    }
 }
 
 impl Add for Weight {
@@ -50,7 +57,7 @@ impl Add for Weight {
 
     #[inline]
     fn add(self, more: Weight) -> Weight {
-        Weight { held: self.held.saturating_add(more.held), own: self.own + more.own }
+        Weight { held: self.held + more.held, own: self.own + more.own }
     }
 }
 
@@ -59,13 +66,13 @@ impl Sub for Weight {
 
     #[inline]
     fn sub(self, less: Weight) -> Weight {
-        Weight { held: self.held.saturating_sub(less.held), own: self.own - less.own }
+        Weight { held: self.held - less.held, own: self.own - less.own }
     }
 }
 
 #[inline]
 fn weight(row: &MessageBuffer) -> Weight {
-    Weight { held: ROW_BYTES.saturating_add(row.held_bytes()), own: ROW_BYTES + row.own_bytes() }
+    Weight { held: ROW_BYTES as u128 + row.held_bytes() as u128, own: ROW_BYTES + row.own_bytes() }
 }
 
 impl Store {
@@ -85,7 +92,7 @@ impl Store {
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        self.bytes.held
+        self.bytes.held()
     }
 
     pub(crate) fn own_bytes(&self) -> usize {
@@ -99,7 +106,7 @@ impl Store {
         let entry = match self.index.at(place) {
             Some(entry) if !self.kind.is_bag() => {
                 bytes = bytes - weight(entry.first());
-                Limit::Rows.check(bytes.held, self.max_bytes)?;
+                Limit::Rows.check(bytes.held(), self.max_bytes)?;
                 (self.bytes, entry.hint) = (bytes, place.hint);
                 return Ok(Put::Replaced(mem::replace(entry.first_mut(), row)));
             }
@@ -114,7 +121,7 @@ impl Store {
                 return Ok(Put::Ignored);
             }
         }
-        Limit::Rows.check(bytes.held, self.max_bytes)?;
+        Limit::Rows.check(bytes.held(), self.max_bytes)?;
         self.charge.resize((self.rows + 1) * ROW_BYTES)?;
         let added = match entry {
             Some(entry) => entry.push(row),

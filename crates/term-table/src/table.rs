@@ -87,7 +87,7 @@ impl Table {
     }
 
     /// What the rows take: their cells, their share of the index, and the whole of each large binary
-    /// or resource once for each time that a row holds it.
+    /// or resource once for each time that a row holds it. It stops at `usize::MAX`.
     pub fn bytes(&self) -> usize {
         self.store().read(Store::bytes)
     }

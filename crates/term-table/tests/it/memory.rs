@@ -1,6 +1,6 @@
 //! What a table is charged, its limits, and a host allocator that fails.
 
-use runtime::{Error, Heap, Limit, Result, RuntimeOptions, Term};
+use runtime::{Error, Heap, Limit, Result, Runtime, RuntimeOptions, Term};
 use term_table::{CounterUpdate, Table, TableKind, TableOptions};
 use testkit::{fail_each_allocation, retained_bytes};
 
@@ -138,7 +138,80 @@ fn an_operation_that_lacks_memory_changes_nothing() {
             assert!(refusals > 0, "{kind:?} {number}");
         }
     }
-    let runtime = runtime::Runtime::new(RuntimeOptions::default()).unwrap();
+    let runtime = Runtime::new(RuntimeOptions::default()).unwrap();
     let create = |_: &mut ()| Table::new(&runtime, TableOptions::default());
     fail_each_allocation(|| (), create, |(), table, refused| assert_eq!(table.is_err(), refused));
+}
+
+/// What `work` leaves allocated, beside the thread's caches.
+fn left_by(work: impl FnOnce()) -> isize {
+    runtime::trim_caches();
+    let work = || {
+        work();
+        runtime::trim_caches();
+    };
+    retained_bytes(work).1
+}
+
+/// Runs `work` on a heap that ends with it.
+fn on_a_heap(runtime: &Runtime, work: impl FnOnce(&Heap<'_>) -> Result<()>) {
+    runtime.message(|heap| work(heap).and(Ok(Term::NIL))).unwrap();
+}
+
+#[test]
+fn bytes_are_right_again_after_they_have_been_more_than_a_word_can_count() -> Result<()> {
+    let (table, mut process) = table(TableKind::Set);
+    let huge = process.runtime().resource((), usize::MAX / 16)?;
+    process.enter(|scope| {
+        let huge = scope.term(&huge)?;
+        table.insert(scope, (0, huge))?;
+        let one = table.bytes();
+        (1..40).try_for_each(|key| table.insert(scope, (key, huge)))?;
+        assert_eq!(table.bytes(), usize::MAX);
+        (1..40u8).try_for_each(|key| table.delete(key.into()).map(drop))?;
+        assert_eq!(table.bytes(), one);
+        Ok(())
+    })
+}
+
+#[test]
+fn a_refused_insertion_leaves_no_room_behind_in_a_bag() {
+    let options = TableOptions::default().kind(TableKind::DuplicateBag).max_bytes(40_000);
+    let (table, process) = table_with(RuntimeOptions::default(), options);
+    on_a_heap(process.runtime(), |heap| table.insert_all(heap, (0..20).map(|key| (key,))));
+    let left = left_by(|| {
+        on_a_heap(process.runtime(), |heap| {
+            (0..20).for_each(|key| assert!(table.insert_all(heap, [(key,); 500]).is_err()));
+            Ok(())
+        })
+    });
+    assert!(left < table.bytes() as isize, "{left} for {}", table.bytes());
+}
+
+#[test]
+fn dropped_tables_leave_nothing_behind_while_one_stays() {
+    let (_stays, process) = table(TableKind::Set);
+    let new = |_| Table::new(process.runtime(), TableOptions::default()).unwrap();
+    let left = left_by(|| drop(Vec::from_iter((0..500).map(new))));
+    assert!(left < 1000, "{left}");
+}
+
+#[test]
+fn keys_that_come_and_go_leave_nothing_behind() {
+    const ROUND: u16 = if cfg!(termheap_slow) { 200 } else { 1000 };
+    for kind in KINDS {
+        let (table, process) = table(kind);
+        let churn = |round: u16| {
+            on_a_heap(process.runtime(), |heap| {
+                (round * ROUND..(round + 1) * ROUND).try_for_each(|key| {
+                    table.insert_all(heap, [(key, 0), (key, 1)])?;
+                    table.next_key(heap, None)?;
+                    table.delete(key.wrapping_sub(10).into()).map(drop)
+                })
+            })
+        };
+        churn(0);
+        let left = left_by(|| (1..3).for_each(churn));
+        assert!(left < 2000, "{kind:?}: {left}");
+    }
 }
