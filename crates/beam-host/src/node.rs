@@ -128,7 +128,7 @@ impl Node {
             address.into_iter().for_each(|address| _ = address.set_label(text(name)));
         }
         for table in locked(&self.tables).by_owner.values().flat_map(|owned| owned.values()) {
-            table.rows.set_label(text(locked(&table.details).name));
+            _ = table.rows.set_label(text(locked(&table.details).name));
         }
     }
 

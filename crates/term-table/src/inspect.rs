@@ -20,7 +20,7 @@ impl Table {
     ///
     /// let runtime = runtime::Runtime::new(Default::default())?;
     /// let sessions = Table::new(&runtime, Default::default())?;
-    /// sessions.set_label("sessions");
+    /// sessions.set_label("sessions")?;
     /// assert_eq!(Table::all(&runtime)?[0].label(), "sessions");
     /// drop(sessions);
     /// assert!(Table::all(&runtime)?.is_empty());
@@ -49,9 +49,15 @@ impl Table {
     }
 
     /// Names the table in snapshots.
-    pub fn set_label(&self, label: impl Into<String>) {
-        let label = label.into();
-        *lock(&self.0.label) = label;
+    ///
+    /// # Errors
+    /// If there is no memory for a copy of `label`.
+    pub fn set_label(&self, label: &str) -> Result<()> {
+        let mut copy = String::new();
+        copy.try_reserve_exact(label.len())?;
+        copy.push_str(label);
+        *lock(&self.0.label) = copy;
+        Ok(())
     }
 
     /// Its label, which is empty by default.
@@ -61,6 +67,8 @@ impl Table {
 
     /// What the runtime is charged for the table and its rows, without the large binaries and
     /// resources that they hold.
+    // For the workspace's own crates.
+    #[doc(hidden)]
     pub fn own_bytes(&self) -> usize {
         FIXED_BYTES + self.store().read(Store::own_bytes)
     }
@@ -69,6 +77,8 @@ impl Table {
     ///
     /// # Errors
     /// If there is no memory for the list.
+    // For the workspace's own crates.
+    #[doc(hidden)]
     pub fn all_rows(&self) -> Result<Vec<MessageBuffer>> {
         let mut rows = Vec::new();
         self.store().read(|store| {

@@ -49,6 +49,7 @@ pub struct Analysis {
 }
 
 /// A term, or a holder of terms, that is worth a look. Its text is the file's, so escape it for a terminal.
+/// It is for people to read, and its wording may change.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Finding {

@@ -160,9 +160,8 @@ impl Writer {
         self.add_cells(&mut set).map(|()| set)
     }
 
-    pub(super) fn add_table(&mut self, table: &Table) -> Result<()> {
-        let (rows, bytes) = (table.all_rows()?, table.own_bytes());
-        let set = self.add_terms(&rows)?;
+    pub(super) fn add_table(&mut self, table: &Table, rows: &[MessageBuffer]) -> Result<()> {
+        let (bytes, set) = (table.own_bytes(), self.add_terms(rows)?);
         for row in rows.iter().map(Slot::of) {
             let key = row.term().and_then(|row| row.as_tuple()?.get(table.key_index()).copied());
             self.link(&set, Edge::Property(&names::key(key, self.contents)), row)?;

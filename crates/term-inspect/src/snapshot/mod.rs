@@ -26,6 +26,20 @@ use crate::survey;
 const BATCH_BYTES: usize = 256 << 10;
 
 /// The settings of a [`Snapshot`].
+///
+/// ```
+/// # let runtime = runtime::Runtime::new(Default::default())?;
+/// use term_inspect::{Snapshot, SnapshotOptions};
+///
+/// let mut process = runtime.spawn()?;
+/// process.enter(|scope| scope.term("held by no root").map(drop))?;
+/// let options = SnapshotOptions::default().garbage(true).contents(true);
+/// let (snapshot, mut file) = (Snapshot::new(&runtime, options), Vec::new());
+/// snapshot.add(&mut process.inspect());
+/// snapshot.write(&mut file)?;
+/// assert!(String::from_utf8_lossy(&file).contains("held by no root"));
+/// # Ok::<(), term_inspect::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct SnapshotOptions {
@@ -120,7 +134,13 @@ impl Snapshot {
             }
             Ok(())
         });
-        tables.iter().for_each(|table| self.change(|state| state.writer.add_table(table)));
+        for table in &tables {
+            // A row that is deleted meanwhile may hold a resource, so these are dropped outside the lock.
+            match table.all_rows() {
+                Ok(rows) => self.change(|state| state.writer.add_table(table, &rows)),
+                Err(error) => self.or_end(Err(error.into())),
+            }
+        }
     }
 
     /// Adds a process that the caller has stopped, unless it is there.
@@ -136,12 +156,14 @@ impl Snapshot {
 
     /// Has these processes add themselves, and blocks until they have. One that is
     /// [silent](crate::Inspector::patience) is added with the sizes that it has published.
+    // For the workspace's own crates.
+    #[doc(hidden)]
     pub fn ask(&self, pids: &[Pid], patience: Duration) {
         self.or_end(self.ask_together(pids, patience));
     }
 
     /// [`ask`](Self::ask) for all processes, a few at a time, while the others run on.
-    pub fn ask_all(&self, patience: Duration) {
+    pub(crate) fn ask_all(&self, patience: Duration) {
         self.or_end(self.ask_in_batches(patience));
     }
 

@@ -90,7 +90,7 @@ fn each_root_and_each_edge_has_its_name() {
 fn a_whole_runtime_has_its_tables_and_those_who_do_not_answer() -> Result<()> {
     let runtime = runtime();
     let table = Table::new(&runtime, Default::default())?;
-    table.set_label("users");
+    table.set_label("users")?;
     let stuck = process_with(&runtime, |s| {
         table.insert(s, (7, s.binary(LARGE)))?;
         (0..500).try_for_each(|n| s.send(&s.address(), n))
@@ -194,6 +194,38 @@ fn a_heap_in_the_middle_of_a_cycle_and_a_parked_builder_are_read_whole() -> Resu
         let total = Analysis::read(written(snapshot).as_bytes())?.total_bytes();
         let info = process.address().info()?;
         assert_eq!(total, (info.heap_bytes + info.side_table_bytes) as u64);
+    }
+    Ok(())
+}
+
+#[test]
+fn garbage_can_be_read_whatever_has_become_of_what_it_held() -> Result<()> {
+    for bounded in [false, true] {
+        // Under stress, what is freed is poisoned.
+        let options = ProcessOptions::default().bounded_pauses(bounded).stress(Stress::Minor);
+        let mut process = runtime().spawn_with(options)?;
+        for round in 0..if cfg!(termheap_slow) { 4u8 } else { 10 } {
+            process.enter(|s| {
+                s.persistent_terms().put(0, [round; 9])?;
+                let grown = (0..5).try_fold(s.binary(&LARGE[..99])?, |start, _| {
+                    s.append_bits(start, (&[round; 99]).into())
+                })?;
+                let mut builder = s.map(&[])?.builder(s);
+                (0..70).try_for_each(|key| builder.insert((key, grown), [key]).map(drop))?;
+                let cut = [Ok(grown), Err(runtime::Error::NoSuchKey)];
+                assert!(s.tuple_from_iter(cut).is_err() && s.list_from_iter(cut).is_err());
+                let map = (round % 2 == 0).then(|| builder.finish()).transpose()?;
+                let (pinned, slice) = (s.persistent_terms().get(0)?, s.slice_bits(grown, 3, 4000)?);
+                let kept = (pinned.unwrap(), slice, map.map_or(Term::NIL, Term::from));
+                s.dictionary().put(round % 3, kept).map(drop)
+            })?;
+            let options = SnapshotOptions::default().garbage(true).contents(true);
+            let snapshot = Snapshot::new(process.runtime(), options);
+            snapshot.add(&mut process.inspect());
+            let total = Analysis::read(written(snapshot).as_bytes())?.total_bytes();
+            assert!(total >= process.address().info()?.heap_bytes as u64);
+            process.safepoint();
+        }
     }
     Ok(())
 }
