@@ -168,6 +168,19 @@ impl Inspector {
     /// Has every process collect fully, and ranks them by the binary bytes that this released, as
     /// `recon:bin_leak/1` does. The first are those that pass large binaries on and seldom collect.
     ///
+    /// ```
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// let mut router = runtime.spawn()?;
+    /// router.enter(|scope| scope.binary(&[0; 10_000]).map(drop))?;
+    /// # let address = router.address();
+    /// let service = std::thread::spawn(move || router.wait(None));
+    /// let survey = term_inspect::Inspector::new(&runtime).collect_all()?;
+    /// assert!(survey.answers[0].binary_bytes >= 10_000);
+    /// # address.interrupt();
+    /// # service.join().unwrap();
+    /// # Ok::<(), term_inspect::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As for [`ask`](Self::ask).
     pub fn collect_all(&self) -> Result<Survey<Released>> {
@@ -188,6 +201,19 @@ impl Inspector {
 
     /// The buffers of which processes view only a part, ranked by capacity over bytes in view. The first
     /// are large binaries that a small slice keeps alive. Nothing is collected.
+    ///
+    /// ```
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// let mut parser = runtime.spawn()?;
+    /// let _header = parser.enter(|scope| scope.root(scope.slice_bits(scope.binary(&[0; 10_000])?, 0, 800)?))?;
+    /// # let address = parser.address();
+    /// let service = std::thread::spawn(move || parser.wait(None));
+    /// let worst = &term_inspect::Inspector::new(&runtime).oversized_buffers()?.answers[0];
+    /// assert_eq!((worst.capacity_bytes, worst.viewed_bytes), (10_000, 100));
+    /// # address.interrupt();
+    /// # service.join().unwrap();
+    /// # Ok::<(), term_inspect::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As for [`ask`](Self::ask).

@@ -9,6 +9,15 @@ use runtime::{Inspection, Pid, ProcessInfo, Runtime};
 use crate::error::{Result, push};
 
 /// What processes have answered. One that ended before it could is in neither list.
+///
+/// ```
+/// # let runtime = runtime::Runtime::new(Default::default())?;
+/// let never_runs = runtime.spawn()?;
+/// let inspector = term_inspect::Inspector::new(&runtime).patience(std::time::Duration::ZERO);
+/// let survey = inspector.collect_all()?;
+/// assert!(survey.answers.is_empty() && survey.silent[0].pid == never_runs.pid());
+/// # Ok::<(), term_inspect::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Survey<T> {

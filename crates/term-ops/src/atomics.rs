@@ -1,5 +1,17 @@
 //! The `atomics` module. An array is a reference that holds a resource, so processes share it by
 //! sending it. Positions count from 1, and all accesses are sequentially consistent.
+//!
+//! ```
+//! # use term_ops::*;
+//! # use runtime::Term;
+//! # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+//! # let cx = Context::new(scope);
+//! let (array, first) = (atomics::new(&cx, 8u8.into(), Term::NIL)?, 1u8.into());
+//! atomics::put(&cx, array, first, 40u8.into())?;
+//! assert_eq!(atomics::add_get(&cx, array, first, 2u8.into())?.as_i64(), Some(42));
+//! # Ok(()) })?;
+//! # Ok::<(), runtime::Error>(())
+//! ```
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;

@@ -1,5 +1,16 @@
 //! The `counters` module. With `write_concurrency`, threads add to copies of the array that share no
 //! cache line, and reading sums them.
+//!
+//! ```
+//! # use term_ops::*;
+//! # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+//! # let cx = Context::new(scope);
+//! let hits = counters::new(&cx, 1u8.into(), scope.term([scope.atom("write_concurrency")?])?)?;
+//! counters::add(&cx, hits, 1u8.into(), 5u8.into())?;
+//! assert_eq!(counters::get(&cx, hits, 1u8.into())?.as_i64(), Some(5));
+//! # Ok(()) })?;
+//! # Ok::<(), runtime::Error>(())
+//! ```
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};

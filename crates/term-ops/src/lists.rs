@@ -1,4 +1,16 @@
 //! The built-in functions of `lists`.
+//!
+//! ```
+//! # use term_ops::*;
+//! # use runtime::Term;
+//! # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+//! # let cx = Context::new(scope);
+//! let pairs = scope.term([(1, 10), (2, 20)])?;
+//! assert_eq!(lists::keyfind(&cx, 2u8.into(), 1u8.into(), pairs)?.to_string(), "{2,20}");
+//! assert_eq!(lists::reverse(&cx, pairs, Term::NIL)?.to_string(), "[{2,20},{1,10}]");
+//! # Ok(()) })?;
+//! # Ok::<(), runtime::Error>(())
+//! ```
 
 use runtime::Term;
 

@@ -185,6 +185,19 @@ pub fn iterator<'h>(cx: &Context<'_, 'h>, map: Term<'h>) -> Result<'h> {
 
 /// `maps:next/1`: `{Key, Value, Iterator}`, or `none` at the end.
 ///
+/// ```
+/// # use term_ops::*;
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+/// # let cx = Context::new(scope);
+/// let map = maps::from_list(&cx, scope.term([(1, 10)])?)?;
+/// let first = maps::next(&cx, maps::iterator(&cx, map)?)?;
+/// let (key, value, rest) = first.to()?;
+/// assert_eq!((key, value), (1u8, 10u8));
+/// assert_eq!(maps::next(&cx, rest)?.as_atom(), Some("none"));
+/// # Ok(()) })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
+///
 /// # Errors
 /// `badarg` for no iterator, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 #[inline]

@@ -1,6 +1,16 @@
 //! The `math` module.
 //!
 //! As in OTP, the last bit of a result depends on the platform's library.
+//!
+//! ```
+//! # use term_ops::*;
+//! # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+//! # let cx = Context::new(scope);
+//! assert_eq!(math::sqrt(&cx, 9u8.into())?.to::<f64>()?, 3.0);
+//! assert_eq!(math::log(&cx, 0u8.into()), Err(Error::BadArith));
+//! # Ok(()) })?;
+//! # Ok::<(), runtime::Error>(())
+//! ```
 
 use runtime::Term;
 

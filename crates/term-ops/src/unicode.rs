@@ -204,6 +204,19 @@ fn check_types<'h>(cx: &Context<'_, 'h>, mut rest: Term<'h>) -> Result<'h, ()> {
 
 /// `unicode:characters_to_binary/3`.
 ///
+/// ```
+/// # use term_ops::*;
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+/// # let cx = Context::new(scope);
+/// let utf8 = scope.atom("utf8")?;
+/// let text = unicode::characters_to_binary(&cx, scope.term(['n', 'é'])?, utf8, utf8)?;
+/// assert_eq!(text.to::<&str>()?, "né");
+/// let cut = unicode::characters_to_binary(&cx, scope.binary(&[b'n', 0xc3])?, utf8, utf8)?;
+/// assert_eq!(cut.as_array::<3>().and_then(|[tag, ..]| tag.as_atom()), Some("incomplete"));
+/// # Ok(()) })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
+///
 /// # Errors
 /// `badarg` for an unknown encoding or a term that is no character data, `system_limit` for too
 /// large a result, or [`Exhausted`](crate::Error::Exhausted) if memory runs out. Wrong text is a

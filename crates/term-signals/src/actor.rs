@@ -83,7 +83,8 @@ impl Actor {
         &self.ending.0
     }
 
-    /// Its process, for settings, collections and figures.
+    /// Its process, for settings, collections and figures. Do not put another in its place: the
+    /// actor's signals would still go to this one.
     #[inline]
     pub fn process(&mut self) -> &mut Process {
         &mut self.process

@@ -17,6 +17,20 @@ const ALIAS_BYTES: usize =
 impl<'h> ActorScope<'_, 'h> {
     /// A reference that others can send to until it is [deactivated](Self::unalias).
     ///
+    /// ```
+    /// # use term_signals::*;
+    /// # let signals = Signals::new(&runtime::Runtime::new(Default::default())?)?;
+    /// signals.spawn()?.enter(|me| -> Result<()> {
+    ///     let alias = me.alias()?;
+    ///     me.send(alias, 1)?;
+    ///     me.unalias(alias)?;
+    ///     me.send(alias, 2)?;
+    ///     assert_eq!([me.receive()?, me.receive()?], [Some(1u8.into()), None]);
+    ///     Ok(())
+    /// })?;
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// `Exited` if the caller is doomed, or a [memory error](runtime::Error#memory-errors).
     pub fn alias(&self) -> Result<Ref> {

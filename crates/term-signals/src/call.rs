@@ -25,6 +25,19 @@ const NEWS: u8 = ANSWERED | GONE | REQUESTED;
 /// The reply never enters the mailbox. So waiting takes the same time behind any backlog and leaves
 /// the cursor alone. Dropping the call, as a timeout does, leaves nothing behind: a reply that comes
 /// later is dropped.
+///
+/// ```
+/// # use term_signals::*;
+/// # let signals = Signals::new(&runtime::Runtime::new(Default::default())?)?;
+/// let (mut client, mut server) = (signals.spawn()?, signals.spawn()?);
+/// let call = client.call(server.pid(), |scope| scope.term(21))?;
+/// server.enter(|me| {
+///     let (_call, from, n): (runtime::Term<'_>, Ref, i32) = me.receive()?.unwrap().to()?;
+///     me.send(from, 2 * n)
+/// })?;
+/// assert_eq!(call.wait(None)?.read(|reply| reply.as_i64()), Some(42));
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Debug)]
 #[must_use = "dropping a call cancels it"]
 pub struct Call<'a>(&'a mut Actor);

@@ -66,6 +66,15 @@ pub(crate) struct Reasons {
 }
 
 /// The signal state of an actor. See [`Signals::info`]. The lists are in no order.
+///
+/// ```
+/// # use term_signals::*;
+/// # let signals = Signals::new(&runtime::Runtime::new(Default::default())?)?;
+/// let (mut one, other) = (signals.spawn()?, signals.spawn()?);
+/// one.enter(|me| me.monitor(other.pid()))?;
+/// assert_eq!(signals.info(other.pid())?.monitored_by, [one.pid()]);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Info {

@@ -25,6 +25,16 @@ impl<'h> ActorScope<'_, 'h> {
     ///
     /// If `pid` is not alive, a caller that traps exits gets the reason `noproc`.
     ///
+    /// ```
+    /// # use term_signals::*;
+    /// # let signals = Signals::new(&runtime::Runtime::new(Default::default())?)?;
+    /// let (mut parent, child) = (signals.spawn()?, signals.spawn()?);
+    /// parent.enter(|me| me.link(child.pid()))?;
+    /// child.exit(&signals.runtime().message(|heap| heap.atom("crashed"))?);
+    /// assert!(matches!(parent.safepoint(), Err(Error::Exited)));
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// `NoProcess` if `pid` is not alive and the caller does not trap exits, `Exited` if the caller
     /// is doomed, `NotAnActor` for a plain process, `WrongOwner` for a pid of another runtime, or a
@@ -91,6 +101,17 @@ impl<'h> ActorScope<'_, 'h> {
     /// | `kill` | Ends with `killed` | Ends with `killed` |
     /// | `normal` | Gets a message | Ignores it |
     /// | Any other | Gets a message | Ends with that reason |
+    ///
+    /// ```
+    /// # use term_signals::*;
+    /// # let signals = Signals::new(&runtime::Runtime::new(Default::default())?)?;
+    /// let (mut boss, worker) = (signals.spawn()?, signals.spawn()?);
+    /// boss.enter(|me| me.exit_signal(worker.pid(), me.atom("normal")))?;
+    /// assert!(signals.is_alive(worker.pid()));
+    /// boss.enter(|me| me.exit_signal(worker.pid(), me.atom("shutdown")))?;
+    /// assert!(!signals.is_alive(worker.pid()));
+    /// # Ok::<(), Error>(())
+    /// ```
     ///
     /// # Errors
     /// `Exited` if the caller is doomed, also by this very signal. `WrongDestination` for a name,

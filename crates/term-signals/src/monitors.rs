@@ -90,6 +90,17 @@ impl<'h> ActorScope<'_, 'h> {
     /// [`demonitor`](Self::demonitor). If the monitor has fired, it also takes the first message of
     /// the form `{_, Ref, _, _, _}` out of the mailbox, and rewinds.
     ///
+    /// ```
+    /// # use term_signals::*;
+    /// # let signals = Signals::new(&runtime::Runtime::new(Default::default())?)?;
+    /// let (mut watcher, worker) = (signals.spawn()?, signals.spawn()?);
+    /// let monitor = watcher.enter(|me| me.monitor(worker.pid()))?;
+    /// worker.finish();
+    /// assert!(!watcher.enter(|me| me.demonitor_and_flush(monitor))?);
+    /// assert!(!watcher.process().has_message());
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As for [`peek`](Self::peek). After a [memory error](runtime::Error#memory-errors), call it
     /// again.

@@ -17,6 +17,19 @@ pub enum Unalias {
 }
 
 /// The options of [`alias_with`](crate::ActorScope::alias_with).
+///
+/// ```
+/// # use term_signals::*;
+/// # let signals = Signals::new(&runtime::Runtime::new(Default::default())?)?;
+/// signals.spawn()?.enter(|me| -> Result<()> {
+///     let once = me.alias_with(AliasOptions::default().unalias(Unalias::OnReply))?;
+///     me.send(once, 1)?;
+///     me.send(once, 2)?;
+///     assert_eq!([me.receive()?, me.receive()?], [Some(1u8.into()), None]);
+///     Ok(())
+/// })?;
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct AliasOptions {
@@ -51,6 +64,17 @@ impl LinkOptions {
 }
 
 /// The options of [`monitor_with`](crate::ActorScope::monitor_with).
+///
+/// ```
+/// # use term_signals::*;
+/// # let signals = Signals::new(&runtime::Runtime::new(Default::default())?)?;
+/// let (mut pool, worker) = (signals.spawn()?, signals.spawn()?);
+/// pool.enter(|me| me.monitor_with(worker.pid(), MonitorOptions::default().tag(7u8.into())))?;
+/// worker.finish();
+/// let tag = pool.enter(|me| me.select(|down| down.as_array::<5>()?[0].as_i64()))?;
+/// assert_eq!(tag, Some(7));
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct MonitorOptions<'h> {
@@ -78,6 +102,19 @@ impl<'h> MonitorOptions<'h> {
 
 /// The options of [`send_with`](crate::ActorScope::send_with) and
 /// [`exit_signal_with`](crate::ActorScope::exit_signal_with).
+///
+/// ```
+/// # use term_signals::*;
+/// # let signals = Signals::new(&runtime::Runtime::new(Default::default())?)?;
+/// signals.spawn()?.enter(|me| -> Result<()> {
+///     let urgent = me.alias_with(AliasOptions::default().priority(true))?;
+///     me.send(me.pid(), 1)?;
+///     me.send_with(urgent, 2, MessageOptions::default().priority(true))?;
+///     assert_eq!(me.receive()?, Some(2u8.into()));
+///     Ok(())
+/// })?;
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct MessageOptions {

@@ -4,6 +4,18 @@ use runtime::{Address, Atom, FromTerm, Heap, IntoTerm, Pid, Term, ToTerm, View};
 
 /// The reference of a monitor, an alias or a request. It converts to and from a term, and can be
 /// compared with one as it is.
+///
+/// ```
+/// # use term_signals::*;
+/// # let signals = Signals::new(&runtime::Runtime::new(Default::default())?)?;
+/// signals.spawn()?.enter(|me| -> Result<()> {
+///     let alias: Ref = me.alias()?;
+///     let term = me.term(alias)?;
+///     assert!(term == alias && term.to::<Ref>()? == alias);
+///     Ok(())
+/// })?;
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Ref(pub(crate) u64);
 
@@ -41,6 +53,20 @@ impl PartialEq<Ref> for Term<'_> {
 }
 
 /// Where a message or a signal goes. A pid, an address, an atom or a reference converts to one.
+///
+/// ```
+/// # use term_signals::*;
+/// # let signals = Signals::new(&runtime::Runtime::new(Default::default())?)?;
+/// signals.spawn()?.enter(|me| -> Result<()> {
+///     let name = signals.runtime().atom("logger")?;
+///     signals.register(name, me.pid())?;
+///     assert_eq!(Destination::of(&me, me.atom("logger")?)?, Destination::Name(name));
+///     me.send(name, 1)?;
+///     assert_eq!(me.receive()?, Some(1u8.into()));
+///     Ok(())
+/// })?;
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Destination {

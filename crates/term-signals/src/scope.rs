@@ -13,6 +13,16 @@ use crate::peer::{GONE, Notice, PRIORITY, Peer, REQUESTED};
 ///
 /// Code that is handed a plain [`Scope`], as the built-in functions of an interpreter are, keeps a
 /// clone of this to make an [`ActorScope`] of it.
+///
+/// ```
+/// # use term_signals::*;
+/// # let signals = Signals::new(&runtime::Runtime::new(Default::default())?)?;
+/// let mut actor = signals.spawn()?;
+/// let identity = actor.identity().clone();
+/// actor.process().enter(|scope| identity.scope(scope)?.trap_exits(true))?;
+/// assert!(signals.info(identity.pid())?.traps_exits);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Identity {
     pub(crate) peer: Peer,

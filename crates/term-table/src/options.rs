@@ -1,6 +1,18 @@
 //! What sort of table to make.
 
 /// How a table tells its keys apart, and how many rows a key may have.
+///
+/// ```
+/// # use term_table::*;
+/// # let runtime = runtime::Runtime::new(Default::default())?;
+/// let table = Table::new(&runtime, TableOptions::default().kind(TableKind::OrderedSet))?;
+/// # runtime.spawn()?.enter(|scope| -> runtime::Result<()> {
+/// table.insert_all(scope, [(2, 20), (1, 10)])?;
+/// table.insert(scope, (1.0, 11))?;
+/// assert_eq!(table.to_list(scope)?.to_string(), "[{1.0,11},{2,20}]");
+/// # Ok(()) })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum TableKind {
@@ -22,6 +34,18 @@ impl TableKind {
 }
 
 /// The settings of a table. The default is a set, keyed by its first element, with no limit.
+///
+/// ```
+/// # use term_table::*;
+/// # let runtime = runtime::Runtime::new(Default::default())?;
+/// let table = Table::new(&runtime, TableOptions::default().key_index(1).max_bytes(4096))?;
+/// # runtime.spawn()?.enter(|scope| -> runtime::Result<()> {
+/// table.insert(scope, ("Ada", 7))?;
+/// assert!(table.contains_key(7u8.into())?);
+/// assert!(table.insert(scope, (scope.binary(&[0; 5000])?, 8)).is_err());
+/// # Ok(()) })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct TableOptions {
     pub(crate) kind: TableKind,

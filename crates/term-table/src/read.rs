@@ -52,6 +52,18 @@ impl Table {
 
     /// The list of copies of the rows with this key, as from `ets:lookup/2`.
     ///
+    /// ```
+    /// # use term_table::*;
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let table = Table::new(&runtime, Default::default())?;
+    /// # runtime.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// table.insert(scope, (1, 10))?;
+    /// assert_eq!(table.lookup(scope, 1)?.to_string(), "[{1,10}]");
+    /// assert!(table.lookup(scope, 2)?.is_nil());
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// `WrongOwner` for a copy into a heap of another runtime, or a
     /// [memory error](runtime::Error#memory-errors).
@@ -91,6 +103,18 @@ impl Table {
     /// Reads the row with this key where it lies, with no copy. In a bag, it is the oldest.
     ///
     /// No lock is held while `read` runs, so it may use the table. It sees the row as it was.
+    ///
+    /// ```
+    /// # use term_table::*;
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let table = Table::new(&runtime, Default::default())?;
+    /// # runtime.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// table.insert(scope, (1, "a long text"))?;
+    /// let len = table.read(1u8.into(), |row| row.to::<(u8, &str)>().map(|(_, text)| text.len()))?;
+    /// assert_eq!(len, Some(Ok(11)));
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     ///
     /// # Errors
     /// `OutOfMemory` if the host has no memory to hash or compare a deep key with.

@@ -34,6 +34,19 @@ impl Table {
     /// An ordered set gives its keys in order. The other kinds each have an order of their own, which
     /// no write changes. So stepping from `None` gives each key that stays in the table exactly once.
     ///
+    /// ```
+    /// # use term_table::*;
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// let table = Table::new(&runtime, TableOptions::default().kind(TableKind::OrderedSet))?;
+    /// # runtime.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// table.insert_all(scope, [(10,), (20,)])?;
+    /// assert_eq!(table.next_key(scope, None)?, Some(10u8.into()));
+    /// assert_eq!(table.next_key(scope, Some(15u8.into()))?, Some(20u8.into()));
+    /// assert_eq!(table.next_key(scope, Some(20u8.into()))?, None);
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// `WrongOwner` for a copy into a heap of another runtime, or a
     /// [memory error](runtime::Error#memory-errors).

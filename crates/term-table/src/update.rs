@@ -35,6 +35,18 @@ impl Table {
     ///
     /// If there is none, a `default` tuple is given the key, updated and inserted.
     ///
+    /// ```
+    /// # use term_table::*;
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let table = Table::new(&runtime, Default::default())?;
+    /// # runtime.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// assert!(!table.update_element(scope, 7, 2, 99, None)?);
+    /// assert!(table.update_element(scope, 7, 2, 99, Some(scope.term((0, 0, 0))?))?);
+    /// assert_eq!(table.to_list(scope)?.to_string(), "[{7,0,99}]");
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// `WrongType` in a bag, for the key's index, or for a `default` that is no tuple. `OutOfRange`
     /// if the row lacks the element, or `default` the key. Otherwise as for
@@ -90,6 +102,19 @@ impl Table {
 
     /// [`update_counter`](Self::update_counter) with each update in turn, as one step. It returns the
     /// list of the values after each.
+    ///
+    /// ```
+    /// # use term_table::*;
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let table = Table::new(&runtime, Default::default())?;
+    /// # runtime.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// table.insert(scope, ("/home", 1, 500))?;
+    /// let (hits, bytes) = (CounterUpdate::new(1, 1), CounterUpdate::new(2, 300));
+    /// let now = table.update_counters(scope, "/home", [hits, bytes], None)?;
+    /// assert_eq!(now.expect("there is a row").to_string(), "[2,800]");
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As for `update_counter`. No update is then made.

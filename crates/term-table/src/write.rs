@@ -70,6 +70,18 @@ impl Table {
 
     /// [`insert_all`](Self::insert_all), unless the table has one of their keys. Says whether it did.
     ///
+    /// ```
+    /// # use term_table::*;
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let table = Table::new(&runtime, Default::default())?;
+    /// # runtime.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// assert!(table.insert_all_new(scope, [(1,), (2,)])?);
+    /// assert!(!table.insert_all_new(scope, [(3,), (2,)])?);
+    /// assert_eq!(table.len(), 2);
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As for `insert_all`.
     pub fn insert_all_new<'h>(
@@ -109,6 +121,19 @@ impl Table {
 
     /// Replaces the row with the key of `new`, if it is still exactly `old`. Says whether it did.
     /// With [`read`](Self::read) or [`rows`](Self::rows), this makes any update of a set atomic.
+    ///
+    /// ```
+    /// # use term_table::*;
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let table = Table::new(&runtime, Default::default())?;
+    /// # runtime.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// table.insert(scope, (1, 10))?;
+    /// let seen = table.get(scope, 1)?.expect("there is a row");
+    /// assert!(table.replace(scope, seen, (1, 20))?);
+    /// assert!(!table.replace(scope, seen, (1, 30))?); // it has changed since
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     ///
     /// # Errors
     /// `WrongType` in a bag, and otherwise as for [`insert`](Self::insert).

@@ -50,6 +50,16 @@ pub fn last<'h>(_: &Context<'_, 'h>, of: Term<'h>) -> Result<'h> {
 
 /// `binary:part/3` and `binary_part/3`.
 ///
+/// ```
+/// # use term_ops::*;
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+/// # let cx = Context::new(scope);
+/// let last_two = binary::part(&cx, scope.term("hello")?, 5u8.into(), scope.term(-2)?)?;
+/// assert_eq!(last_two.to::<&str>()?, "lo");
+/// # Ok(()) })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
+///
 /// # Errors
 /// `badarg` unless `of` is a binary and the part lies in it, or
 /// [`Exhausted`](crate::Error::Exhausted) if memory runs out.

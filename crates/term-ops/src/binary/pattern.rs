@@ -155,6 +155,18 @@ fn needle<'h>(cx: &Context<'_, 'h>, term: Term<'h>) -> Result<'h, Cow<'h, [u8]>>
 
 /// `binary:compile_pattern/1`. The result holds a resource, so any process of the runtime can use it.
 ///
+/// ```
+/// # use term_ops::*;
+/// # use runtime::Term;
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+/// # let cx = Context::new(scope);
+/// let pattern = binary::compile_pattern(&cx, scope.term(["\n", "\r\n"])?)?;
+/// let found = binary::r#match(&cx, scope.term("one\r\ntwo")?, pattern, Term::NIL)?;
+/// assert_eq!(found.to::<(u8, u8)>()?, (3, 2));
+/// # Ok(()) })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
+///
 /// # Errors
 /// `badarg` unless it is a binary or a list of one or more, none of them empty. `system_limit` if
 /// they are too large to compile, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.

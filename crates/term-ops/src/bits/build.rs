@@ -32,6 +32,17 @@ pub fn build<'h>(cx: &Context<'_, 'h>, segments: &[(Segment, Term<'h>)]) -> Resu
 /// `<<Start/bits, Value:Segment, ...>>`. Appending to the result of the last append takes time only
 /// for what is added.
 ///
+/// ```
+/// # use term_ops::*;
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+/// # let cx = Context::new(scope);
+/// let length = (bits::Segment::Unsigned(16, bits::Order::Little), 258u16.into());
+/// let longer = bits::append(&cx, scope.binary(&[9])?, &[length])?;
+/// assert_eq!(longer, scope.binary(&[9, 2, 1])?);
+/// # Ok(()) })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
+///
 /// # Errors
 /// `badarg` if `start` is no bitstring, and otherwise as for [`build`].
 #[inline(always)]

@@ -66,6 +66,17 @@ pub fn skip(cell: MatchCell<'_>, segment: Segment) -> bool {
 }
 
 /// Whether these very bits come next.
+///
+/// ```
+/// # use term_ops::*;
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+/// # let cx = Context::new(scope);
+/// let cell = bits::start(&cx, scope.term("GET /")?)?.expect("a bitstring");
+/// assert!(!bits::expect(cell, b"PUT ".into()) && bits::expect(cell, b"GET ".into()));
+/// assert_eq!(bits::take(&cx, cell, bits::Segment::All(8))?, Some(scope.term("/")?));
+/// # Ok(()) })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[inline]
 pub fn expect(cell: MatchCell<'_>, bits: Bits<'_>) -> bool {
     cell.bits().slice(cell.position(), bits.bit_len()) == Some(bits) && cell.advance(bits.bit_len())

@@ -74,6 +74,18 @@ impl Builtin {
     /// Runs the function to its end or, if it can pause, for about `quantum` units of
     /// [work](Context::take_work). See [`resume`](crate::resume).
     ///
+    /// ```
+    /// # use term_ops::*;
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// # let cx = Context::new(scope);
+    /// let length = Builtin::find("erlang", "length", 1).expect("it is in the table");
+    /// let list = scope.list_from_iter(0..150)?;
+    /// let Step::Paused(state) = length.start(&cx, &[list], 100)? else { panic!("it is too long") };
+    /// assert_eq!(resume(&cx, state, 100)?, Step::Done(150u8.into()));
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// `badarg` for the wrong number of arguments, and otherwise the errors of the function.
     #[inline]

@@ -139,6 +139,16 @@ pub fn float_to_list<'h>(cx: &Context<'_, 'h>, float: Term<'h>, options: Term<'h
 
 /// `float_to_binary/2`.
 ///
+/// ```
+/// # use term_ops::*;
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+/// # let cx = Context::new(scope);
+/// let options = scope.term([(scope.atom("decimals")?, 2)])?;
+/// assert_eq!(erlang::float_to_binary(&cx, scope.term(0.5)?, options)?.to::<&str>()?, "0.50");
+/// # Ok(()) })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
+///
 /// # Errors
 /// `badarg` for no float, an unknown option, or a text of over 255 characters.
 /// [`Exhausted`](crate::Error::Exhausted) if memory runs out.

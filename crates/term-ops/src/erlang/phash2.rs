@@ -155,6 +155,17 @@ fn hash<'h>(cx: &Context<'_, 'h>, mut term: Term<'h>) -> Result<'h, u32> {
 /// this runtime's pids, ports and references, which hash by their numbers. OTP takes the fields of a
 /// native record in the order in which it happened to meet their names, and this in that of their definition.
 ///
+/// ```
+/// # use term_ops::*;
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+/// # let cx = Context::new(scope);
+/// // `phash2/1` has the range 2^27.
+/// let hash = erlang::phash2(&cx, scope.atom("a")?, scope.term(1 << 27)?)?;
+/// assert_eq!(hash.as_i64(), Some(97));
+/// # Ok(()) })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
+///
 /// # Errors
 /// `badarg` for another range, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 #[inline]

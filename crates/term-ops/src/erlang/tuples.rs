@@ -65,6 +65,16 @@ pub fn tuple_size<'h>(cx: &Context<'_, 'h>, of: Term<'h>) -> Result<'h> {
 
 /// `make_tuple/3`. `changes` is a list of `{Position, Value}`.
 ///
+/// ```
+/// # use term_ops::*;
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+/// # let cx = Context::new(scope);
+/// let tuple = erlang::make_tuple(&cx, 3u8.into(), 0u8.into(), scope.term([(2, 7)])?)?;
+/// assert_eq!(tuple.to_string(), "{0,7,0}");
+/// # Ok(()) })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
+///
 /// # Errors
 /// `badarg` unless `arity` is from 0 to 2^24 - 1 and each change names a position in the tuple, or
 /// [`Exhausted`](crate::Error::Exhausted) if memory runs out.

@@ -7,6 +7,7 @@ mod calls;
 mod endings;
 mod exhaustion;
 mod links;
+mod steady;
 mod support;
 mod waiting;
 
