@@ -13,11 +13,28 @@ boot() ->
 
 -spec main(module(), [string()]) -> no_return().
 main(Module, Arguments) ->
-    try Module:main(Arguments) of
+    try start_language(atom_to_list(Module), Arguments), Module:main(Arguments) of
         _ -> halt(0)
     catch
         Class:Reason:Trace -> fail(Class, Reason, Trace)
     end.
+
+%% Elixir's library needs its application: for its settings, such as the time zones and the ports of URIs, and to
+%% have the standard input give binaries.
+-spec start_language(string(), [string()]) -> term().
+start_language("Elixir." ++ _, Arguments) ->
+    case code:which(elixir) of
+        non_existing ->
+            ok;
+        Beam ->
+            {ok, Text} = file:read_file(filename:rootname(Beam) ++ ".app"),
+            {ok, Tokens, _} = erl_scan:string(unicode:characters_to_list(Text)),
+            {ok, {application, elixir, Keys}} = erl_parse:parse_term(Tokens),
+            application:set_env([{elixir, proplists:get_value(env, Keys, [])}]),
+            true = unlink(element(2, elixir:start(normal, []))),
+            elixir_config:put(argv, [unicode:characters_to_binary(Argument) || Argument <- Arguments])
+    end;
+start_language(_, _) -> ok.
 
 %% Gives the exit reason.
 'termheap:enter'(Fun) ->

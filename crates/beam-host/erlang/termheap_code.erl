@@ -32,7 +32,8 @@
     Name = atom_to_list(Application),
     hd([Folder || Folder <- Folders, hd(string:split(filename:basename(Folder), "-")) =:= Name] ++ [{error, bad_name}]).
 
-'erlang:check_old_code'(Module) when is_atom(Module) -> false.
+'erlang:check_old_code'(Module) when is_atom(Module) -> false;
+'erlang:check_old_code'(Module) -> error(badarg, [Module]).
 
 'erlang:get_module_info'(Module) ->
     [{Key, 'erlang:get_module_info'(Module, Key)} || Key <- [module, exports, attributes, compile, md5]].

@@ -11,8 +11,8 @@
 %% The rows that are copied out of a table at a time.
 -define(BATCH, 64).
 
-%% Rows that have been copied, and the cursor after them.
--type source() :: {[tuple()], reference() | none}.
+%% Rows that have been copied, and after them a cursor or the keys to look up.
+-type source() :: {[tuple()], reference() | {ets:table(), [term(), ...]} | none}.
 
 'ets:new'(Name, Options) ->
     Defaults = #{type => set, keypos => 1, named_table => false, compressed => false, read_concurrency => false,
@@ -48,7 +48,9 @@ set(Table, Option) ->
     [heir, Heir | Data] = tuple_to_list(Option),
     termheap:set_heir(Table, Heir, Data).
 
-'ets:setopts'(Table, Options) -> ?OR_BADARG([set(Table, Option) || Option <- lists:flatten([Options])], [Table, Options]), true.
+'ets:setopts'(Table, Options) ->
+    ?OR_BADARG(begin termheap:table(Table, ?WRITE), [set(Table, Option) || Option <- lists:flatten([Options])] end, [Table, Options]),
+    true.
 
 'ets:give_away'(Table, To, Data) ->
     Id = ?OR_BADARG(id(termheap:table(Table, ?WRITE)), [Table, To, Data]),
@@ -71,6 +73,7 @@ facts(Table) -> error(badarg, [Table]).
     Items = [id, decentralized_counters, read_concurrency, write_concurrency, compressed, memory, owner, heir, name, size,
              node, named_table, type, keypos, protection],
     case facts(Table) of undefined -> undefined; Facts -> [{Item, map_get(Item, Facts)} || Item <- Items] end.
+'ets:info'(Table, size) -> try termheap:table_size(Table) catch error:badarg -> facts(Table), undefined end;
 'ets:info'(Table, Item) ->
     case facts(Table) of undefined -> undefined; #{Item := Value} -> Value; #{} -> error(badarg, [Table, Item]) end.
 
@@ -98,44 +101,59 @@ with_rows(Table, Key, Step) ->
 'ets:select_reverse'(Table, Specification, Most) ->
     ?OR_BADARG(some(Table, Specification, false, Most), [Table, Specification, Most]).
 'ets:select_reverse'(Continuation) -> 'ets:select'(Continuation).
-'ets:match'(Table, Pattern) -> 'ets:select'(Table, [{Pattern, [], ['$$']}]).
-'ets:match'(Table, Pattern, Most) -> 'ets:select'(Table, [{Pattern, [], ['$$']}], Most).
+'ets:match'(Table, Pattern) -> ?OR_BADARG(all(Table, [{Pattern, [], ['$$']}], true), [Table, Pattern]).
+'ets:match'(Table, Pattern, Most) -> ?OR_BADARG(some(Table, [{Pattern, [], ['$$']}], true, Most), [Table, Pattern, Most]).
 'ets:match'(Continuation) -> 'ets:select'(Continuation).
-'ets:match_object'(Table, Pattern) -> 'ets:select'(Table, [{Pattern, [], ['$_']}]).
-'ets:match_object'(Table, Pattern, Most) -> 'ets:select'(Table, [{Pattern, [], ['$_']}], Most).
+'ets:match_object'(Table, Pattern) -> ?OR_BADARG(all(Table, [{Pattern, [], ['$_']}], true), [Table, Pattern]).
+'ets:match_object'(Table, Pattern, Most) -> ?OR_BADARG(some(Table, [{Pattern, [], ['$_']}], true, Most), [Table, Pattern, Most]).
 'ets:match_object'(Continuation) -> 'ets:select'(Continuation).
 'ets:repair_continuation'(Continuation, _) -> Continuation.
 
-'ets:select_count'(Table, Specification) ->
-    ?OR_BADARG(count(Table, Specification, ?READ, fun(_, Result) -> Result =:= true end), [Table, Specification]).
-'ets:select_delete'(Table, Specification) ->
-    Delete = fun(Row, Result) -> Result =:= true andalso ets:delete_object(Table, Row) end,
-    ?OR_BADARG(count(Table, Specification, ?WRITE, Delete), [Table, Specification]).
-'ets:select_replace'(Table, Specification) ->
-    ?OR_BADARG(begin
-        #{keypos := Place} = termheap:table(Table, ?WRITE),
-        Replace = fun(Row, New) when element(Place, Row) =:= element(Place, New) -> termheap:replace_row(Table, Row, New) end,
-        count(Table, Specification, ?WRITE, Replace)
-    end, [Table, Specification]).
+'ets:select_count'(Table, Specification) -> ?OR_BADARG(count(Table, Specification), [Table, Specification]).
+'ets:select_delete'(Table, Specification) -> ?OR_BADARG(delete(Table, Specification), [Table, Specification]).
+'ets:select_replace'(Table, Specification) -> ?OR_BADARG(replace(Table, Specification), [Table, Specification]).
 
--spec open(ets:table(), ets:match_spec(), boolean(), ?READ | ?WRITE) -> {list(), source()}.
+-spec open(ets:table(), ets:match_spec(), boolean(), ?READ | ?WRITE) -> {map(), list(), source()}.
 open(Table, Specification, Forwards, Needs) ->
     Clauses = termheap_match:compile(Specification),
-    #{keypos := Place, type := Kind} = termheap:table(Table, Needs),
-    case termheap_match:keys(Clauses, Place) of
-        any ->
-            {Clauses, {[], termheap:cursor(Table, Forwards)}};
-        Keys ->
-            Unique = case Kind of ordered_set -> lists:usort(Keys); _ -> lists:uniq(Keys) end,
-            Rows = [Row || Key <- Unique, Row <- ets:lookup(Table, Key)],
-            {Clauses, {case Forwards of true -> Rows; false -> lists:reverse(Rows) end, none}}
-    end.
+    #{keypos := Place, type := Kind} = Facts = termheap:table(Table, Needs),
+    Bounds = termheap_match:keys(Clauses, Place),
+    Rest = case lists:member(any, Bounds) orelse (Kind =/= ordered_set andalso lists:keymember(prefix, 1, Bounds)) of
+        true -> termheap:cursor(Table, Forwards);
+        false -> to_look_up(Table, ordered([Key || Bound <- Bounds, Key <- keys(Table, Bound)], Kind, Forwards))
+    end,
+    {Facts, Clauses, {[], Rest}}.
 
-%% Folds over up to Most of the rows that match, and gives what is left of the source.
+-spec ordered([term()], ets:table_type(), boolean()) -> [term()].
+ordered(Keys, ordered_set, true) -> lists:usort(Keys);
+ordered(Keys, ordered_set, false) -> lists:reverse(lists:usort(Keys));
+ordered(Keys, _, _) -> lists:uniq(Keys).
+
+-spec to_look_up(ets:table(), [term()]) -> {ets:table(), [term(), ...]} | none.
+to_look_up(_, []) -> none;
+to_look_up(Table, Keys) -> {Table, Keys}.
+
+%% In an ordered set, the keys with one prefix are neighbours of any tuple that has it.
+-spec keys(ets:table(), tuple()) -> [term()].
+keys(_, {const, Key}) -> [Key];
+keys(Table, {prefix, Prefix, Size}) ->
+    Middle = list_to_tuple(Prefix ++ lists:duplicate(Size - length(Prefix), 0)),
+    Walk = fun Walk(Step, From, Keys) ->
+        Key = Step(Table, From),
+        IsInside = is_tuple(Key) andalso tuple_size(Key) =:= Size andalso lists:sublist(tuple_to_list(Key), length(Prefix)) == Prefix,
+        case IsInside of true -> Walk(Step, Key, [Key | Keys]); false -> Keys end
+    end,
+    Walk(fun ets:prev/2, Middle, Walk(fun ets:next/2, Middle, [Middle])).
+
+%% Folds over up to Most of the rows that match, or with -1 over all, and gives what is left of the source.
+%% It copies no more rows than it may need, since those would be stale when the search goes on.
 -spec fold(fun((tuple(), term(), Sum) -> Sum), Sum, integer(), list(), source()) -> {Sum, source()}.
 fold(_, Sum, Most, _, Source) when Most =:= 0; Source =:= {[], none} -> {Sum, Source};
+fold(Visit, Sum, Most, Clauses, {[], {Table, [Key | Keys]}}) ->
+    fold(Visit, Sum, Most, Clauses, {ets:lookup(Table, Key), to_look_up(Table, Keys)});
 fold(Visit, Sum, Most, Clauses, {[], Cursor}) ->
-    fold(Visit, Sum, Most, Clauses, case termheap:next_rows(Cursor, ?BATCH) of {[], _} -> {[], none}; Next -> Next end);
+    Count = case Most < 0 of true -> ?BATCH; false -> min(Most, ?BATCH) end,
+    fold(Visit, Sum, Most, Clauses, case termheap:next_rows(Cursor, Count) of {[], _} -> {[], none}; Next -> Next end);
 fold(Visit, Sum, Most, Clauses, {[Row | Rows], Cursor}) ->
     case termheap_match:run(Clauses, Row) of
         [Result] -> fold(Visit, Visit(Row, Result, Sum), Most - 1, Clauses, {Rows, Cursor});
@@ -149,12 +167,12 @@ collect(Most, Clauses, Source) ->
 
 -spec all(ets:table(), ets:match_spec(), boolean()) -> list().
 all(Table, Specification, Forwards) ->
-    {Clauses, Source} = open(Table, Specification, Forwards, ?READ),
+    {_, Clauses, Source} = open(Table, Specification, Forwards, ?READ),
     element(1, collect(-1, Clauses, Source)).
 
 -spec some(ets:table(), ets:match_spec(), boolean(), pos_integer()) -> {list(), term()} | '$end_of_table'.
 some(Table, Specification, Forwards, Most) when is_integer(Most), Most > 0 ->
-    {Clauses, Source} = open(Table, Specification, Forwards, ?READ),
+    {_, Clauses, Source} = open(Table, Specification, Forwards, ?READ),
     more({Table, Most, Clauses, Source}).
 
 -spec more(tuple()) -> {list(), term()} | '$end_of_table'.
@@ -166,8 +184,37 @@ more({Table, Most, Clauses, Source}) ->
         {Results, Rest} -> {Results, {Table, Most, Clauses, Rest}}
     end.
 
--spec count(ets:table(), ets:match_spec(), ?READ | ?WRITE, fun((tuple(), term()) -> boolean())) -> non_neg_integer().
-count(Table, Specification, Needs, Counts) ->
-    {Clauses, Source} = open(Table, Specification, true, Needs),
-    Visit = fun(Row, Result, Sum) -> case Counts(Row, Result) of true -> Sum + 1; false -> Sum end end,
+-spec count(ets:table(), ets:match_spec()) -> non_neg_integer().
+count(Table, Specification) ->
+    {_, Clauses, Source} = open(Table, Specification, true, ?READ),
+    element(1, fold(fun(_, true, Sum) -> Sum + 1; (_, _, Sum) -> Sum end, 0, -1, Clauses, Source)).
+
+-spec delete(ets:table(), ets:match_spec()) -> non_neg_integer().
+delete(Table, Specification) ->
+    case open(Table, Specification, true, ?WRITE) of
+        {#{type := Kind, keypos := Place}, Clauses, Source} when Kind =:= bag; Kind =:= duplicate_bag ->
+            %% Deleting from a key takes a pass over its rows, so they go together.
+            {Rows, _} = fold(fun(Row, true, Sum) -> [Row | Sum]; (_, _, Sum) -> Sum end, [], -1, Clauses, Source),
+            Groups = maps:groups_from_list(fun(Row) -> element(Place, Row) end, Rows),
+            lists:sum([termheap:delete_rows(Table, Key, maps:from_keys(Group, [])) || Key := Group <- Groups]);
+        Search ->
+            change(Table, Search, fun(Row, true) -> termheap:delete_row(Table, Row) > 0; (_, _) -> unwanted end)
+    end.
+
+-spec replace(ets:table(), ets:match_spec()) -> non_neg_integer().
+replace(Table, Specification) ->
+    {#{keypos := Place}, _, _} = Search = open(Table, Specification, true, ?WRITE),
+    change(Table, Search, fun(Row, New) when element(Place, Row) =:= element(Place, New) -> termheap:replace_row(Table, Row, New) end).
+
+%% Counts the changes to the rows of a set. Change gives false if the row is no longer as it was seen: it is then
+%% matched again, so that the change of each row is atomic.
+-spec change(ets:table(), {map(), list(), source()}, fun((tuple(), term()) -> boolean() | unwanted)) -> non_neg_integer().
+change(Table, {#{keypos := Place}, Clauses, Source}, Change) ->
+    Visit = fun Visit(Row, Result, Sum) ->
+        case Change(Row, Result) of
+            true -> Sum + 1;
+            false -> element(1, fold(Visit, Sum, -1, Clauses, {[], {Table, [element(Place, Row)]}}));
+            unwanted -> Sum
+        end
+    end,
     element(1, fold(Visit, 0, -1, Clauses, Source)).

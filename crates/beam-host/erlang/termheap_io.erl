@@ -33,8 +33,7 @@ cause(_) -> request.
 -spec request(term(), map()) -> {term(), map()}.
 request({put_chars, Encoding, M, F, A}, State) -> request({put_chars, Encoding, apply(M, F, A)}, State);
 request({put_chars, Encoding, Text}, #{device := Device, encoding := Own} = State) ->
-    <<Bytes/binary>> = unicode:characters_to_binary(Text, Encoding, Own),
-    {termheap:write(Device =:= standard_error, Bytes), State};
+    {termheap:write(Device =:= standard_error, encoded(Text, Encoding, Own)), State};
 request({requests, [Request | Rest]}, State) ->
     case request(Request, State) of
         {ok, Next} when Rest =/= [] -> request({requests, Rest}, Next);
@@ -44,6 +43,13 @@ request({Kind, []}, State) when Kind =:= requests; Kind =:= setopts -> {ok, Stat
 request({setopts, [Option | Rest]}, State) -> request({setopts, Rest}, maps:merge(State, option(Option)));
 request(getopts, #{binary := Binary, encoding := Encoding} = State) -> {[{binary, Binary}, {encoding, Encoding}], State};
 request({get_geometry, _}, State) -> {{error, enotsup}, State}.
+
+%% What Latin-1 lacks is escaped.
+-spec encoded(unicode:chardata(), unicode | latin1, unicode | latin1) -> binary().
+encoded(Text, From, unicode) -> <<_/binary>> = unicode:characters_to_binary(Text, From);
+encoded(Text, From, latin1) ->
+    Escape = fun(Char) when Char < 256 -> Char; (Char) -> ["\\x{", integer_to_list(Char, 16), "}"] end,
+    list_to_binary([Escape(Char) || Char <- unicode:characters_to_list(Text, From)]).
 
 -spec option(term()) -> map().
 option(binary) -> #{binary => true};
@@ -65,22 +71,31 @@ read(Rest) ->
 
 -spec input(tuple(), binary(), map()) -> {term(), binary()}.
 input(Request, Rest, #{encoding := Own, binary := Binary}) ->
-    termheap:write(false, unicode:characters_to_binary(io_lib:format_prompt(element(3, Request)))),
+    termheap:write(false, encoded(io_lib:format_prompt(element(3, Request), unicode), unicode, Own)),
     {Result, Left} = case Request of
-        {get_line, _, _} -> {line(Rest, Own), []};
+        {get_line, _, _} -> {without_return(line(Rest, Own)), []};
         {get_chars, _, _, Count} -> chars(Count, line(Rest, Own), Own, []);
         {get_until, _, _, M, F, A} -> until(fun(Sofar, Line) -> apply(M, F, [Sofar, Line | A]) end, [], line(Rest, Own), Own)
     end,
-    IsText = Binary andalso is_list(Result) andalso io_lib:char_list(Result),
-    {case IsText of true -> unicode:characters_to_binary(Result, unicode, element(2, Request)); false -> Result end,
+    {case is_list(Result) andalso io_lib:char_list(Result) andalso unicode:characters_to_binary(Result, unicode, element(2, Request)) of
+         {error, _, _} -> {error, {no_translation, unicode, latin1}};
+         <<Bytes/binary>> when Binary -> Bytes;
+         _ -> Result
+     end,
      case Left of eof -> <<>>; _ -> unicode:characters_to_binary(Left, unicode, Own) end}.
 
+-spec without_return(string() | eof) -> string() | eof.
+without_return("\r\n") -> "\n";
+without_return([Char | Rest]) -> [Char | without_return(Rest)];
+without_return(End) -> End.
+
+%% A line that is not UTF-8 is read as Latin-1.
 -spec line(binary(), unicode | latin1) -> string() | eof.
 line(<<>>, Encoding) ->
     termheap:read_line(),
     receive {input, <<>>} -> eof; {input, Line} -> line(Line, Encoding) end;
 line(Bytes, Encoding) ->
-    [_ | _] = unicode:characters_to_list(Bytes, Encoding).
+    case unicode:characters_to_list(Bytes, Encoding) of [_ | _] = Line -> Line; _ -> binary_to_list(Bytes) end.
 
 -spec chars(non_neg_integer(), string() | eof, unicode | latin1, string()) -> {string() | eof, string() | eof}.
 chars(_, eof, _, []) -> {eof, eof};
@@ -113,7 +128,8 @@ until(Collect, Sofar, Line, Encoding) ->
 'file:get_cwd'() -> termheap:folder().
 'file:read_file'(Name) -> on_file(Name, fun termheap:read_file/1).
 'file:read_file'(Name, _) -> 'file:read_file'(Name).
-'file:delete'(Name) -> on_file(Name, fun termheap:delete_file/1).
+'file:delete'(Name) -> case on_file(Name, fun termheap:delete_file/1) of {error, eisdir} -> {error, eperm}; Outcome -> Outcome end.
+'file:delete'(Name, _) -> 'file:delete'(Name).
 'file:write_file'(Name, Data) -> 'file:write_file'(Name, Data, []).
 'file:write_file'(Name, Data, Modes) ->
     on_file(Name, fun(Path) ->
@@ -124,8 +140,7 @@ until(Collect, Sofar, Line, Encoding) ->
 -spec on_file(file:name_all(), fun((binary()) -> Result)) -> Result | {error, badarg}.
 on_file(Name, Use) -> try Use(path(Name)) catch error:_ -> {error, badarg} end.
 
--spec path(file:name_all() | char()) -> binary().
+-spec path(file:name_all()) -> binary().
 path(Name) when is_binary(Name) -> Name;
 path(Name) when is_atom(Name) -> atom_to_binary(Name);
-path(Char) when is_integer(Char) -> <<Char/utf8>>;
-path(Parts) -> << <<(path(Part))/binary>> || Part <- Parts >>.
+path(Parts) -> << (case is_integer(Part) of true -> <<Part/utf8>>; false -> path(Part) end) || Part <- Parts >>.

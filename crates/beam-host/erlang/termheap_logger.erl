@@ -19,7 +19,8 @@ allows(Level, Module) ->
 
 'logger:get_primary_config'() ->
     persistent_term:get(?MODULE, #{level => notice, metadata => #{}, filters => [], filter_default => log}).
-'logger:set_primary_config'(level, Level) -> rank(Level), 'logger:update_primary_config'(#{level => Level});
+'logger:set_primary_config'(level, Level) ->
+    try rank(Level) of _ -> 'logger:update_primary_config'(#{level => Level}) catch error:_ -> {error, {invalid_level, Level}} end;
 'logger:set_primary_config'(metadata, #{} = Metadata) -> 'logger:update_primary_config'(#{metadata => Metadata});
 'logger:set_primary_config'(Key, Value) -> error(notsup, [Key, Value]).
 'logger:update_primary_config'(Changes) -> persistent_term:put(?MODULE, maps:merge('logger:get_primary_config'(), Changes)).

@@ -69,11 +69,15 @@ expression(Other, _) -> {const, Other}.
 -spec expressions([term()], [non_neg_integer()]) -> [form()].
 expressions(Terms, Bound) -> [expression(Term, Bound) || Term <- Terms].
 
-%% The keys that can match, if each clause names one.
--spec keys([clause()], pos_integer()) -> [term()] | any.
-keys(Clauses, Place) ->
-    Keys = [Key || {Pattern, _, _} <- Clauses, {const, Key} <- [element_of(Pattern, Place)]],
-    case length(Keys) =:= length(Clauses) of true -> Keys; false -> any end.
+%% What each clause says of the key: all of it, the first elements of a tuple of some size, or nothing.
+-spec keys([clause()], pos_integer()) -> [{const, term()} | {prefix, [term(), ...], pos_integer()} | any].
+keys(Clauses, Place) -> [key(element_of(Pattern, Place)) || {Pattern, _, _} <- Clauses].
+
+-spec key(form()) -> tuple() | any.
+key({const, Key}) -> {const, Key};
+key({tuple, [{const, _} | _] = Parts}) ->
+    {prefix, [Term || {const, Term} <- lists:takewhile(fun(Part) -> is_record(Part, const, 2) end, Parts)], length(Parts)};
+key(_) -> any.
 
 -spec element_of(form(), pos_integer()) -> form().
 element_of({tuple, Parts}, Place) when Place =< length(Parts) -> lists:nth(Place, Parts);

@@ -3,10 +3,20 @@
 -include("stand_ins.hrl").
 
 'erlang:nodes'() -> [].
-'erlang:nodes'(Kinds) -> [node() || Kind <- lists:flatten([Kinds]), Kind =:= this orelse Kind =:= known].
+'erlang:nodes'(Kinds) ->
+    Here = #{this => true, known => true, visible => false, hidden => false, connected => false},
+    ?OR_BADARG(lists:usort([node() || Kind <- lists:flatten([Kinds]), true <- [map_get(Kind, Here)]]), [Kinds]).
+'erlang:nodes'(Kinds, Wanted) ->
+    Facts = #{connection_id => undefined, node_type => this},
+    Info = ?OR_BADARG(#{Item => map_get(Item, Facts) || Item := true <- Wanted}, [Kinds, Wanted]),
+    [{Node, Info} || Node <- nodes(Kinds)].
 'erlang:is_alive'() -> false.
 'erlang:ports'() -> [].
 'os:type'() -> termheap:figure(os).
+
+%% Stack traces always have this depth. Only `qlc` asks for another.
+'erlang:system_flag'(backtrace_depth, Depth) when is_integer(Depth), Depth >= 0 -> 8;
+'erlang:system_flag'(Flag, Value) -> error(notsup, [Flag, Value]).
 
 'erlang:system_info'(Item) -> try info(Item) catch error:_ -> error(badarg, [Item]) end.
 
@@ -17,11 +27,13 @@ info(version) -> lists:last(string:split(filename:basename(code:lib_dir(erts)), 
 info(system_architecture) -> termheap:figure(architecture);
 info(os_type) -> termheap:figure(os);
 info(endian) -> case <<1:16/native>> of <<1, 0>> -> little; _ -> big end;
-info(creation) -> 0;
+info(Item) when Item =:= creation; Item =:= port_count -> 0;
+info(Item) when Item =:= smp_support; Item =:= threads -> true;
+info(time_offset) -> final;
 info(time_warp_mode) -> no_time_warp;
 info(start_time) -> 0;
 info(ets_count) -> length(ets:all());
-info({wordsize, _}) -> info(wordsize);
+info({wordsize, Kind}) when Kind =:= internal; Kind =:= external -> info(wordsize);
 info(schedulers_online) -> info(schedulers);
 info(Item) when Item =:= logical_processors_online; Item =:= logical_processors_available -> info(logical_processors);
 info(Item) when Item =:= min_heap_size; Item =:= max_heap_size; Item =:= fullsweep_after; Item =:= min_bin_vheap_size ->

@@ -77,7 +77,8 @@ exponent(Text) -> {[], Text}.
 'erlang:term_to_iovec'(Term) -> [term_to_binary(Term)].
 'erlang:term_to_iovec'(Term, Options) -> [term_to_binary(Term, Options)].
 'erlang:external_size'(Term) -> byte_size(term_to_binary(Term)).
-'erlang:external_size'(Term, Options) -> byte_size(term_to_binary(Term, [Option || {minor_version, _} = Option <- Options])).
+'erlang:external_size'(Term, Options) ->
+    ?OR_BADARG(byte_size(term_to_binary(Term, Options ++ [{compressed, 0}])), [Term, Options]).
 
 'erlang:display_string'(stdout, Text) -> termheap:write(false, unicode:characters_to_binary(Text)), true;
 'erlang:display_string'(stderr, Text) -> termheap:write(true, unicode:characters_to_binary(Text)), true.

@@ -5,19 +5,21 @@
 %% The seconds from year 0 to 1970.
 -define(EPOCH, 62167219200).
 
-'erlang:send_after'(Time, To, Message) -> 'erlang:send_after'(Time, To, Message, []).
+'erlang:send_after'(Time, To, Message) -> ?OR_BADARG(start(make_ref(), Time, To, Message, []), [Time, To, Message]).
 'erlang:send_after'(Time, To, Message, Options) ->
-    ?OR_BADARG(termheap:start_timer(make_ref(), delay(Time, Options), To, Message), [Time, To, Message, Options]).
-'erlang:start_timer'(Time, To, Message) -> 'erlang:start_timer'(Time, To, Message, []).
+    ?OR_BADARG(start(make_ref(), Time, To, Message, Options), [Time, To, Message, Options]).
+'erlang:start_timer'(Time, To, Message) ->
+    Timer = make_ref(),
+    ?OR_BADARG(start(Timer, Time, To, {timeout, Timer, Message}, []), [Time, To, Message]).
 'erlang:start_timer'(Time, To, Message, Options) ->
     Timer = make_ref(),
-    ?OR_BADARG(termheap:start_timer(Timer, delay(Time, Options), To, {timeout, Timer, Message}), [Time, To, Message, Options]).
+    ?OR_BADARG(start(Timer, Time, To, {timeout, Timer, Message}, Options), [Time, To, Message, Options]).
 
--spec delay(integer(), list()) -> integer().
-delay(Time, Options) when is_integer(Time) ->
+-spec start(reference(), integer(), pid() | atom(), term(), list()) -> reference().
+start(Timer, Time, To, Message, Options) when is_integer(Time) ->
     case flags(Options, #{abs => false}) of
-        #{abs := true} -> max(Time - erlang:monotonic_time(millisecond), 0);
-        #{abs := false} -> Time
+        #{abs := true} -> termheap:start_timer(Timer, max(Time, 0), true, To, Message);
+        #{abs := false} -> termheap:start_timer(Timer, Time, false, To, Message)
     end.
 
 -spec flags([{atom(), boolean()}], map()) -> map().
@@ -67,7 +69,8 @@ timestamp(Micros) -> {Micros div 1000000000000, Micros div 1000000 rem 1000000, 
 'erlang:date'() -> element(1, 'erlang:localtime'()).
 'erlang:time'() -> element(2, 'erlang:localtime'()).
 'erlang:posixtime_to_universaltime'(Seconds) -> ?OR_BADARG(calendar:gregorian_seconds_to_datetime(Seconds + ?EPOCH), [Seconds]).
-'erlang:universaltime_to_posixtime'(Time) -> ?OR_BADARG(calendar:datetime_to_gregorian_seconds(Time) - ?EPOCH, [Time]).
+'erlang:universaltime_to_posixtime'(Time) ->
+    ?OR_BADARG(begin true = calendar:valid_date(element(1, Time)), calendar:datetime_to_gregorian_seconds(Time) - ?EPOCH end, [Time]).
 'erlang:universaltime_to_localtime'(Time) ->
     Seconds = 'erlang:universaltime_to_posixtime'(Time),
     'erlang:posixtime_to_universaltime'(Seconds + termheap:zone_offset(Seconds)).

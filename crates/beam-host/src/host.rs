@@ -126,7 +126,7 @@ impl Drop for Host {
     fn drop(&mut self) {
         let pids: Vec<_> = locked(&self.0.cards).keys().copied().collect();
         pids.into_iter().for_each(|pid| _ = self.0.signals.kill(pid));
-        locked(&self.0.timers).drain().for_each(|(_, (_, timer))| timer.abort());
+        locked(&self.0.timers).clear();
     }
 }
 

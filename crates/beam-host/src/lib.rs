@@ -26,6 +26,7 @@ mod scope;
 
 mod code;
 mod tables;
+mod timers;
 mod witness;
 
 mod node;

@@ -8,14 +8,14 @@ use std::time::{Duration, Instant, SystemTime};
 use hashbrown::HashMap;
 use runtime::{Inspection, Limit, MessageBuffer, Pid, Runtime};
 use term_codegen::{Engine, FunctionId, Task};
-use term_signals::{Ref, Signals};
+use term_signals::Signals;
 use tokio::sync::Notify;
-use tokio::task::AbortHandle;
 
 use crate::code::{Code, locked};
 use crate::error::{Error, Result};
 use crate::options::Options;
 use crate::tables::Tables;
+use crate::timers::Timers;
 use crate::witness::Witness;
 
 pub(crate) struct Node {
@@ -28,7 +28,7 @@ pub(crate) struct Node {
     pub(crate) entry: FunctionId,
     pub(crate) cards: Mutex<HashMap<Pid, Arc<Card>>>,
     pub(crate) tables: Mutex<Tables>,
-    pub(crate) timers: Mutex<HashMap<Ref, (Instant, AbortHandle)>>,
+    pub(crate) timers: Mutex<Timers>,
     /// The program's own copy: changing the real one is not safe among threads.
     pub(crate) environment: Mutex<HashMap<String, String>>,
     pub(crate) started: Instant,

@@ -162,6 +162,17 @@ impl Signals {
             })
         })
     }
+
+    /// The `name` and `traps_exits` of [`info`](Self::info), in a time that does not grow with the links.
+    // For the workspace's own crates.
+    #[doc(hidden)]
+    pub fn name_and_trapping(&self, pid: Pid) -> Result<(Option<Atom>, bool)> {
+        Ok(self
+            .0
+            .living(pid)
+            .ok_or(Error::NoProcess)?
+            .with(|state| (state.name, state.traps_exits)))
+    }
 }
 
 impl Hub {

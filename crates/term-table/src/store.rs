@@ -179,16 +179,16 @@ impl Store {
         Some(entry)
     }
 
-    /// Removes the rows at `place` that are exactly `row`, and says how many they were.
-    pub(crate) fn remove_row(
+    /// Removes the rows at `place` that `is_doomed` picks, and says how many they were.
+    pub(crate) fn remove_rows(
         &mut self,
         place: Place,
-        row: Term<'_>,
+        is_doomed: impl Fn(Term<'_>) -> Result<bool>,
     ) -> Result<(usize, Option<Entry>)> {
         let Some(entry) = self.index.at(place) else { return Ok((0, None)) };
         let mut kept = Vec::new();
         for stored in entry.rows() {
-            if !stored.read(|stored| stored.try_eq(row))? {
+            if !stored.read(|stored| is_doomed(stored))? {
                 kept.try_reserve(1)?;
                 kept.push(stored.clone());
             }

@@ -174,8 +174,18 @@ impl Table {
     /// `WrongType` if `row` is no tuple, `OutOfRange` if it is too short to have a key, or a
     /// [memory error](runtime::Error#memory-errors).
     pub fn delete_row(&self, row: Term<'_>) -> Result<usize> {
-        let key = self.key_of(row)?;
-        Ok(self.store().write(|store| store.remove_row(store.index.locate(key)?.0, row))?.0)
+        self.delete_where(self.key_of(row)?, |stored| stored.try_eq(row))
+    }
+
+    /// Removes the rows with this key that `is_doomed` picks, under the table's lock, and counts them.
+    // For the workspace's own crates.
+    #[doc(hidden)]
+    pub fn delete_where(
+        &self,
+        key: Term<'_>,
+        is_doomed: impl Fn(Term<'_>) -> Result<bool>,
+    ) -> Result<usize> {
+        Ok(self.store().write(|store| store.remove_rows(store.index.locate(key)?.0, is_doomed))?.0)
     }
 
     /// Removes the rows with this key, and returns the list of their copies.

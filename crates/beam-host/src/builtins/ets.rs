@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 
-use runtime::{Pid, Resource, Term};
+use runtime::{Map, Pid, Resource, Term};
 use term_table::{CounterUpdate, Rows, Table, TableKind, TableOptions};
 
 use super::table::{Cx, Result, atom_name, badarg, require, rows};
@@ -65,6 +65,10 @@ rows! {
             true
         };
         "replace_row"(id, old, new) = open(cx, id, WRITE)?.rows.replace(cx.scope, old, new)?;
+        "delete_row"(id, row) = open(cx, id, WRITE)?.rows.delete_row(row)?;
+        "delete_rows"(id, key, rows: Map<'_>) =
+            open(cx, id, WRITE)?.rows.delete_where(key, |row| Ok(rows.get(row)?.is_some()))?;
+        "table_size"(id) = open(cx, id, INSPECT)?.rows.len();
         "cursor"(id, forwards: bool) = {
             let table = open(cx, id, READ)?;
             cursor(cx, if forwards { table.rows.rows() } else { table.rows.rows_reversed() })?

@@ -44,7 +44,7 @@ fn raise_with<'h>(
             [fun, arguments] if fun.to::<Fun<'_>>().is_ok() => {
                 cx.term((fun, arguments, Term::NIL))?
             }
-            [fun, _, _] if fun.to::<Fun<'_>>().is_ok() => frame,
+            [fun, _, place] if fun.to::<Fun<'_>>().is_ok() && place.list_len().is_some() => frame,
             [module, name, arguments] if module.as_atom().and(name.as_atom()).is_some() => {
                 cx.term((module, name, arguments, Term::NIL))?
             }
@@ -74,7 +74,13 @@ fn stacktrace<'h>(cx: &Cx<'_, 'h>, trace: Trace<'h>) -> Result<'h> {
             // `exit/2` and `exit/3` send a signal, so they are the ones that failed.
             if frame[1].as_atom() != Some("exit") || given.len() < 2 {
                 arguments = given.get(1).copied().filter(|list| list.list_len().is_some());
-                extra = given.get(2).copied().unwrap_or(Term::NIL);
+                let is_info = |option: &Term<'h>| {
+                    option.as_array().is_some_and(|[name, info]| {
+                        name.as_atom() == Some("error_info") && info.as_map().is_some()
+                    })
+                };
+                extra =
+                    cx.list(given.get(2).and_then(|options| options.elements().find(is_info)))?;
                 continue;
             }
         }

@@ -11,7 +11,7 @@ use term_signals::Ref;
 
 use super::exceptions::frame;
 use super::signals::settings;
-use super::table::{Cx, Result, atom_name, badarg, require, rows};
+use super::table::{Cx, Result, atom_name, badarg, rows};
 use crate::code::locked;
 use crate::node::Card;
 use crate::process::configure;
@@ -32,13 +32,17 @@ rows! {
             pids
         };
         "yield"() = { cx.work = usize::MAX; true };
-        "bump_reductions"(count: u32) = { require(count > 0)?; cx.work = count as usize; true };
+        "bump_reductions"(count: u32) = { cx.work = count as usize; true };
     }
     "termheap" {
         "notes"(pid: Pid) = cx.or(locked(&card(cx, pid)?.notes).as_ref(), cx.scope.map(&[])?.into())?;
         "set_notes"(notes: Map<'_>) = { *locked(&cx.me.card.notes) = Some(cx.scope.message(notes)?); true };
         "fact"(pid: Pid, name) = fact(cx, pid, atom_name(name)?)?;
-        "ask"(pid: Pid, question) = ask(cx, pid, question)?;
+        // The receive that must follow starts behind the messages that are there already.
+        "ask"(pid: Pid, question) = {
+            let (marker, request) = (cx.scope.mailbox().mark()?, ask(cx, pid, question)?);
+            cx.scope.mailbox().seek(marker).map(|()| request)?
+        };
         "frame"(function: u64, location: u32) = {
             let frame = cx.node().engine.function(function).map_or(Ok(None), |function| frame(cx, function, location))?;
             cx.or(frame.map(|frame| cx.scope.tuple(&frame)), Term::FALSE)?
@@ -60,8 +64,8 @@ fn fact<'h>(cx: &Cx<'_, 'h>, pid: Pid, name: &str) -> Result<'h> {
         "message_queue_len" => {
             cx.term(cx.node().runtime.address(pid).ok_or_else(badarg)?.backlog().messages)
         }
-        "registered_name" => cx.or(info()?.name, Term::NIL),
-        "trap_exit" => cx.term(info()?.traps_exits),
+        "registered_name" => cx.or(cx.node().signals.name_and_trapping(pid)?.0, Term::NIL),
+        "trap_exit" => cx.term(cx.node().signals.name_and_trapping(pid)?.1),
         "links" => cx.term(info()?.links),
         "monitors" => cx.term(info()?.monitors),
         "monitored_by" => cx.term(info()?.monitored_by),

@@ -1,6 +1,6 @@
 //! Spawning, sending, links, monitors, aliases and names.
 
-use runtime::{Atom, Pid, Term};
+use runtime::{Atom, External, Pid, Term};
 use term_codegen::Stop;
 use term_signals::{
     AliasOptions, Destination, Error, LinkOptions, MessageOptions, MonitorOptions, Ref, Unalias,
@@ -17,8 +17,10 @@ rows! {
         "!"(to, message) = send(cx, to, message, false).map(|()| message)?;
         "send"(to, message) = send(cx, to, message, false).map(|()| message)?;
         "send"(to, message, options) = {
-            let [priority, ..] = flags(options, ["priority", "noconnect", "nosuspend"])?;
-            send(cx, to, message, priority).map(|()| Term::OK)?
+            let [priority, stays_here, _] = flags(options, ["priority", "noconnect", "nosuspend"])?;
+            send(cx, to, message, priority)?;
+            let node = to.as_array().map(|[_, node]| node).or(to.to().ok().map(External::node));
+            if stays_here && node.is_some_and(|node| node != cx.node().runtime.node().0) { cx.atom("noconnect")? } else { Term::OK }
         };
         "link"(pid: Pid) = link(cx, pid, Term::NIL)?;
         "link"(pid: Pid, options) = link(cx, pid, options)?;
@@ -88,7 +90,7 @@ fn send_otherwise<'h>(
     }
     // What is sent to another node is lost, as when that cannot be reached.
     let Some([name, node]) = to.as_array() else {
-        return Ok(to.to::<runtime::External<'_>>().map(drop)?);
+        return Ok(to.to::<External<'_>>().map(drop)?);
     };
     let (name, is_here) = (handle(cx, name)?, handle(cx, node)? == cx.node().runtime.node().0);
     match cx.node().signals.whereis(name).filter(|_| is_here) {
@@ -134,8 +136,12 @@ fn monitor<'h>(
     target: Term<'h>,
     options: Term<'h>,
 ) -> Result<'h, Ref> {
-    require(kind.as_atom() == Some("process"))?;
+    // The offset never changes, and a monitor of oneself never fires either.
+    let is_clock =
+        [kind, target].map(Term::as_atom) == [Some("time_offset"), Some("clock_service")];
+    require(is_clock || kind.as_atom() == Some("process"))?;
     let target = match target.as_array() {
+        _ if is_clock => cx.scope.pid().into(),
         Some([name, node]) if node == cx.node().runtime.node().0 => handle(cx, name)?.into(),
         _ => Destination::of(cx.scope, target)?,
     };

@@ -1,6 +1,6 @@
 //! The standard streams, whole files, the environment, and the end of the program.
 
-use std::io::{self, BufRead, ErrorKind, Write};
+use std::io::{self, BufRead, ErrorKind, IsTerminal, Write};
 use std::sync::atomic::Ordering::Relaxed;
 use std::{env, fs};
 
@@ -23,11 +23,24 @@ rows! {
             let value = locked(&cx.node().environment).get(&variable(name)?).cloned();
             value.map_or(Ok(Term::FALSE), |value| cx.string(value))?
         };
-        "putenv"(name, value) = { locked(&cx.node().environment).insert(variable(name)?, text(value)?); true };
+        "putenv"(name, value) = {
+            let (name, value) = (variable(name)?, text(value)?);
+            require(!value.contains('\0'))?;
+            locked(&cx.node().environment).insert(name, value);
+            true
+        };
         "unsetenv"(name) = { locked(&cx.node().environment).remove(&variable(name)?); true };
         "env"() = {
             let string = |text: &str| cx.scope.list_from_iter(text.chars());
             cx.list(locked(&cx.node().environment).iter().map(|(name, value)| (string(name), string(value))))?
+        };
+    }
+    "prim_tty" {
+        "isatty"(stream) = match atom_name(stream)? {
+            "stdin" => io::stdin().is_terminal(),
+            "stdout" => io::stdout().is_terminal(),
+            "stderr" => io::stderr().is_terminal(),
+            _ => return Err(badarg()),
         };
     }
     "termheap" {

@@ -12,7 +12,8 @@ use term_signals::{Destination, Ref};
 
 use super::table::{Cx, Result, badarg, require, rows};
 use crate::code::locked;
-use crate::node::delivered;
+use crate::node::{Node, delivered};
+use crate::timers::Timer;
 
 const SECOND: u128 = 1_000_000_000;
 
@@ -41,14 +42,20 @@ rows! {
             let time = DateTime::from_timestamp(seconds, 0).ok_or_else(badarg)?;
             Local.offset_from_utc_datetime(&time.naive_utc()).local_minus_utc()
         };
-        "start_timer"(timer: Ref, milliseconds: u64, to, message) = start_timer(cx, timer, milliseconds, to, message)?;
-        "read_timer"(timer: Ref, cancel: bool) = {
+        "start_timer"(timer: Ref, milliseconds: u64, is_absolute: bool, to, message) = {
+            let (from, time) = (if is_absolute { cx.node().started } else { Instant::now() }, Duration::from_millis(milliseconds));
+            // As in OTP, a time must fit 63 bits in the native unit.
+            require(i64::try_from(time.as_nanos()).is_ok())?;
+            start_timer(cx, timer, from.checked_add(time).ok_or_else(badarg)?, to, message)?
+        };
+        "read_timer"(reference: Ref, cancel: bool) = {
             let mut timers = locked(&cx.node().timers);
-            let left = timers.get(&timer).map(|(at, _)| at.saturating_duration_since(Instant::now()));
-            if let Some((_, task)) = cancel.then(|| timers.remove(&timer)).flatten() {
-                task.abort();
+            let is_live = |timer: &Timer| !matches!(timer.to, Destination::Pid(pid) if !cx.node().signals.is_alive(pid));
+            let at = timers.get(reference).filter(|(_, timer)| is_live(timer)).map(|(at, _)| at);
+            if cancel {
+                timers.remove(reference);
             }
-            cx.or(left.map(|left| left.as_millis()), Term::FALSE)?
+            cx.or(at.map(|at| at.saturating_duration_since(Instant::now()).as_millis()), Term::FALSE)?
         };
     }
 }
@@ -68,18 +75,18 @@ fn convert<'h>(time: Duration, unit: Term<'h>) -> Result<'h, u128> {
 
 fn start_timer<'h>(
     cx: &Cx<'_, 'h>,
-    timer: Ref,
-    milliseconds: u64,
+    reference: Ref,
+    at: Instant,
     to: Term<'h>,
     message: Term<'h>,
 ) -> Result<'h, Ref> {
-    let at = Instant::now().checked_add(Duration::from_millis(milliseconds)).ok_or_else(badarg)?;
     let (node, message) = (cx.me.node.clone(), cx.scope.message(message)?);
-    let (name, address) = match Destination::of(cx.scope, to)? {
-        Destination::Name(name) => (Some(name), None),
+    let to = Destination::of(cx.scope, to)?;
+    let mut ended = match to {
+        Destination::Name(_) => None,
         Destination::Pid(pid) => match node.runtime.address(pid) {
-            None => return Ok(timer),
-            address => (None, address),
+            None => return Ok(reference),
+            Some(address) => Some(address.ended()),
         },
         _ => return Err(badarg()),
     };
@@ -87,22 +94,30 @@ fn start_timer<'h>(
     let mut timers = locked(&cx.node().timers);
     let task = tokio::spawn(async move {
         // A timer for a pid ends with its process.
-        let (mut due, mut ended) =
-            (pin!(tokio::time::sleep_until(at.into())), address.as_ref().map(|to| to.ended()));
-        poll_fn(|context| match ended.as_mut().map(|ended| pin!(ended).poll(context)) {
-            Some(Poll::Ready(())) => Poll::Ready(()),
-            _ => due.as_mut().poll(context),
-        })
-        .await;
-        // Under the lock, so that whoever fails to cancel it finds its message.
-        let mut timers = locked(&node.timers);
-        let to = address.or_else(|| node.runtime.address(node.signals.whereis(name?)?));
-        if let Some((to, _)) = to.zip(timers.remove(&timer))
+        let mut due = pin!(tokio::time::sleep_until(at.into()));
+        let is_due = poll_fn(|context| match ended.as_mut().map(|it| pin!(it).poll(context)) {
+            Some(Poll::Ready(())) => Poll::Ready(false),
+            _ => due.as_mut().poll(context).map(|()| true),
+        });
+        if is_due.await { fire(&node, at) } else { drop(locked(&node.timers).remove(reference)) }
+    });
+    timers.add(at, Timer { reference, to, message, task: task.abort_handle() });
+    Ok(reference)
+}
+
+/// Sends the messages that are due by `time`: under the lock, so that whoever fails to cancel one finds it.
+fn fire(node: &Node, time: Instant) {
+    let mut timers = locked(&node.timers);
+    while let Some(Timer { to, message, .. }) = timers.next_due(time) {
+        let pid = match to {
+            Destination::Pid(pid) => Some(pid),
+            Destination::Name(name) => node.signals.whereis(name),
+            _ => None,
+        };
+        if let Some(to) = pid.and_then(|pid| node.runtime.address(pid))
             && let Err(error) = delivered(to.send_buffer(message).map_err(Into::into))
         {
             node.end(Err(crate::error::Error::Exhausted(to.pid(), error)));
         }
-    });
-    timers.insert(timer, (at, task.abort_handle()));
-    Ok(timer)
+    }
 }

@@ -10,7 +10,7 @@ main(["halt"]) -> io:put_chars("before\n"), halt(42);
 main(["port"]) -> open_port({spawn, "true"}, []);
 main(["linked"]) -> spawn_link(fun() -> exit(broken) end), receive after infinity -> ok end;
 main([]) -> [Check() || Check <- [fun signals/0, fun receives/0, fun operators/0, fun fairness/0,
-                                  fun timers/0, fun inspection/0, fun tables/0, fun terms/0]],
+                                  fun timers/0, fun inspection/0, fun refusals/0, fun tables/0, fun terms/0]],
             io:put_chars("ok\n").
 
 -spec next() -> term().
@@ -32,6 +32,11 @@ signals() ->
     self() ! third,
     [first, third] = [next(), next()],
     Sleeper = spawn(erlang, hibernate, [?MODULE, woken, [self()]]),
+    Hibernating = {current_function, {erlang, hibernate, 3}},
+    Wait = fun Again(Tries) when Tries > 0 ->
+        receive after 5 -> process_info(Sleeper, current_function) =:= Hibernating orelse Again(Tries - 1) end
+    end,
+    Wait(10000),
     Sleeper ! wake,
     {woken, wake} = next().
 
@@ -75,7 +80,34 @@ timers() ->
     Soon = erlang:start_timer(1, self(), soon),
     {timeout, Soon, soon} = next(),
     true = erlang:cancel_timer(Late) > 500000,
-    [false, false] = [erlang:read_timer(Timer) || Timer <- [Late, Soon]].
+    [false, false] = [erlang:read_timer(Timer) || Timer <- [Late, Soon]],
+    %% They fire by their deadlines, and then in the order of their starts.
+    Order = [{Delay, N} || Delay <- [0, 1, 2], N <- "abcdefghijklmnop"],
+    [erlang:send_after(Delay, self(), Message) || {Delay, _} = Message <- Order],
+    Order = [next() || _ <- Order],
+    Deadline = erlang:monotonic_time(millisecond) + 2,
+    [erlang:send_after(Deadline, self(), Message, [{abs, true}]) || Message <- Order],
+    Order = [next() || _ <- Order],
+    {Brief, Monitor} = spawn_monitor(fun next/0),
+    Orphan = erlang:send_after(600000, Brief, late),
+    Brief ! stop,
+    {'DOWN', Monitor, process, Brief, normal} = next(),
+    false = erlang:read_timer(Orphan).
+
+-spec refusals() -> term().
+refusals() ->
+    [badarg = try apply(Module, Name, Arguments) of _ -> {Name, Arguments} catch error:Reason -> Reason end
+     || {Module, Name, Arguments} <- [
+        {erlang, spawn_monitor, [fun abs/1]}, {erlang, spawn_opt, [fun self/0, [{sensitive, true}]]},
+        {erlang, process_info, [self(), save_calls]}, {erlang, process_flag, [max_heap_size, #{size => 0, kill => 1}]},
+        {erlang, garbage_collect, [self(), [other]]}, {erlang, send_after, [1 bsl 62, self(), late]},
+        {erlang, check_old_code, [1]}, {erlang, external_size, [1, [other]]}, {ets, setopts, [absent, []]},
+        {os, putenv, ["NAME", [0]]}]],
+    noconnect = erlang:send({name, other@node}, lost, [noconnect]),
+    true = is_reference(monitor(time_offset, clock_service)).
+
+-spec whereabouts() -> {current_function, mfa()}.
+whereabouts() -> process_info(self(), current_function).
 
 -spec inspection() -> term().
 inspection() ->
@@ -87,6 +119,7 @@ inspection() ->
     [{messages, [one, two]}, {dictionary, [{key, value}]}, {parent, Main}] = process_info(Other, [messages, dictionary, parent]),
     Other ! stop,
     one = next(),
+    {current_function, {?MODULE, whereabouts, 0}} = whereabouts(),
     {current_function, {?MODULE, inspection, 0}} = process_info(Main, current_function),
     try binary_to_atom(get(absent)) catch error:badarg:Trace -> [{erlang, binary_to_atom, [undefined | _], _} | _] = Trace end.
 

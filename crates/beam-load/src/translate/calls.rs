@@ -117,6 +117,10 @@ impl<'a> Translator<'a, '_> {
                 self.call_named(module, function, args, None)?;
                 self.unreachable();
             }
+            ("erlang", "process_info", _) if is_last => {
+                let info = self.call_named(module, function, args, None)?;
+                self.b.ret(info);
+            }
             ("erlang", "apply", &[fun, list]) if is_last => self.b.tail_apply(fun, list),
             _ if let Some(result) = self.operation(module, function, args, None)? => {
                 self.deliver(result, is_last);
