@@ -71,7 +71,7 @@ defaults() ->
 -spec checked(atom(), term()) -> term().
 checked(max_heap_size, Size) when is_integer(Size) -> checked(max_heap_size, #{size => Size});
 checked(max_heap_size, #{size := Size} = Limit) when is_integer(Size), Size =:= 0 orelse Size >= 233 ->
-    [] = [Value || Name := Value <- Limit, Name =/= size, not is_boolean(Value)],
+    [] = [Name || Name <- maps:keys(Limit), Name =/= size, not is_boolean(map_get(Name, Limit))],
     maps:merge(map_get(max_heap_size, defaults()), Limit);
 checked(error_handler, error_handler) -> error_handler;
 checked(priority, Level) when Level =:= low; Level =:= normal; Level =:= high; Level =:= max -> Level;

@@ -188,7 +188,7 @@ impl Store {
         let Some(entry) = self.index.at(place) else { return Ok((0, None)) };
         let mut kept = Vec::new();
         for stored in entry.rows() {
-            if !stored.read(|stored| is_doomed(stored))? {
+            if !stored.read(&is_doomed)? {
                 kept.try_reserve(1)?;
                 kept.push(stored.clone());
             }

@@ -21,6 +21,8 @@ signals() ->
     process_flag(trap_exit, true),
     Linked = spawn_link(fun() -> exit(why) end),
     {'EXIT', Linked, why} = next(),
+    register(trapper, self()),
+    [{registered_name, trapper}, {trap_exit, true}] = process_info(self(), [registered_name, trap_exit]),
     true = process_flag(trap_exit, false),
     ?FAILS(noproc, link(Linked)),
     ?FAILS(badarg, nobody ! hello),
