@@ -31,6 +31,8 @@ mod error;
 mod lane;
 #[cfg(target_os = "linux")]
 mod mapping;
+#[doc(hidden)] // For the workspace's own crates.
+pub mod prefetch;
 mod shared;
 pub mod small;
 mod spread;

@@ -11,6 +11,7 @@ use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use crate::AllocError;
+use crate::prefetch::{LINE_BYTES, prefetch};
 
 /// The size of each block.
 pub const WORDS: usize = 16;
@@ -48,17 +49,13 @@ impl Kept {
     #[inline(always)]
     fn pop(&self) -> Link {
         let block = self.first.get()?;
-        // SAFETY: a block on the list starts with its link, and a prefetch may name any address.
-        unsafe {
-            let next = block.cast::<Link>().read();
-            // Another thread may have freed the next block, which is then in that one's cache.
-            #[cfg(target_arch = "x86_64")]
-            for line in [0, 64] {
-                let next = next.map_or(null_mut(), NonNull::as_ptr).cast::<i8>().wrapping_add(line);
-                std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(next);
-            }
-            self.first.set(next);
+        // SAFETY: a block on the list starts with its link.
+        let next = unsafe { block.cast::<Link>().read() };
+        // Another thread may have freed the next block, which is then in that one's cache.
+        for line in [0, LINE_BYTES] {
+            prefetch(next.map_or(0, |next| next.addr().get()) + line);
         }
+        self.first.set(next);
         self.len.set(self.len.get() - 1);
         Some(block)
     }

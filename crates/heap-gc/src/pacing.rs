@@ -38,6 +38,8 @@ pub(crate) struct Pacing {
     /// `u32::MAX` for never.
     fullsweep_after: u32,
     minors_in_a_row: u32,
+    /// How often the process has waited since its last collection.
+    waits: u16,
     patience: u8,
     stress: Option<Stress>,
     bounded_pauses: bool,
@@ -55,6 +57,7 @@ impl Pacing {
         collection_nanos: 0,
         fullsweep_after: u32::MAX,
         minors_in_a_row: 0,
+        waits: 0,
         patience: PATIENCE[0],
         stress: None,
         bounded_pauses: false,
@@ -112,6 +115,15 @@ impl Pacing {
     #[inline]
     pub(crate) fn request(&mut self, request: Request) {
         self.request = self.request.max(request);
+    }
+
+    #[inline]
+    pub(crate) fn note_wait(&mut self) {
+        self.waits = self.waits.saturating_add(1);
+    }
+
+    pub(crate) fn waits(&self) -> usize {
+        self.waits.into()
     }
 
     pub(crate) fn drop_request(&mut self) {
@@ -189,7 +201,7 @@ impl Pacing {
         allocated: Bytes,
         time: Duration,
     ) {
-        (self.clock, self.request) = (self.clock(allocated), Request::None);
+        (self.clock, self.request, self.waits) = (self.clock(allocated), Request::None, 0);
         self.collection_nanos += time.as_nanos() as u64;
         self.full_collections += u64::from(kind == CollectionKind::Full);
         self.minor_collections += u64::from(kind != CollectionKind::Full);

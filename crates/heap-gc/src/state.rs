@@ -56,6 +56,14 @@ impl Heap {
         Changing(&mut self.0)
     }
 
+    /// Counts a wait of the heap's process. One that often waits needs no large block to keep its
+    /// collections a small part of its time.
+    #[doc(hidden)] // For `runtime`.
+    #[inline]
+    pub fn note_wait(&mut self) {
+        self.0.pacing.note_wait();
+    }
+
     #[inline(always)]
     pub(crate) fn window(&mut self) -> &mut Window {
         self.0.areas.window_mut()

@@ -13,6 +13,7 @@
 //! ```
 
 use runtime::Term;
+use term_abi::word;
 
 use crate::arguments::modest;
 use crate::context::{Context, Name};
@@ -60,7 +61,14 @@ pub(crate) fn member_step<'h>(
     list: Term<'h>,
     quantum: usize,
 ) -> Result<'h, Step<'h>> {
-    match scan(cx, list, quantum, |head| Ok(exactly_equal(element, head)?.then_some(())))? {
+    // A loop with no call in it keeps all that it needs in registers.
+    let scanned = match word::is_immediate(element.to_word()) {
+        true => {
+            scan(cx, list, quantum, |head| Ok((head.to_word() == element.to_word()).then_some(())))
+        }
+        false => scan(cx, list, quantum, |head| Ok(exactly_equal(element, head)?.then_some(()))),
+    };
+    match scanned? {
         (None, rest) if !rest.is_nil() => pause(cx, Task::Member, &[element, rest]),
         (found, _) => Ok(Step::Done(found.is_some().into())),
     }

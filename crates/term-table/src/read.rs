@@ -1,6 +1,7 @@
 //! Reading by key.
 
 use runtime::{Heap, IntoTerm, MessageBuffer, Result, Term};
+use term_abi::word;
 
 use crate::entry::{Entry, elements};
 use crate::table::{Table, element};
@@ -30,6 +31,20 @@ pub(crate) fn shares(rows: &[MessageBuffer]) -> Result<Vec<MessageBuffer>> {
     shares.try_reserve_exact(rows.len())?;
     shares.extend_from_slice(rows);
     Ok(shares)
+}
+
+/// Whether an element has all the cells of a short row but the key's. Moving the whole row is then several
+/// times quicker than walking the element, and adds about what has just been read to find it.
+#[inline]
+fn is_all_but_key(row: Term<'_>, index: usize, key_index: usize) -> bool {
+    let has_cell = |term: &Term<'_>| !word::is_immediate(term.to_word());
+    let mut all = elements(row).iter().enumerate();
+    all.len() <= 8
+        && index < all.len()
+        && all.all(|(at, term)| match at == index {
+            true => at != key_index && has_cell(term),
+            false => at == key_index || !has_cell(term),
+        })
 }
 
 impl Table {
@@ -92,7 +107,12 @@ impl Table {
         key: impl IntoTerm<'h>,
         index: usize,
     ) -> Result<Option<Term<'h>>> {
-        let copy = |row: &MessageBuffer| copy_element(heap, row, index);
+        let copy = |row: &MessageBuffer| match row
+            .read(|row| is_all_but_key(row, index, self.key_index()))
+        {
+            true => element(elements(heap.term(row)?), index),
+            false => copy_element(heap, row, index),
+        };
         self.with_rows(heap.term(key)?, |rows| match rows {
             [] => Ok(None),
             [row] if !self.kind().is_bag() => copy(row).map(Some),

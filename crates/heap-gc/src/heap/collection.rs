@@ -68,6 +68,7 @@ impl Collection {
             overflow: extent.overflow - window.received(),
             busy: trigger == Trigger::BlockFull
                 && window.received() < (extent.fresh() - extent.adopted) / 2,
+            waits: parts.pacing.waits(),
         };
         let is_full_overdue = (extent.old > Words(0) || pins.is_some())
             && parts.pacing.is_full_overdue(allocated, &extent, roots, freeable);

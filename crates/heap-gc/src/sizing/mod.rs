@@ -17,6 +17,8 @@ const BUSY_MAX: Words = Words(17_731);
 const BUSY_RATIO: usize = 32;
 /// The fixed cost of a collection, as the number of words that could be copied in that time.
 const COLLECTION_OVERHEAD: Words = Words(64);
+/// Waiting and being woken takes at least as long as a program does to allocate this much.
+const WAIT: Words = Words(96);
 /// Filling this many words of a buffer takes about as long as visiting a root.
 const BUFFER_WORDS_PER_ROOT: usize = 4;
 
@@ -130,6 +132,8 @@ pub(crate) struct Before {
     pub(crate) overflow: Words,
     /// Whether the process filled its block by its own allocation.
     pub(crate) busy: bool,
+    /// How often it has waited meanwhile.
+    pub(crate) waits: usize,
 }
 
 impl Before {
@@ -140,7 +144,7 @@ impl Before {
             return Words(0);
         }
         let work = copied + self.roots + COLLECTION_OVERHEAD;
-        (work * BUSY_RATIO).min(self.block * 2).min(BUSY_MAX)
+        (work * BUSY_RATIO - WAIT * self.waits).min(self.block * 2).min(BUSY_MAX)
     }
 
     /// The block after a full collection that `live` words survive.

@@ -71,6 +71,8 @@ fn a_busy_block_grows_by_steps_to_a_bound() {
     let busy = |block| Before { busy: true, ..before(block) };
     assert_eq!(after_minor(busy(233), 0, 0), 610);
     assert_eq!(after_minor(busy(2586), 0, 0), 2586);
+    assert_eq!(after_minor(Before { waits: 4, ..busy(233) }, 0, 0), 610);
+    assert_eq!(after_minor(Before { waits: 40, ..busy(233) }, 0, 0), 233);
     assert_eq!(after_minor(busy(BUSY_MAX.0), 2000, 0), BUSY_MAX.0);
 }
 

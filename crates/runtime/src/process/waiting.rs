@@ -4,13 +4,26 @@ use std::future::poll_fn;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
+use heap_blocks::prefetch::{LINE_BYTES, prefetch};
+
 use crate::process::Process;
+use crate::process::scope::Scope;
 
 impl Process {
     /// Whether there is a message at the mailbox's cursor.
     #[inline]
     pub fn has_message(&mut self) -> bool {
         self.scope().mailbox.with(msg::Mailbox::is_ready)
+    }
+
+    /// Starts to load what a process uses when it wakes. After many others have run, that would
+    /// otherwise be one miss of the cache after another.
+    #[doc(hidden)] // For `term-signals`.
+    #[inline]
+    pub fn prefetch(&self) {
+        let start = self.as_ptr().addr().get();
+        (start..start + size_of::<Scope<'_>>() + LINE_BYTES).step_by(LINE_BYTES).for_each(prefetch);
+        prefetch(self.scope().read_frame(|frame| frame.heap_top.addr()));
     }
 
     /// Blocks until there is a message at the cursor, `timeout` has passed, or the wait is
@@ -23,6 +36,7 @@ impl Process {
 
     fn block(&mut self, mut timeout: Option<Duration>) -> bool {
         self.scope().publish_sizes();
+        self.scope().gc.with(|gc| gc.note_wait());
         loop {
             match self.scope().mailbox.with(|mailbox| mailbox.wait_unless_called(&mut timeout)) {
                 Some(ready) => return ready,
@@ -48,6 +62,7 @@ impl Process {
         if poll.is_pending() {
             // The waker is in place, so whatever comes during a request wakes the task again.
             self.scope().publish_heap();
+            self.scope().gc.with(|gc| gc.note_wait());
             self.attend();
         }
         poll.map(|()| self.safepoint())

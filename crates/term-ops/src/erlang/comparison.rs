@@ -16,8 +16,13 @@ pub(crate) fn exactly_equal<'h>(a: Term<'h>, b: Term<'h>) -> Result<'h, bool> {
 
 #[inline(always)]
 pub(crate) fn equal<'h>(a: Term<'h>, b: Term<'h>) -> Result<'h, bool> {
-    let both_are_immediate = word::is_immediate(a.to_word() & b.to_word());
-    Ok(a.to_word() == b.to_word() || !both_are_immediate && a.arithmetic_cmp(b)?.is_eq())
+    // Of the terms with no cell, only an integer equals one that has a cell.
+    let may_equal = |a: Term<'_>, b: Term<'_>| {
+        !word::is_immediate(a.to_word())
+            || word::is_small(a.to_word()) && word::is_boxed(b.to_word())
+    };
+    Ok(a.to_word() == b.to_word()
+        || may_equal(a, b) && may_equal(b, a) && a.arithmetic_cmp(b)?.is_eq())
 }
 
 #[inline(always)]

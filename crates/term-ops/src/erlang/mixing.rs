@@ -53,6 +53,9 @@ fn name_hash(name: &str) -> u32 {
         let hash = (hash << 4).wrapping_add(byte.into());
         (hash ^ hash >> 24 & 0xf0) & 0x0fff_ffff
     };
+    if name.is_ascii() {
+        return name.bytes().fold(0, add);
+    }
     name.chars().fold(0, |hash, character| match u8::try_from(character) {
         Ok(byte) => add(hash, byte),
         Err(_) => character.encode_utf8(&mut [0; 4]).bytes().fold(hash, add),

@@ -174,5 +174,6 @@ pub fn phash2<'h>(cx: &Context<'_, 'h>, term: Term<'h>, range: Term<'h>) -> Resu
         range.as_i64().filter(|range| (1..=1 << 32).contains(range)).ok_or(Error::BadArg)?;
     let mut first = Hash(0);
     let hash = if simple(&mut first, term) { first.0 } else { hash(cx, term)? };
-    cx.term(u32::try_from(range).map_or(hash, |range| hash % range))
+    let last = (range - 1) as u32;
+    cx.term(if last & last.wrapping_add(1) == 0 { hash & last } else { hash % (last + 1) })
 }

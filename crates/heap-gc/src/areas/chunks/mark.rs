@@ -1,6 +1,7 @@
 //! Marks the cells that grey pointers lead to. Its time is that of its cache misses, so it asks for
 //! a cell well before it reads it, unless the cell is next to the last.
 
+use heap_blocks::prefetch::prefetch;
 use heap_blocks::units::Words;
 use term_abi::{Word, word};
 
@@ -145,15 +146,5 @@ impl Marker<'_> {
             term = tail;
             prefetch(term + 256);
         }
-    }
-}
-
-#[inline(always)]
-fn prefetch(_address: usize) {
-    // SAFETY: every x86_64 has SSE, and a prefetch never faults.
-    #[cfg(target_arch = "x86_64")]
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(std::ptr::without_provenance(_address));
     }
 }
