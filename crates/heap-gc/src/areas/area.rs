@@ -135,6 +135,6 @@ impl Area {
 impl Spanned for Area {
     #[inline]
     fn span(&self) -> Span {
-        Span::of(self.words())
+        Span { start: self.start().addr(), bytes: self.used.0 * size_of::<Word>() }
     }
 }

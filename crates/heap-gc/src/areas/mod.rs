@@ -142,7 +142,7 @@ impl Areas {
 
     #[inline]
     pub(crate) fn extent(&self) -> Extent {
-        let used = |area| Words(self.words_of(area).len());
+        let used = |area| self.used_in(area);
         let (old, old_capacity) = self.old_sizes();
         Extent {
             block: self.young.capacity(),
@@ -171,7 +171,7 @@ impl Areas {
     /// The most words that one allocation can take without a new area.
     pub(crate) fn largest_gap(&self) -> Words {
         let areas = self.own_fragments().last().into_iter().chain([&self.young]);
-        let gaps = areas.map(|area| area.capacity() - Words(self.words_of(area).len()));
+        let gaps = areas.map(|area| area.capacity() - self.used_in(area));
         gaps.max().unwrap_or_default()
     }
 
@@ -190,15 +190,16 @@ impl Areas {
 
     /// The used words of the area that holds `address`.
     pub(crate) fn around(&self, address: usize) -> Option<&[Word]> {
-        self.movable_around(address).or_else(|| self.chunks()?.around(address))
+        let movable = self.movable_around(address).map(|area| self.words_of(area));
+        movable.or_else(|| self.chunks()?.around(address))
     }
 
-    /// The same, but for the chunks.
+    /// The area whose used words hold `address`, unless that is a chunk.
     #[inline]
-    pub(crate) fn movable_around(&self, address: usize) -> Option<&[Word]> {
-        let holds = |words: &&[Word]| Span::of(words).contains(address);
-        let near = |area| Some(self.words_of(area)).filter(holds);
-        let far = || self.fragments.as_ref()?.find(address).map(|area| self.words_of(area));
+    pub(crate) fn movable_around(&self, address: usize) -> Option<&Area> {
+        let holds = |area: &&Area| self.used_span(area).contains(address);
+        let near = |area| Some(area).filter(holds);
+        let far = || self.fragments.as_ref()?.find(address);
         near(&self.young).or_else(|| near(&self.old)).or_else(|| far().filter(holds))
     }
 
@@ -217,7 +218,7 @@ impl Areas {
         let adopted = self.fragments.iter().flat_map(|all| all.adopted());
         let areas = [&self.old, &self.young].into_iter().chain(self.own_fragments()).chain(adopted);
         let chunks = self.chunks.iter().flat_map(|all| all.all()).map(Spanned::span);
-        areas.map(|area| Span::of(self.words_of(area))).chain(chunks)
+        areas.map(|area| self.used_span(area)).chain(chunks)
     }
 
     /// The young cells below the mark.
@@ -261,14 +262,26 @@ impl Areas {
         self.own_fragments().last().filter(|_| self.window.is_in_fragment()).unwrap_or(&self.young)
     }
 
-    /// The used words of an area, with those that the window has advanced over.
+    /// How many words of an area are used, with those that the window has advanced over.
+    #[inline]
+    fn used_in(&self, area: &Area) -> Words {
+        if !ptr::eq(area, self.exposed()) || area.capacity() == Words(0) {
+            return area.used();
+        }
+        area.used_at(self.window.frame().heap_top)
+    }
+
+    /// Where those are. Unlike a slice, it can be had while the words of a reservation are borrowed mutably.
+    #[inline]
+    fn used_span(&self, area: &Area) -> Span {
+        Span { start: area.start().addr(), bytes: self.used_in(area).0 * word::BYTES }
+    }
+
+    /// The words themselves. Only admission and walks of whole areas may ask for them.
     #[inline]
     fn words_of<'a>(&self, area: &'a Area) -> &'a [Word] {
-        if !ptr::eq(area, self.exposed()) || area.capacity() == Words(0) {
-            return area.words();
-        }
         // SAFETY: whoever advances the window writes the words that it passes.
-        unsafe { slice::from_raw_parts(area.start(), area.used_at(self.window.frame().heap_top).0) }
+        unsafe { slice::from_raw_parts(area.start(), self.used_in(area).0) }
     }
 
     /// Brings the `used` of the window's area up to date.
