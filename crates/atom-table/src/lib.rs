@@ -11,6 +11,7 @@
 //! # Ok::<(), heap_blocks::AllocError>(())
 //! ```
 
+#[doc(hidden)] // For the workspace's own crates.
 pub mod names;
 mod support;
 mod table;

@@ -18,6 +18,16 @@ use crate::support::{Result, locked, no_room};
 const MAX_CHARACTERS: usize = 255;
 
 /// The atoms of one runtime. It can be shared between threads.
+///
+/// ```
+/// let (own, other) = (atom_table::Atoms::new(), atom_table::Atoms::new());
+/// let atom = own.intern("north", 1000)?;
+/// assert!(own.owns(atom) && !other.owns(atom));
+/// assert_eq!(other.intern("north", 1000)?, atom);
+/// assert!(own.intern("south", own.count()).is_err());
+/// assert_eq!(own.name(term_abi::word::small(0)), None);
+/// # Ok::<(), heap_blocks::AllocError>(())
+/// ```
 #[derive(Default)]
 pub struct Atoms {
     hasher: DefaultHashBuilder,
@@ -95,12 +105,12 @@ impl Atoms {
         self.owns(atom).then(|| unsafe { names::name(word::atom_number(atom)) })
     }
 
-    /// Whether the word of an atom is one of this table's.
+    /// Whether the word is one of this table's atoms.
     pub fn owns(&self, atom: Word) -> bool {
         let number = word::atom_number(atom);
         let has_bit = |bits: &u64| bits >> (number % 64) & 1 == 1;
-        number < FIXED_ATOMS.len()
-            || locked(self.tables.read()).owned.get(number / 64).is_some_and(has_bit)
+        let is_added = || locked(self.tables.read()).owned.get(number / 64).is_some_and(has_bit);
+        word::is_atom(atom) && (number < FIXED_ATOMS.len() || is_added())
     }
 }
 

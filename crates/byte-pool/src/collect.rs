@@ -29,6 +29,16 @@ impl Pool {
     ///
     /// A collection that only the heap's own triggers asked for compacts only if most of the
     /// blocks is dead, so that churning small objects does not copy large strings again and again.
+    ///
+    /// ```
+    /// let mut pool = byte_pool::Pool::new(Default::default())?;
+    /// let kept = pool.string("kept")?;
+    /// while pool.safepoint(&kept).is_none() {
+    ///     pool.string([0; 10_000])?;
+    /// }
+    /// assert_eq!((pool.stats().strings, pool.bytes(kept)?), (1, &b"kept"[..]));
+    /// # Ok::<(), byte_pool::Error>(())
+    /// ```
     #[inline]
     pub fn safepoint<R: Trace + ?Sized>(&mut self, roots: &R) -> Option<CollectionStats> {
         let heap = self.heap.safepoint(&(roots, self.constants))?;

@@ -23,6 +23,17 @@ impl Pool {
     /// A string that needs no root, and is never changed, moved or freed. Its copies and
     /// substrings are ordinary strings.
     ///
+    /// ```
+    /// let mut pool = byte_pool::Pool::new(Default::default())?;
+    /// let keyword = pool.constant("end")?;
+    /// pool.collect(&());
+    /// assert_eq!(pool.append(keyword, "!"), Err(byte_pool::Error::Constant));
+    /// let copy = pool.copy(keyword)?;
+    /// pool.append(copy, "!")?;
+    /// assert_eq!(pool.bytes(copy)?, b"end!");
+    /// # Ok::<(), byte_pool::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// `Alloc` if memory is refused, or for over [`MAX_LEN`](crate::MAX_LEN) bytes.
     pub fn constant(&mut self, bytes: impl AsRef<[u8]>) -> Result<Str, Error> {
@@ -49,6 +60,18 @@ impl Pool {
 
     /// A new string with the bytes in `range`. It shares the body until either is written, and
     /// keeps all of it alive; [`concat`](Self::concat) of it alone gives one that does not.
+    ///
+    /// ```
+    /// let mut pool = byte_pool::Pool::new(Default::default())?;
+    /// let page = pool.string([b'.'; 1000])?;
+    /// let part = pool.substring(page, 10..13)?;
+    /// pool.collect(&part);
+    /// assert_eq!(pool.stats().body_bytes, 1000);
+    /// let own = pool.concat(&[part])?;
+    /// pool.collect(&own);
+    /// assert_eq!(pool.stats().body_bytes, 3);
+    /// # Ok::<(), byte_pool::Error>(())
+    /// ```
     ///
     /// # Errors
     /// `OutOfRange` if the range does not lie in the string, and otherwise as for

@@ -16,6 +16,15 @@ pub(crate) fn checked_len(len: usize) -> Result<u32, AllocError> {
 /// Like any [`Handle`], it must be reachable from the roots of each collection, and is an error
 /// to use otherwise. Copying a `Str` names the same string again, and `==` compares identity;
 /// [`Pool::copy`](crate::Pool::copy) makes another string with the same bytes.
+///
+/// ```
+/// let mut pool = byte_pool::Pool::new(Default::default())?;
+/// let name = pool.string("ann")?;
+/// let (alias, copy) = (name, pool.copy(name)?);
+/// pool.append(name, "e")?;
+/// assert_eq!((pool.bytes(alias)?, pool.bytes(copy)?), (&b"anne"[..], &b"ann"[..]));
+/// # Ok::<(), byte_pool::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Str(pub(crate) Handle<Header>);
 impl_trace!(struct Str(header));

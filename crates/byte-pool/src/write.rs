@@ -41,6 +41,15 @@ impl Pool {
 
     /// Cuts `string` to `len` bytes, which copies nothing, or fills it to that length with `value`.
     ///
+    /// ```
+    /// let mut pool = byte_pool::Pool::new(Default::default())?;
+    /// let line = pool.string("total")?;
+    /// pool.resize(line, 3, b' ')?;
+    /// pool.resize(line, 6, b'.')?;
+    /// assert_eq!(pool.bytes(line)?, b"tot...");
+    /// # Ok::<(), byte_pool::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// `Constant` if `string` is one, and `Heap` for a string that is stale or of another pool.
     /// `Alloc` if memory is refused, or for over [`MAX_LEN`](crate::MAX_LEN) bytes.

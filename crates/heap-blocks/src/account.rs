@@ -62,6 +62,7 @@ impl Account {
     }
 
     /// The part of that which is in [`BufferCharge`](crate::BufferCharge)s.
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn buffer_bytes(&self) -> usize {
         self.0.unlimited.count_buffers()
     }
@@ -81,6 +82,17 @@ impl Account {
 
 /// Changes to an [`Account`] that the caller must balance, for memory that has no room for a
 /// [`Charge`]. Releasing what was never charged makes the account's figures and its limit wrong.
+///
+/// ```
+/// use heap_blocks::{Account, Ledger};
+///
+/// let account = Account::new(Some(100))?;
+/// account.charge(80)?;
+/// assert!(account.charge(30).is_err());
+/// account.release(80);
+/// assert_eq!(account.free_bytes(), Some(100));
+/// # Ok::<(), heap_blocks::AllocError>(())
+/// ```
 pub trait Ledger: sealed::Sealed {
     /// Adds `bytes`.
     ///
@@ -149,6 +161,18 @@ impl fmt::Debug for Account {
 }
 
 /// Bytes charged to an account until this is dropped.
+///
+/// ```
+/// use heap_blocks::{Account, Charge};
+///
+/// let account = Account::new(None)?;
+/// let (mut whole, mut part) = (Charge::new(&account, 60)?, Charge::new(&account, 40)?);
+/// whole.absorb(&mut part);
+/// assert_eq!((whole.bytes(), part.bytes(), account.used_bytes()), (100, 0, 100));
+/// drop(whole);
+/// assert_eq!(account.used_bytes(), 0);
+/// # Ok::<(), heap_blocks::AllocError>(())
+/// ```
 #[derive(Debug)]
 pub struct Charge {
     account: Account,

@@ -12,6 +12,17 @@ use crate::units::{Bytes, Words};
 /// A dropped block of 4,096 words or more stays with the thread for reuse. A thread keeps at most
 /// 8 blocks and 16M words, and frees the oldest to admit another. A large request that finds none frees
 /// as much in smaller ones.
+///
+/// ```
+/// let block = heap_blocks::Block::exact(4)?;
+/// assert_eq!(block.words(), 4);
+/// // SAFETY: the word is in the block, and is written before it is read.
+/// unsafe {
+///     block.as_ptr().add(3).write(7);
+///     assert_eq!(*block.as_ptr().add(3), 7);
+/// }
+/// # Ok::<(), heap_blocks::AllocError>(())
+/// ```
 #[derive(Debug)]
 pub struct Block(Allocation);
 

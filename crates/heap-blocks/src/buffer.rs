@@ -29,6 +29,15 @@ enum Home {
 ///
 /// A dropped buffer whose capacity is a power of two, 256 or more, stays with the thread for a
 /// request of exactly that size. A thread keeps at most 32 buffers and 8 MB.
+///
+/// ```
+/// let mut buffer = heap_blocks::ByteBuffer::new();
+/// buffer.extend_from_slice(b"abc")?;
+/// buffer.resize(5, b'.')?;
+/// assert_eq!(&*buffer, b"abc..");
+/// assert!(buffer.reserve(usize::MAX).is_err());
+/// # Ok::<(), heap_blocks::AllocError>(())
+/// ```
 pub struct ByteBuffer {
     memory: Allocation,
     len: usize,
@@ -61,6 +70,7 @@ impl ByteBuffer {
     /// A buffer of 16 MB for bytes that are still growing, whose pages may be in memory already.
     /// Its user is charged for less than that, so the program has at most eight at a time. `None` if
     /// they are all out, or if untouched pages would not be free.
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn lent() -> Option<ByteBuffer> {
         let one_more = |loans| {
             (loans < MAX_LOANS && allocation::is_mapped(cache::LOAN_BYTES)).then_some(loans + 1)
@@ -72,6 +82,7 @@ impl ByteBuffer {
     }
 
     /// Whether it is [lent](Self::lent), so that a user whose bytes have stopped growing should move them.
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline]
     pub fn is_lent(&self) -> bool {
         self.home == Home::Lender
@@ -79,11 +90,13 @@ impl ByteBuffer {
 
     /// Whether a new [uncached](Self::uncached) buffer of this capacity takes memory only for the
     /// pages that are written.
+    #[doc(hidden)] // For the workspace's own crates.
     pub const fn is_backed_on_demand(bytes: usize) -> bool {
         allocation::is_mapped(bytes)
     }
 
     /// Lowers the capacity to `bytes` if it can do so in place, and says whether that is the capacity.
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn shrink_in_place(&mut self, bytes: usize) -> bool {
         let is_cut = bytes >= self.len && self.memory.cut(bytes);
         if is_cut && self.is_lent() {
@@ -162,6 +175,13 @@ impl ByteBuffer {
 
     /// Reads straight into the spare capacity until that is full or `reader` ends, and returns
     /// how many bytes came.
+    ///
+    /// ```
+    /// let (mut buffer, mut input) = (heap_blocks::ByteBuffer::with_capacity(4)?, &b"abcdef"[..]);
+    /// assert_eq!(buffer.fill_from(&mut input)?, 4);
+    /// assert_eq!((&*buffer, input), (&b"abcd"[..], &b"ef"[..]));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     /// The first error of `reader` but `Interrupted`. The bytes read before it stay.

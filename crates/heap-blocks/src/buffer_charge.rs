@@ -12,6 +12,7 @@ use crate::tally::Direction;
 /// assert_eq!((account.used_bytes(), account.buffer_bytes()), (100, 100));
 /// # Ok::<(), heap_blocks::AllocError>(())
 /// ```
+#[doc(hidden)] // For the workspace's own crates.
 #[derive(Debug)]
 pub struct BufferCharge {
     account: Account,

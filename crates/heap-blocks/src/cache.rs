@@ -185,11 +185,19 @@ pub fn cached_bytes() -> usize {
 }
 
 /// The bytes that all threads keep for reuse, in blocks and buffers of 32 KB and more.
+#[doc(hidden)] // For the workspace's own crates.
 pub fn all_cached_bytes() -> usize {
     KEPT.iter().map(|kept| kept.load(Relaxed).cast_unsigned()).fold(0, usize::wrapping_add)
 }
 
 /// Frees the blocks and buffers that this thread keeps for reuse. Its end does the same.
+///
+/// ```
+/// drop(heap_blocks::Block::new(10_000)?); // this thread may keep it
+/// heap_blocks::trim_caches();
+/// assert_eq!(heap_blocks::cached_bytes(), 0);
+/// # Ok::<(), heap_blocks::AllocError>(())
+/// ```
 pub fn trim_caches() {
     with_caches(|caches| *caches = Caches::new());
     small::trim();

@@ -20,6 +20,7 @@ pub use std::time::Instant;
 pub use manual::Instant;
 
 /// Whether the program can have no second thread, so that nothing but time can end a wait.
+#[doc(hidden)] // For the workspace's own crates.
 pub const IS_ALONE: bool = cfg!(all(target_family = "wasm", not(target_feature = "atomics")));
 
 /// Lets `time` pass. The thread sleeps; on `wasm32-unknown-unknown` the clock moves on at once.

@@ -4,6 +4,14 @@ use std::collections::TryReserveError;
 use std::fmt;
 
 /// A limit that a request can pass: one that the host set, or one of the representation.
+///
+/// ```
+/// use heap_blocks::{AllocError, Limit};
+///
+/// let refusal = AllocError::LimitExceeded { limit: Limit::Mailbox, asked: 11, allowed: 10 };
+/// assert_eq!(Limit::Mailbox.check(11, 10), Err(refusal));
+/// assert_eq!(Limit::Mailbox.check(10, 10), Ok(()));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Limit {

@@ -8,6 +8,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 /// Every [`lane`] is below this.
+#[doc(hidden)] // For the workspace's own crates.
 pub const LANES: usize = u64::BITS as usize;
 
 /// In `OWN`: the thread has not asked yet.
@@ -38,6 +39,7 @@ impl Drop for Lease {
 
 /// The calling thread's number, which does not change. Threads that are alive together have
 /// different ones, unless there are more than [`LANES`] or one is ending.
+#[doc(hidden)] // For the workspace's own crates.
 #[inline]
 pub fn lane() -> usize {
     if OWN.get() == UNASKED {

@@ -35,6 +35,7 @@ mod shared;
 pub mod small;
 mod spread;
 mod tally;
+#[doc(hidden)] // For the workspace's own crates.
 pub mod units;
 mod unwind;
 mod work_stack;

@@ -34,6 +34,17 @@ pub fn try_box<T>(value: T) -> Result<Box<T>, AllocError> {
 }
 
 /// A value with several owners, like an `Arc` with no weak count.
+///
+/// ```
+/// use heap_blocks::Shared;
+///
+/// let mut first = Shared::new(1)?;
+/// let second = first.clone();
+/// assert_eq!(Shared::get_mut(&mut first), None);
+/// drop(second);
+/// assert_eq!(Shared::get_mut(&mut first), Some(&mut 1));
+/// # Ok::<(), heap_blocks::AllocError>(())
+/// ```
 pub struct Shared<T> {
     inner: NonNull<Inner<T>>,
     owns: PhantomData<Inner<T>>,

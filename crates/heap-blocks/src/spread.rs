@@ -25,6 +25,7 @@ use crate::lane::{LANES, lane};
 /// std::thread::scope(|threads| _ = threads.spawn(|| assert_eq!(*name.clone(), "shared")));
 /// # Ok::<(), heap_blocks::AllocError>(())
 /// ```
+#[doc(hidden)] // For the workspace's own crates.
 pub struct Spread<T> {
     tagged: NonNull<Inner<T>>,
     owns: PhantomData<Inner<T>>,

@@ -9,6 +9,13 @@ use std::mem::MaybeUninit;
 use crate::AllocError;
 
 /// A stack whose first `N` items need no allocation, and whose growth beyond them can fail.
+///
+/// ```
+/// let mut stack = heap_blocks::WorkStack::<char, 2>::new();
+/// "abc".chars().try_for_each(|item| stack.push(item))?; // only the third allocates
+/// assert_eq!(String::from_iter(std::iter::from_fn(|| stack.pop())), "cba");
+/// # Ok::<(), heap_blocks::AllocError>(())
+/// ```
 pub struct WorkStack<T: Copy, const N: usize> {
     inline: [MaybeUninit<T>; N],
     len: usize,
@@ -44,6 +51,7 @@ impl<T: Copy, const N: usize> WorkStack<T, N> {
     }
 
     /// The top item, where it is.
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline]
     pub fn top_mut(&mut self) -> Option<&mut T> {
         match self.inline.get_mut(self.len.checked_sub(1)?) {

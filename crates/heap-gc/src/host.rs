@@ -6,10 +6,36 @@ use term_abi::{Kind, Word};
 ///
 /// The live registers and the failure word of the heap's own `FrameState` are roots already.
 ///
+/// ```
+/// use term_abi::Word;
+///
+/// struct Machine {
+///     accumulator: Word,
+/// }
+///
+/// // SAFETY: the one slot is visited once.
+/// unsafe impl heap_gc::Roots for Machine {
+///     fn slots(&self) -> usize {
+///         1
+///     }
+///
+///     fn visit(&mut self, mut visitor: impl FnMut(&mut Word)) {
+///         visitor(&mut self.accumulator);
+///     }
+/// }
+///
+/// # let account = heap_blocks::Account::new(None)?;
+/// # let mut heap = heap_gc::Heap::new(&account, Default::default());
+/// let term = heap.bitstring(&[off_heap::Bits::new(b"text").unwrap()])?;
+/// let mut machine = Machine { accumulator: term };
+/// // SAFETY: the root is a term of this heap.
+/// unsafe { heap.collect(heap_gc::Sweep::Full, &mut machine, &()) }?;
+/// assert!(heap.owns(machine.accumulator) && !heap.owns(term));
+/// # Ok::<(), heap_gc::HeapError>(())
+/// ```
+///
 /// # Safety
-/// `visit` gives each slot once, the same slots on every call, and does not panic. Until
-/// [`widen`](Self::widen) is called it may leave out any slot that does not hold a
-/// [young](crate::Heap::young_addresses) cell or one made since the last collection.
+/// `visit` gives each slot once, the same slots on every call, and does not panic.
 pub unsafe trait Roots {
     /// About how many slots there are, which keeps the heap large enough to pay for visiting them.
     fn slots(&self) -> usize;
@@ -18,7 +44,9 @@ pub unsafe trait Roots {
     fn visit(&mut self, visitor: impl FnMut(&mut Word));
 
     /// Makes `visit` give every slot for the rest of this collection, which is about to go through the
-    /// old generation. Returns about how many that adds.
+    /// old generation. Returns about how many that adds. Until then `visit` may leave out any slot that
+    /// does not hold a [young](crate::Heap::young_addresses) cell or one made since the last collection.
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline(always)]
     fn widen(&mut self) -> usize {
         0
@@ -86,6 +114,25 @@ unsafe impl<A: Roots, B: Roots> Roots for (&mut A, &mut B) {
 
 /// The owner of the things that terms name outside any heap. `()` has no literals and accepts
 /// every atom, pid, port and definition.
+///
+/// ```
+/// use term_abi::{Word, word};
+///
+/// struct TenAtoms;
+///
+/// // SAFETY: there are no literals.
+/// unsafe impl heap_gc::Host for TenAtoms {
+///     fn issued(&self, immediate: Word) -> bool {
+///         word::is_atom(immediate) && word::atom_number(immediate) < 10
+///     }
+/// }
+///
+/// # let account = heap_blocks::Account::new(None)?;
+/// # let heap = heap_gc::Heap::new(&account, Default::default());
+/// assert!(heap.admit(word::atom(9), &TenAtoms).is_ok());
+/// assert!(heap.admit(word::atom(10), &TenAtoms).is_err());
+/// # Ok::<(), heap_gc::HeapError>(())
+/// ```
 ///
 /// # Safety
 /// A literal area holds well-formed cells that point only to literals, never changes, and outlives

@@ -18,6 +18,15 @@ pub enum Stress {
 }
 
 /// The settings of one heap.
+///
+/// ```
+/// # let account = heap_blocks::Account::new(None)?;
+/// let mut options = heap_gc::HeapOptions::default();
+/// options.max_heap_bytes = Some(100_000);
+/// let mut heap = heap_gc::Heap::new(&account, options);
+/// assert!(heap.check_room(1000).is_ok() && heap.check_room(100_000).is_err());
+/// # Ok::<(), heap_gc::HeapError>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct HeapOptions {

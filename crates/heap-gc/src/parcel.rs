@@ -18,7 +18,23 @@ use crate::host::Host;
 
 /// An immutable copy of one term, in a block of exactly its size, charged to an account.
 ///
-/// A heap can [take it in](crate::Heap::take_in) or [pin](crate::Heap::pin) it.
+/// A heap can [copy](crate::Heap::copy_area), [adopt](crate::Heap::adopt) or [pin](crate::Heap::pin) it.
+///
+/// ```
+/// use heap_gc::{Parcel, Source};
+///
+/// # let account = heap_blocks::Account::new(None)?;
+/// # let mut heap = heap_gc::Heap::new(&account, Default::default());
+/// let term = heap.bitstring(&[off_heap::Bits::new(b"text").unwrap()])?;
+/// // SAFETY: the term is the heap's and does not change, and there are no literals.
+/// unsafe {
+///     let parcel = Parcel::new(Source::new(&heap, &()).plan(term, &account)?, &account)?;
+///     let pinned = heap.pin(&heap_blocks::Shared::new(parcel)?)?;
+///     assert!(!heap.owns(pinned));
+///     assert_eq!(off_heap::cell::bits(pinned).as_bytes(), Some(&b"text"[..]));
+/// }
+/// # Ok::<(), heap_gc::HeapError>(())
+/// ```
 #[derive(Debug)]
 pub struct Parcel {
     root: Word,
@@ -56,6 +72,7 @@ impl Parcel {
     ///
     /// # Safety
     /// As for [`Plan::fill`]. Nothing points into the old term, the new one included.
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline]
     pub unsafe fn refill<H: Host>(&mut self, plan: Plan<'_, H>) -> bool {
         let fits = Words(plan.words()) == self.area.used() && self.chain.is_empty();
@@ -73,6 +90,7 @@ impl Parcel {
     }
 
     /// What its account is charged for it, without its buffers.
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline]
     pub fn charged_bytes(&self) -> usize {
         self.charge.bytes()
@@ -95,6 +113,7 @@ impl Parcel {
     }
 
     /// The cells that own buffers.
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline]
     pub fn chain(&self) -> &Chain {
         &self.chain

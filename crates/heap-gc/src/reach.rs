@@ -24,6 +24,7 @@ impl Spanned for Marks {
 /// A walk that visits each cell of a heap at most once, however many terms are added to it.
 ///
 /// It passes over literals and pinned parcels, which hold no object since no copy does.
+#[doc(hidden)] // For the workspace's own crates.
 #[derive(Debug)]
 pub struct Reach {
     /// Sorted by address.
@@ -44,6 +45,7 @@ impl Heap {
     ///
     /// # Safety
     /// The heap does not change, and is not dropped, while the walk is in use.
+    #[doc(hidden)] // For the workspace's own crates.
     pub unsafe fn reach(&self) -> Result<Reach, AllocError> {
         let (mut areas, mut words) = (Vec::new(), 0);
         for span in self.parts().areas.spans().filter(|span| span.bytes > 0) {

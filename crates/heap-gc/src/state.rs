@@ -19,6 +19,24 @@ use crate::stats::Trigger;
 ///
 /// It starts with its [`FrameState`](term_abi::FrameState), whose heap top and limit are the ones
 /// that it allocates from, so generated code and the library share one bump pointer.
+///
+/// ```
+/// use heap_gc::{Heap, HeapOptions, Sweep};
+/// use off_heap::Bits;
+///
+/// let account = heap_blocks::Account::new(None)?;
+/// let mut heap = Heap::new(&account, HeapOptions::default());
+/// let mut roots = [heap.bitstring(&[Bits::new(b"kept").unwrap()])?];
+/// heap.bitstring(&[Bits::new(&[0; 1000]).unwrap()])?;
+/// assert_eq!(heap.stats().off_heap_bytes, 1000);
+/// // SAFETY: the root is a bitstring of this heap, before the collection and after it.
+/// unsafe {
+///     heap.collect(Sweep::Full, &mut roots[..], &())?;
+///     assert_eq!(off_heap::cell::bits(roots[0]).as_bytes(), Some(&b"kept"[..]));
+/// }
+/// assert_eq!(heap.stats().off_heap_bytes, 0);
+/// # Ok::<(), heap_gc::HeapError>(())
+/// ```
 #[repr(C)]
 pub struct Heap(Parts);
 

@@ -130,6 +130,13 @@ fn write_group(group: &mut [u8], mut value: Limb, radix: Limb) {
 /// The number that ASCII digits of either case spell in a radix from 2 to 36; `None` if one is no
 /// such digit. It may have zeros at its top.
 ///
+/// ```
+/// let number = limbs::from_digits(b"ff", 16)?.unwrap();
+/// assert_eq!(limbs::to_digits(&number, 10)?, b"255");
+/// assert_eq!(limbs::from_digits(b"12", 2)?, None);
+/// # Ok::<(), std::collections::TryReserveError>(())
+/// ```
+///
 /// # Errors
 /// If the host has no memory for the result or for scratch space.
 pub fn from_digits(digits: &[u8], radix: u32) -> Result<Option<Vec<Limb>>> {

@@ -18,6 +18,13 @@ const FEW: usize = 32;
 /// Writes `a / b` and `a % b`. The top limb of `b` is not 0, and `a` is no shorter. `remainder` is
 /// as long as `b`, and `quotient` one limb longer than the difference of the lengths.
 ///
+/// ```
+/// let (mut quotient, mut remainder) = ([0; 2], [0]);
+/// limbs::divide(&mut quotient, &mut remainder, &[7, 6], &[3])?;
+/// assert_eq!((quotient, remainder), ([2, 2], [1]));
+/// # Ok::<(), std::collections::TryReserveError>(())
+/// ```
+///
 /// # Errors
 /// If the host has no memory for the scratch space that long operands need.
 pub fn divide(quotient: &mut [Limb], remainder: &mut [Limb], a: &[Limb], b: &[Limb]) -> Result<()> {

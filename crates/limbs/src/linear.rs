@@ -31,12 +31,24 @@ pub fn compare(a: &[Limb], b: &[Limb]) -> Ordering {
 }
 
 /// Writes `a + b` and returns the carry. `sum` is as long as `a`, and `b` no longer.
+///
+/// ```
+/// let mut sum = [0; 2];
+/// assert!(!limbs::add(&mut sum, &[usize::MAX, 4], &[1]));
+/// assert_eq!(sum, [0, 5]);
+/// ```
 #[inline]
 pub fn add(sum: &mut [Limb], a: &[Limb], b: &[Limb]) -> bool {
     combine(sum, a, b, Limb::carrying_add)
 }
 
 /// Writes `a - b` and returns the borrow. `difference` is as long as `a`, and `b` no longer.
+///
+/// ```
+/// let mut difference = [0];
+/// assert!(limbs::subtract(&mut difference, &[1], &[2]));
+/// assert_eq!(difference, [usize::MAX]);
+/// ```
 #[inline]
 pub fn subtract(difference: &mut [Limb], a: &[Limb], b: &[Limb]) -> bool {
     combine(difference, a, b, Limb::borrowing_sub)
@@ -109,6 +121,12 @@ fn propagate(
 
 /// Writes `a << bits` to as many limbs as `a` has, and returns the limb above them. `bits` is under
 /// the word size.
+///
+/// ```
+/// let mut low = [0];
+/// assert_eq!(limbs::shift_left(&mut low, &[usize::MAX], 4), 15);
+/// assert_eq!(low, [usize::MAX - 15]);
+/// ```
 #[inline]
 pub fn shift_left(out: &mut [Limb], a: &[Limb], bits: u32) -> Limb {
     assert!(out.len() == a.len() && bits < Limb::BITS);

@@ -8,6 +8,13 @@ const SPLIT: usize = 28;
 
 /// Writes `a * b`. `product` is as long as both together.
 ///
+/// ```
+/// let mut product = [0; 3];
+/// limbs::multiply(&mut product, &[1, 2], &[3])?;
+/// assert_eq!(limbs::trim(&product), [3, 6]);
+/// # Ok::<(), std::collections::TryReserveError>(())
+/// ```
+///
 /// # Errors
 /// If the host has no memory for the scratch space that long operands need.
 #[inline]

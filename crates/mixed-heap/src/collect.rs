@@ -17,7 +17,7 @@ use crate::objects::Objects;
 /// What one collection did.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
-pub struct Collection {
+pub struct CollectionStats {
     /// The marking through both heaps and the sweep of objects, if that ran. Each field counts as an object.
     pub objects: Option<slot_arena::CollectionStats>,
     /// The collection of terms, if one ran.
@@ -64,13 +64,13 @@ impl MixedHeap {
     ///
     /// As [`collect`](Self::collect) does, and in stress mode if `unsafe` code has corrupted the heap.
     #[inline(always)]
-    pub fn safepoint<R: Trace + ?Sized>(&mut self, roots: &R) -> Option<Collection> {
+    pub fn safepoint<R: Trace + ?Sized>(&mut self, roots: &R) -> Option<CollectionStats> {
         if self.wants_collection() { self.collect_as_wanted(&roots) } else { None }
     }
 
     #[cold]
     #[inline(never)]
-    fn collect_as_wanted(&mut self, roots: &dyn Trace) -> Option<Collection> {
+    fn collect_as_wanted(&mut self, roots: &dyn Trace) -> Option<CollectionStats> {
         match self.run(Sweep::Wanted, roots) {
             Err(error @ Error::CorruptHeap(_)) => panic!("{error}"),
             outcome => outcome.ok(),
@@ -85,7 +85,7 @@ impl MixedHeap {
     /// # Panics
     ///
     /// Only by passing on a panic of your `Trace`, `Drop` or observer. Both heaps are as usable as before.
-    pub fn collect<R: Trace + ?Sized>(&mut self, roots: &R) -> Result<Collection> {
+    pub fn collect<R: Trace + ?Sized>(&mut self, roots: &R) -> Result<CollectionStats> {
         self.run(Sweep::Full, &roots)
     }
 
@@ -128,7 +128,7 @@ impl MixedHeap {
         }
     }
 
-    fn run(&mut self, mut sweep: Sweep, roots: &dyn Trace) -> Result<Collection> {
+    fn run(&mut self, mut sweep: Sweep, roots: &dyn Trace) -> Result<CollectionStats> {
         if std::mem::take(&mut self.store.was_refused) {
             sweep = Sweep::Hibernate;
         }
@@ -158,7 +158,7 @@ impl MixedHeap {
             self.store.forget_freed(terms.is_ok_and(|stats| stats.is_some()));
         }
         self.share_budget()?;
-        Ok(Collection { objects, terms: terms? })
+        Ok(CollectionStats { objects, terms: terms? })
     }
 
     fn collect_objects(&mut self, roots: &dyn Trace) -> Result<slot_arena::CollectionStats> {

@@ -23,6 +23,19 @@ use term_abi::word;
 ///
 /// [`Objects::field`]: crate::Objects::field
 /// [`Error::InvalidHandle`]: runtime::Error::InvalidHandle
+///
+/// ```
+/// # let process = runtime::Runtime::new(Default::default())?.spawn()?;
+/// # let mut heap = mixed_heap::MixedHeap::new(process)?;
+/// let field = heap.enter(|_, objects| objects.field((1, 2)))?;
+/// heap.collect(&field)?; // the tuple moves, and the field follows it
+/// heap.enter(|_, objects| {
+///     objects.store(field, [objects.load(field)?])?;
+///     assert_eq!(objects.load(field)?.to_string(), "[{1,2}]");
+///     runtime::Result::<_>::Ok(())
+/// })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Field(Handle<Slot>);
 impl_trace!(struct Field(slot));

@@ -16,8 +16,17 @@ use crate::objects::Objects;
 /// A process and its mutable objects, collected as one. It can move between threads.
 ///
 /// The process's settings cover both: its budget, its stress mode and its bounded pauses. The roots are
-/// those of the process, and the handles and fields that you pass to a safepoint. See [the crate](crate)
-/// for an example.
+/// those of the process, and the handles and fields that you pass to a safepoint.
+///
+/// ```
+/// let process = runtime::Runtime::new(Default::default())?.spawn()?;
+/// let mut heap = mixed_heap::MixedHeap::new(process)?;
+/// let (kept, lost) = heap.enter(|_, objects| (objects.alloc("kept"), objects.alloc("lost")));
+/// let (kept, lost) = (kept?, lost?);
+/// heap.collect(&kept)?;
+/// assert!(heap.objects().contains(kept) && !heap.objects().contains(lost));
+/// # Ok::<(), runtime::Error>(())
+/// ```
 pub struct MixedHeap {
     pub(crate) store: Store,
     pub(crate) process: Process,

@@ -49,7 +49,7 @@ mod heap;
 #[allow(unsafe_code)]
 mod collect;
 
-pub use collect::Collection;
+pub use collect::CollectionStats;
 pub use fields::Field;
 pub use heap::MixedHeap;
 pub use objects::Objects;

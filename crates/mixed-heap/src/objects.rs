@@ -88,6 +88,20 @@ impl<'h> Objects<'h> {
 
     /// The handle that a term was made from.
     ///
+    /// ```
+    /// # let process = runtime::Runtime::new(Default::default())?.spawn()?;
+    /// # let mut heap = mixed_heap::MixedHeap::new(process)?;
+    /// heap.enter(|scope, objects| {
+    ///     let counter = objects.alloc(0u32)?;
+    ///     let term = scope.term(counter)?;
+    ///     *objects.get_mut(objects.handle::<u32>(term)?)? += 1;
+    ///     assert_eq!(objects.get(counter), Ok(&1));
+    ///     assert_eq!(objects.handle::<String>(term), Err(runtime::Error::InvalidHandle));
+    ///     runtime::Result::<_>::Ok(())
+    /// })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// [`Error::WrongType`] if the term is no object, and [`Error::InvalidHandle`] if it is no `T` of
     /// this heap.
@@ -198,6 +212,20 @@ impl<'h> Objects<'h> {
 
     /// Whether a safepoint would collect. An interpreter can ask at every instruction, and leave the
     /// section only when the answer is yes.
+    ///
+    /// ```
+    /// # let process = runtime::Runtime::new(Default::default())?.spawn()?;
+    /// # let mut heap = mixed_heap::MixedHeap::new(process)?;
+    /// heap.enter(|_, objects| {
+    ///     while !objects.wants_collection() {
+    ///         objects.alloc(vec![0u8; 100_000])?;
+    ///     }
+    ///     runtime::Result::<_>::Ok(())
+    /// })?;
+    /// assert!(heap.safepoint(&()).is_some());
+    /// assert_eq!(heap.objects().stats().objects, 0);
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     #[inline(always)]
     pub fn wants_collection(&self) -> bool {
         self.terms.wants_collection() || self.heap().wants_collection()

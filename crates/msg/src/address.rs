@@ -9,6 +9,25 @@ use crate::inbox::Inbox;
 use crate::{Backlog, Delivery, Ended, MessageBuffer, Room, SendError, Wakeup};
 
 /// The way to a mailbox from any thread. Messages from one sender arrive in the order sent.
+///
+/// ```
+/// use msg::{Delivery, Mailbox, SendError};
+///
+/// # use term_abi::word;
+/// # let account = heap_blocks::Account::new(None)?;
+/// # let heap = heap_gc::Heap::new(&account, Default::default());
+/// let mailbox = Mailbox::new(&account, Some(1))?;
+/// let (address, source) = (mailbox.address().clone(), heap_gc::Source::new(&heap, &()));
+/// // SAFETY: `[]` is a term of any heap.
+/// let send = |delivery| unsafe { address.send(&source, word::NIL, delivery) };
+/// send(Delivery::Message)?;
+/// assert!(send(Delivery::Message).is_err()); // full
+/// send(Delivery::Signal)?;
+/// assert_eq!(address.backlog().messages, 2);
+/// drop(mailbox);
+/// assert_eq!(send(Delivery::Signal), Err(SendError::Closed));
+/// # Ok::<(), msg::SendError>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Address(pub(crate) Shared<Inbox>);
 
@@ -30,6 +49,7 @@ impl Address {
     ///
     /// # Safety
     /// The plan's term has not changed since it was sized, and its host is the receiver's too.
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline(always)]
     pub unsafe fn queue<'a, H: Host>(
         &self,
@@ -65,10 +85,11 @@ impl Address {
         self.0.push(arrival, delivery).map_err(|(error, arrival)| self.undo(error, arrival).0)
     }
 
-    /// Sizes and [queues](Self::queue) `term`, wakes the receiver, and returns the size in words.
+    /// Queues a copy of `term`, wakes the receiver, and returns the size in words.
     ///
     /// # Errors
-    /// As for `queue`, and `Alloc` if [sizing](Source::plan) fails.
+    /// `Closed` if the mailbox has been dropped. `Alloc` if it is full and this is no signal, memory is
+    /// refused, or [sizing](Source::plan) fails.
     ///
     /// # Safety
     /// `term` is a term of the source heap, whose host is the receiver's too. The receiver's waker
@@ -91,7 +112,7 @@ impl Address {
     /// Queues `buffer` with no copy.
     ///
     /// # Errors
-    /// As for [`queue`](Self::queue). The buffer comes back.
+    /// As for [`send`](Self::send). The buffer comes back.
     ///
     /// # Safety
     /// It was made with the receiver's host.
@@ -119,18 +140,28 @@ impl Address {
     }
 
     /// A future that is ready once the mailbox's limits would admit a message of `bytes`.
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn room(&self, bytes: usize) -> Room {
         Room::new(self.0.clone(), bytes)
     }
 
     /// Ends the receiver's present or next [wait](crate::Mailbox::wait) or
     /// [poll](crate::Mailbox::poll_ready), although there may be no message. It allocates nothing.
+    ///
+    /// ```
+    /// # let account = heap_blocks::Account::new(None)?;
+    /// let mut mailbox = msg::Mailbox::new(&account, None)?;
+    /// drop(mailbox.address().interrupt());
+    /// assert!(!mailbox.wait(None));
+    /// # Ok::<(), msg::SendError>(())
+    /// ```
     pub fn interrupt(&self) -> Wakeup {
         self.0.interrupt()
     }
 
     /// Wakes a task that has polled the mailbox, and ends [waits](crate::Mailbox::wait_unless_called) until
     /// the call is [answered](crate::Mailbox::give_attention). Unlike an interruption it makes no poll ready.
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn call_for_attention(&self) -> Wakeup {
         self.0.call_for_attention()
     }
@@ -142,6 +173,19 @@ impl Address {
     }
 
     /// A future that is ready once the mailbox has been dropped.
+    ///
+    /// ```
+    /// use std::task::{Context, Waker};
+    ///
+    /// # let account = heap_blocks::Account::new(None)?;
+    /// let mailbox = msg::Mailbox::new(&account, None)?;
+    /// let mut ended = std::pin::pin!(mailbox.address().ended());
+    /// let mut context = Context::from_waker(Waker::noop());
+    /// assert!(ended.as_mut().poll(&mut context).is_pending());
+    /// drop(mailbox);
+    /// assert!(ended.poll(&mut context).is_ready());
+    /// # Ok::<(), msg::SendError>(())
+    /// ```
     pub fn ended(&self) -> Ended {
         Ended::new(self.0.clone())
     }

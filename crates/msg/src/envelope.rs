@@ -10,6 +10,7 @@ use crate::inbox::Inbox;
 use crate::{Address, Delivery, MessageBuffer, SendError, Wakeup};
 
 /// A message for one mailbox, with all the memory that sending it takes.
+#[doc(hidden)] // For the workspace's own crates.
 pub struct Envelope {
     to: Address,
     /// The one arrival, until it is posted.

@@ -43,6 +43,7 @@ impl Drop for Ended {
 ///
 /// It reserves nothing, so another sender can take the room first. It fails if the mailbox ends, or
 /// if not even an empty one would admit the message.
+#[doc(hidden)] // For the workspace's own crates.
 #[derive(Debug)]
 #[must_use = "a future does nothing until it is awaited"]
 pub struct Room {

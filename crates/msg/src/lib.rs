@@ -28,21 +28,19 @@
 //! assert!(mailbox.remove().is_some() && mailbox.is_empty());
 //! # Ok::<(), msg::SendError>(())
 //! ```
-//!
-//! # The way of a message
-//!
-//! Every call runs downward, from here to `heap-gc`. To follow one message, read in this order:
-//!
-//! | File | Step |
-//! |---|---|
-//! | `address.rs` | [`Address::queue`] has the sized term packed, and pushes it |
-//! | `arrival/mod.rs` | `pack` copies it behind a node, or from 512 words into a parcel |
-//! | `inbox/mod.rs` | `push` counts it and links it in; `take` gives the receiver all that has come |
-//! | `mailbox/receive.rs` | [`Mailbox::receive`] picks the arrival at the cursor and has it unpacked |
-//! | `arrival/mod.rs` | `unpack` hands it to [`heap_gc::Heap::take_in`], which copies or adopts it |
-//!
-//! [`Mailbox::place`] is the short cut for a receiver that the sender holds: it goes from the sized
-//! term straight to `take_in`.
+
+// Every call runs downward, from here to `heap-gc`. To follow one message, read in this order:
+//
+// | File | Step |
+// |---|---|
+// | `address.rs` | `Address::queue` has the sized term packed, and pushes it |
+// | `arrival/mod.rs` | `pack` copies it behind a node, or from 512 words into a parcel |
+// | `inbox/mod.rs` | `push` counts it and links it in; `take` gives the receiver all that has come |
+// | `mailbox/receive.rs` | `Mailbox::receive` picks the arrival at the cursor and has it unpacked |
+// | `arrival/mod.rs` | `unpack` hands it to `heap_gc::Heap::take_in`, which copies or adopts it |
+//
+// `Mailbox::place` is the short cut for a receiver that the sender holds: it goes from the sized
+// term straight to `take_in`.
 
 mod address;
 mod arrival;

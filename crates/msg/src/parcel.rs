@@ -7,12 +7,29 @@ use term_abi::Word;
 /// One immutable term, in a block of exactly its size that is never collected. Clones share it.
 ///
 /// An immediate or a literal needs no block.
+///
+/// ```
+/// # let account = heap_blocks::Account::new(None)?;
+/// # let mut heap = heap_gc::Heap::new(&account, Default::default());
+/// let term = heap.bitstring(&[off_heap::Bits::new(b"text").unwrap()])?;
+/// let mut other = heap_gc::Heap::new(&account, Default::default());
+/// // SAFETY: the term is the heap's and does not change, and both heaps have the host `()`.
+/// unsafe {
+///     let plan = heap_gc::Source::new(&heap, &()).plan(term, &account)?;
+///     let message = msg::MessageBuffer::new(plan, &account)?;
+///     drop(heap);
+///     let copy = message.copy_into(&mut other)?;
+///     assert_eq!(off_heap::cell::bits(copy).as_bytes(), Some(&b"text"[..]));
+/// }
+/// # Ok::<(), msg::SendError>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct MessageBuffer {
     pub(crate) root: Word,
     pub(crate) parcel: Option<Shared<Parcel>>,
 }
 
+#[doc(hidden)] // For the workspace's own crates.
 impl From<Shared<Parcel>> for MessageBuffer {
     fn from(parcel: Shared<Parcel>) -> MessageBuffer {
         let root = parcel.root();
@@ -45,6 +62,7 @@ impl MessageBuffer {
     ///
     /// # Safety
     /// The plan's term has not changed since it was sized, and nothing reads the old term again.
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline]
     pub unsafe fn refill<H: Host>(&mut self, plan: Plan<'_, H>) -> bool {
         let Some(parcel) = self.parcel.as_mut().and_then(Shared::get_mut) else { return false };
@@ -61,6 +79,7 @@ impl MessageBuffer {
     }
 
     /// The block, unless the term needs none.
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline]
     pub fn parcel(&self) -> Option<&Shared<Parcel>> {
         self.parcel.as_ref()
@@ -75,7 +94,7 @@ impl MessageBuffer {
     /// Copies the term into `heap`, keeping whatever sharing it has.
     ///
     /// # Errors
-    /// As for [`Heap::take_in`].
+    /// As for [`Heap::allocate`].
     ///
     /// # Safety
     /// The heap has the host that the term was copied with.

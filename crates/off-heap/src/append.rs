@@ -26,6 +26,10 @@ pub struct Append<'a> {
 impl<'a> Append<'a> {
     /// The capacity to give an append's result of `bytes` bytes when it needs more: the next power
     /// of two from 256 bytes to 256 KB, then a fifth more, and from 2 MB an eighth more.
+    ///
+    /// ```
+    /// assert_eq!([100, 1024, 1_000_000].map(off_heap::Append::capacity_for), [256, 2048, 1_200_000]);
+    /// ```
     pub fn capacity_for(bytes: usize) -> usize {
         let roomy = match Bytes(bytes) {
             small if small < DOUBLES_TO => Bytes((bytes + 1).next_power_of_two()),

@@ -3,6 +3,15 @@
 use crate::bits::Bits;
 
 /// A position in a bitstring. A read that does not fit returns `None` and consumes nothing.
+///
+/// ```
+/// use off_heap::{BitReader, Bits};
+///
+/// let mut reader = BitReader::new(Bits::new(&[0x4f, 1, 0]).unwrap());
+/// assert_eq!((reader.read_unsigned(4), reader.read_signed(4)), (Some(4), Some(-1)));
+/// assert_eq!(reader.read_unsigned(17), None);
+/// assert_eq!(reader.read_array().map(u16::from_le_bytes), Some(1));
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct BitReader<'a> {
     bits: Bits<'a>,

@@ -15,6 +15,14 @@ use heap_blocks::units::BitCount;
 pub const MAX_BYTES: usize = usize::MAX / 8 - 1;
 
 /// A view of a bitstring. It orders like an Erlang bitstring: bit by bit, then by length.
+///
+/// ```
+/// let bits = off_heap::Bits::new(&[0x12, 0x34]).unwrap();
+/// let middle = bits.slice(4, 11).unwrap();
+/// assert_eq!(middle.to_string(), "<<35,2:3>>");
+/// assert_eq!((middle.byte_len(), middle.as_bytes()), (2, None));
+/// assert_eq!(Vec::from_iter(middle.bytes()), [0x23, 0x40]);
+/// ```
 #[derive(Clone, Copy)]
 pub struct Bits<'a> {
     first: *const u8,

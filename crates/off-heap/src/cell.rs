@@ -228,6 +228,7 @@ pub unsafe fn write_joined(
 ///
 /// # Safety
 /// As for `write_joined`.
+#[doc(hidden)] // For the workspace's own crates.
 pub unsafe fn write_appended(
     cell: *mut Word,
     parts: &[Bits<'_>],

@@ -18,6 +18,20 @@ use crate::owning::Owning;
 /// # Owning cells
 /// A cell that is put on a chain must stay where it is until it is released or swept, on whichever
 /// chain or [list](crate::OffHeapList) then holds it.
+///
+/// ```
+/// use off_heap::{Buffer, Chain, cell};
+///
+/// let account = heap_blocks::Account::new(None)?;
+/// let buffer = Buffer::from_vec(vec![7; 1000], &account).map_err(|(error, _)| error)?;
+/// let (mut area, mut chain) = ([0; term_abi::layout::refc_binary::WORDS], Chain::new());
+/// // SAFETY: the area has room for the cell, and stays until the chain is released.
+/// unsafe { cell::write_binary(area.as_mut_ptr(), buffer, 0, 8000, &mut chain) };
+/// assert_eq!((chain.cells().count(), chain.bytes()), (1, 1000));
+/// drop(chain.release());
+/// assert_eq!(account.used_bytes(), 0);
+/// # Ok::<(), heap_blocks::AllocError>(())
+/// ```
 #[derive(Debug)]
 pub struct Chain(*mut Word);
 
@@ -67,6 +81,7 @@ impl Chain {
 
     /// For each cell, its buffer's [id](crate::Holding::id), which is never 0, and what that takes of
     /// a holder's budget: nothing if it is charged to the account alone.
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn buffers(&self) -> impl Iterator<Item = (usize, Bytes)> {
         let is_budgeted = |cell: Owning<'_>| !cell.buffer().is_charged_to_account_alone();
         self.owning().map(move |cell| (cell.id(), cell.size() * usize::from(is_budgeted(cell))))

@@ -26,6 +26,7 @@ pub struct Holding {
 
 /// A list of [`Holding`]s in the making. What holds a buffer and what views it are added apart,
 /// because a cell can be kept alive by a slice of it alone.
+#[doc(hidden)] // For the workspace's own crates.
 #[derive(Debug, Default)]
 pub struct Holdings {
     by_id: HashMap<usize, Holding>,

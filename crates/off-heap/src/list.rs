@@ -109,6 +109,7 @@ impl OffHeapList {
     }
 
     /// The same, without those that are [charged to the account alone](crate::Buffer::charge_account_alone).
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline]
     pub fn budgeted(&self) -> Bytes {
         self.totals().held - self.totals().exempt
@@ -116,12 +117,14 @@ impl OffHeapList {
 
     /// The part of the buffers held that this heap answers for: all of one that nobody else held
     /// when it was last swept, and a small share of any other.
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline]
     pub fn own_share(&self) -> Bytes {
         self.totals().held - self.totals().others
     }
 
     /// The chains of both generations.
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn chains(&self) -> impl Iterator<Item = &Chain> {
         self.0.iter().flat_map(|lists| [&lists.young, &lists.old, &lists.unswept])
     }
@@ -132,8 +135,8 @@ impl OffHeapList {
         self.chains().skip(skipped).take(taken).flat_map(Chain::cells)
     }
 
-    /// Moves the cells of `chain` to the young generation. If that adds [budgeted](Self::budgeted)
-    /// buffers, `admit` is asked first, with their bytes.
+    /// Moves the cells of `chain` to the young generation. If that adds buffers to the heap's
+    /// budget, `admit` is asked first, with their bytes.
     ///
     /// # Errors
     /// The error of `admit`, or `OutOfMemory` if the list cannot grow. A failure changes neither
@@ -171,6 +174,7 @@ impl OffHeapList {
     ///
     /// # Safety
     /// `bitstring` is a well-formed bitstring that this list's heap may read.
+    #[doc(hidden)] // For the workspace's own crates.
     pub unsafe fn grow(
         &mut self,
         bitstring: Word,
@@ -213,6 +217,7 @@ impl OffHeapList {
     /// # Safety
     /// As for `sweep`. Unless `trim` is `Nothing`, no [`Bits`] of the list's cells are in use, since
     /// the bytes may move.
+    #[doc(hidden)] // For the workspace's own crates.
     pub unsafe fn sweep_and_trim(
         &mut self,
         full: bool,
@@ -235,6 +240,7 @@ impl OffHeapList {
     }
 
     /// Sets aside the cells that are old now, for [`sweep_step`](Self::sweep_step). None is set aside yet.
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn begin_sweep_in_steps(&mut self) {
         if let Some(lists) = self.0.as_mut().filter(|lists| lists.unswept.is_empty()) {
             lists.unswept = mem::take(&mut lists.old);
@@ -247,6 +253,7 @@ impl OffHeapList {
     /// # Safety
     /// A cell that is not live is never used again. `is_live` does not panic, and `trim` is as for
     /// [`sweep_and_trim`](Self::sweep_and_trim).
+    #[doc(hidden)] // For the workspace's own crates.
     pub unsafe fn sweep_step(
         &mut self,
         work: &mut Words,

@@ -51,6 +51,16 @@ impl<M> Heap<M> {
     /// Makes room for one `T` that owns up to `owned_bytes`, so that allocating it next cannot
     /// fail. This also asks the limit before the host builds something large.
     ///
+    /// ```
+    /// use slot_arena::{Account, Heap, Options};
+    ///
+    /// let mut heap = Heap::with_options(Options::new().account(&Account::new(Some(1 << 20))?))?;
+    /// assert!(heap.reserve::<Vec<u8>>(1 << 30).unwrap_err().is_memory());
+    /// heap.reserve::<Vec<u8>>(1000)?;
+    /// assert!(heap.alloc(vec![0u8; 1000]).is_ok());
+    /// # Ok::<(), slot_arena::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// `Alloc` if memory is refused or the arena has no slot left.
     #[inline]
@@ -62,6 +72,7 @@ impl<M> Heap<M> {
     }
 
     /// Whether one `T` that owns `owned_bytes` can be allocated with no further charge.
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline(always)]
     pub fn has_room<T: 'static>(&self, owned_bytes: usize) -> bool {
         self.stores.find::<T>().is_some_and(|arena| self.slots[arena].is_ready())
@@ -79,6 +90,7 @@ impl<M> Heap<M> {
     /// heap.alloc(vec![0u8; 50_000])?;
     /// # Ok::<(), slot_arena::Error>(())
     /// ```
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn set_budget(&mut self, max_bytes: Option<usize>, taken_bytes: usize) {
         self.meter.set_budget(max_bytes.map(|max_bytes| (max_bytes, taken_bytes)));
     }
@@ -87,6 +99,15 @@ impl<M> Heap<M> {
     ///
     /// Each collection counts all objects anew, so this is optional. It lets growth in place
     /// bring on a collection, and be refused, before then.
+    ///
+    /// ```
+    /// let mut heap = slot_arena::Heap::new()?;
+    /// let (list, before) = (heap.alloc(Vec::<u8>::new())?, heap.stats().bytes);
+    /// heap.charge(5000)?;
+    /// heap.get_mut(list)?.resize(5000, 0);
+    /// assert_eq!(heap.stats().bytes, before + 5000);
+    /// # Ok::<(), slot_arena::Error>(())
+    /// ```
     ///
     /// # Errors
     /// `Alloc` if the bytes would pass the account's limit.

@@ -29,6 +29,16 @@ impl<M> Heap<M> {
     }
 
     /// Collects as [`collect`](Self::collect) does if that is due, and is one test otherwise.
+    ///
+    /// ```
+    /// let mut heap = slot_arena::Heap::new()?;
+    /// let kept = heap.alloc(vec![1u8])?;
+    /// while heap.safepoint(&kept).is_none() {
+    ///     heap.alloc(vec![0u8; 100_000])?;
+    /// }
+    /// assert_eq!(heap.stats().objects, 1);
+    /// # Ok::<(), slot_arena::Error>(())
+    /// ```
     #[inline]
     pub fn safepoint<R: Trace + ?Sized>(&mut self, roots: &R) -> Option<CollectionStats> {
         let trigger = self.meter.due()?;
@@ -49,6 +59,7 @@ impl<M> Heap<M> {
 
     /// Under a limit or a budget, gives back the free slots of each arena that is over half empty, so that
     /// something else can have the room. The objects that this moves are slower to reach.
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn trim(&mut self) {
         if self.meter.free_bytes().is_some() {
             self.shrink_arenas(|slots, _| {

@@ -12,6 +12,16 @@ use crate::key::Key;
 /// A handle takes 8 bytes, and so does an `Option` of one. It keeps its object alive only if a
 /// collection reaches it from the roots. Using it after that, or with another heap, is an error
 /// and never gives another object. Handles compare by identity, in an arbitrary order.
+///
+/// ```
+/// let mut heap = slot_arena::Heap::new()?;
+/// let handle = heap.alloc(1u32)?;
+/// assert_eq!(heap.handle_of(handle.to_word()), Some(handle));
+/// heap.collect(&());
+/// heap.alloc(2u32)?; // it may take the same slot
+/// assert_eq!(heap.get(handle), Err(slot_arena::Error::InvalidHandle));
+/// # Ok::<(), slot_arena::Error>(())
+/// ```
 pub struct Handle<T> {
     pub(crate) key: Key,
     names: PhantomData<fn() -> T>,
@@ -46,6 +56,16 @@ impl<T> Handle<T> {
 
 /// Names an object without keeping it alive. [`Heap::upgrade`](crate::Heap::upgrade) gives its
 /// handle until a collection frees it.
+///
+/// ```
+/// let mut heap = slot_arena::Heap::new()?;
+/// let handle = heap.alloc("cached")?;
+/// let weak = handle.downgrade();
+/// assert_eq!(heap.upgrade(weak), Some(handle));
+/// heap.collect(&weak);
+/// assert_eq!(heap.upgrade(weak), None);
+/// # Ok::<(), slot_arena::Error>(())
+/// ```
 pub struct Weak<T>(pub(crate) Handle<T>);
 
 impl<T> Weak<T> {

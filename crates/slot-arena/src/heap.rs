@@ -134,6 +134,16 @@ impl<M> Heap<M> {
 
     /// Two different objects at once, to change.
     ///
+    /// ```
+    /// let mut heap = slot_arena::Heap::new()?;
+    /// let (from, to) = (heap.alloc(vec![1, 2])?, heap.alloc(vec![0])?);
+    /// let (source, target) = heap.get_pair_mut(from, to)?;
+    /// target.append(source);
+    /// assert_eq!(heap.get(to)?, &[0, 1, 2]);
+    /// assert!(heap.get_pair_mut(to, to).is_err());
+    /// # Ok::<(), slot_arena::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// `SameObject` if both name one object, and `InvalidHandle` if one has been freed or is of
     /// another heap.

@@ -40,6 +40,7 @@ use crate::{CollectionStats, Error, Heap, Trace, Tracer, Trigger};
 /// assert_eq!(heap.collect_with(&(), &mut rows)?.freed_objects, 1);
 /// # Ok::<(), slot_arena::Error>(())
 /// ```
+#[doc(hidden)] // For the workspace's own crates.
 pub trait Partner {
     /// The type of the objects that point into the partner. Their own [`Trace::trace`] is not called.
     type Edge: Trace + 'static;
@@ -69,6 +70,7 @@ impl<M> Heap<M> {
     /// # Panics
     ///
     /// As [`collect`](Self::collect) does.
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn collect_with<R: Trace + ?Sized, P: Partner>(
         &mut self,
         roots: &R,

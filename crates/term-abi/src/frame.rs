@@ -16,6 +16,13 @@ pub const ABI_VERSION: u32 = 1;
 pub const REGISTERS: usize = 16;
 
 /// The first field of a process's context. Every field is one word, or an array of words.
+///
+/// ```
+/// use term_abi::{FrameState, Width};
+///
+/// assert_eq!(Width::HOST.frame_offsets().heap_top, std::mem::offset_of!(FrameState, heap_top));
+/// assert_eq!(Width::W32.frame_offsets().heap_top, 4);
+/// ```
 #[derive(Debug)]
 #[non_exhaustive]
 #[repr(C)]
@@ -113,6 +120,14 @@ frame_offsets!(
 const _: () = assert!(size_of::<FrameState>() == (11 + REGISTERS) * word::BYTES);
 
 /// The first word of a stack frame. The term slots follow it, then the raw slots.
+///
+/// ```
+/// use term_abi::FrameDescriptor;
+///
+/// let descriptor = FrameDescriptor { terms: 3, raw: 1 };
+/// assert_eq!(descriptor.words(), 5);
+/// assert_eq!(FrameDescriptor::from_word(descriptor.to_word()), descriptor);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FrameDescriptor {
     /// The slots that hold terms, which a collection rewrites.

@@ -38,6 +38,7 @@ pub mod tree_map {
     pub const EDIT: usize = 2;
     /// The edit word of a stub that an update has returned unchanged. The stub then stands for two
     /// maps, so no owned update consumes it.
+    #[doc(hidden)] // For the workspace's own crates.
     pub const ALIASED: usize = 1;
     /// The root node; `[]` once an owned update has consumed the stub.
     pub const ROOT: usize = 3;
@@ -64,6 +65,7 @@ pub mod map_node {
 /// [`Kind::IndexedNode`](crate::Kind::IndexedNode): the count and edit word of a [`map_node`], an
 /// index that only the library reads, n keys, and n values or children. A root may end with one more
 /// slot, which names a [`Kind::MapDirectory`](crate::Kind::MapDirectory).
+#[doc(hidden)] // For the workspace's own crates.
 pub mod indexed_node {
     /// The first word of the index.
     pub const INDEX: usize = 3;
@@ -184,6 +186,7 @@ pub mod external {
 
 /// [`Kind::MatchCell`](crate::Kind::MatchCell). Two words of zeros, which read as a reference's
 /// number, follow the header.
+#[doc(hidden)] // For the workspace's own crates.
 pub mod match_cell {
     /// The bits of the source that have been matched. It changes in place.
     pub const POSITION: usize = 3;
@@ -196,6 +199,7 @@ pub mod match_cell {
 }
 
 /// [`Kind::Object`](crate::Kind::Object).
+#[doc(hidden)] // For the workspace's own crates.
 pub mod object {
     /// The 8-byte number.
     pub const NUMBER: usize = 1;

@@ -94,6 +94,15 @@ pub struct Walk<'a, W> {
 }
 
 /// The cells of `area`, in order.
+///
+/// ```
+/// use term_abi::{Kind, walk, word};
+///
+/// let area = [word::header(Kind::Tuple, 1), word::NIL, word::small(1), word::NIL];
+/// let cells = walk(&area).map(|cell| cell.map(|cell| (cell.index, cell.shape.name())));
+/// assert_eq!(Vec::from_iter(cells), [Ok((0, "tuple")), Ok((2, "cons"))]);
+/// assert!(walk(&area[..1]).next().unwrap().is_err());
+/// ```
 pub fn walk<W: AreaWord>(area: &[W]) -> Walk<'_, W> {
     Walk { area, next: 0 }
 }

@@ -4,6 +4,13 @@ use crate::layout::tuple;
 use crate::{Kind, word};
 
 /// The word size of a target. Its words are `u64` here, zero-extended.
+///
+/// ```
+/// use term_abi::Width::{W32, W64};
+///
+/// assert_eq!((W32.words_for(8), W64.words_for(8)), (2, 1));
+/// assert!(W32.small(1 << 40).is_none() && W64.small(1 << 40).is_some());
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Width {
@@ -81,6 +88,12 @@ impl Width {
     }
 
     /// Whether a cell of this kind may have `count` words after its header.
+    ///
+    /// ```
+    /// use term_abi::{Kind, Width};
+    ///
+    /// assert!(Width::W32.allows(Kind::Float, 2) && !Width::W64.allows(Kind::Float, 2));
+    /// ```
     pub const fn allows(self, kind: Kind, count: usize) -> bool {
         count as u64 <= self.max_count() && kind.allows(self, count)
     }

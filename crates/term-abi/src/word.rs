@@ -177,6 +177,15 @@ pub const fn atom_number(word: Word) -> usize {
 }
 
 /// The header of a cell with `count` words after it.
+///
+/// ```
+/// use term_abi::{Kind, word};
+///
+/// let cell = [word::header(Kind::Tuple, 2), word::small(7), word::NIL];
+/// assert_eq!((word::kind(cell[0]), word::count(cell[0])), (Some(Kind::Tuple), 2));
+/// let term = word::boxed(cell.as_ptr());
+/// assert!(word::is_boxed(term) && word::cell(term).cast_const() == cell.as_ptr());
+/// ```
 #[inline(always)]
 pub const fn header(kind: Kind, count: usize) -> Word {
     count << COUNT_SHIFT | (kind as Word) << KIND_SHIFT
@@ -208,12 +217,14 @@ pub const fn untraced(header: Word) -> usize {
 }
 
 /// The row of a header's kind. A number that no kind has reads as filler.
+#[doc(hidden)] // For the workspace's own crates.
 #[inline(always)]
 pub const fn traits(header: Word) -> &'static Traits {
     Kind::traits_by_number((header & HEADER_MASK) >> KIND_SHIFT)
 }
 
 /// How the cell with this header depends on a buffer, if it does.
+#[doc(hidden)] // For the workspace's own crates.
 #[inline(always)]
 pub const fn buffer_use(header: Word) -> Option<BufferUse> {
     match traits(header).buffer {

@@ -11,6 +11,7 @@ use std::task::{RawWaker, RawWakerVTable, Waker};
 use super::Shared;
 
 /// Waking calls the closure, which is dropped with the last clone of the waker.
+#[doc(hidden)] // For the workspace's own crates.
 impl<F: Fn() + Send + Sync + 'static> From<Shared<F>> for Waker {
     fn from(wake: Shared<F>) -> Waker {
         // SAFETY: the table counts owners as a waker must, and `F` lets any thread call and drop it.

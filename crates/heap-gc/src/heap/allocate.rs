@@ -10,6 +10,17 @@ use term_abi::Word;
 use crate::state::{Heap, Parts};
 
 /// Words that were allocated and can still be given back. Dropping this commits them.
+///
+/// ```
+/// # let account = heap_blocks::Account::new(None)?;
+/// # let mut heap = heap_gc::Heap::new(&account, Default::default());
+/// let reservation = heap.reserve(10)?;
+/// assert_eq!(heap.used_words(), 10);
+/// // SAFETY: it is this heap's, and nothing points into it.
+/// unsafe { heap.rollback(reservation) };
+/// assert_eq!(heap.used_words(), 0);
+/// # Ok::<(), heap_gc::HeapError>(())
+/// ```
 #[derive(Debug)]
 pub struct Reservation {
     start: NonNull<Word>,

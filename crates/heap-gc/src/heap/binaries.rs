@@ -147,6 +147,19 @@ impl Heap {
 
     /// `bitstring` followed by `more`, in amortised constant time for each byte added.
     ///
+    /// ```
+    /// # let account = heap_blocks::Account::new(None)?;
+    /// # let mut heap = heap_gc::Heap::new(&account, Default::default());
+    /// let bits = |bytes| off_heap::Bits::new(bytes).unwrap();
+    /// let first = heap.bitstring(&[bits(b"one")])?;
+    /// // SAFETY: both are bitstrings of this heap.
+    /// unsafe {
+    ///     let both = heap.append(first, bits(b"two"))?;
+    ///     assert_eq!([first, both].map(|term| off_heap::cell::bits(term)), [bits(b"one"), bits(b"onetwo")]);
+    /// }
+    /// # Ok::<(), heap_gc::HeapError>(())
+    /// ```
+    ///
     /// # Errors
     /// As for [`allocate`](Self::allocate), and `LimitExceeded` for more bytes than a bitstring can
     /// have.

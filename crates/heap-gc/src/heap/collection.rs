@@ -26,6 +26,7 @@ enum Way {
 }
 
 /// How much of the heap a collection would go through. See [`Heap::outlook`](crate::Heap::outlook).
+#[doc(hidden)] // For the workspace's own crates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Outlook {

@@ -12,6 +12,7 @@ use crate::parcel::Parcel;
 use crate::state::Heap;
 
 /// A term that is not in the heap which is to [take it in](Heap::take_in).
+#[doc(hidden)] // For the workspace's own crates.
 #[derive(Debug)]
 pub struct Foreign<'a, H = ()>(Place<'a, H>);
 
@@ -61,6 +62,7 @@ impl Heap {
     /// # Safety
     /// Its literals are this heap's too. A plan's term has not changed since it was sized, and cells
     /// are what [`Foreign::cells`] says.
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline(always)]
     pub unsafe fn take_in<H: Host>(&mut self, foreign: Foreign<'_, H>) -> Result<Word, AllocError> {
         // SAFETY: each way of filling writes exactly the words that it is given room for.
@@ -105,7 +107,8 @@ impl Heap {
         copy.or_else(|error| self.take_block(parcel).ok_or(error))
     }
 
-    /// The adoption that [`take_in`](Self::take_in) tries first, at any size. The parcel is then empty.
+    /// Makes the parcel's block a fragment of this heap with no copy, and returns its term. The parcel
+    /// is then empty.
     ///
     /// `None` leaves both as they were: the heap has no block yet, its budget is tight or lacks the
     /// room, the parcel is charged to another account, or there was no memory to list it in.
@@ -120,7 +123,7 @@ impl Heap {
         self.parts().areas.has_block() && !self.is_tight()
     }
 
-    /// The adoption that [`take_in`](Self::take_in) tries last. The budget may be tight, and a heap
+    /// [`adopt`](Self::adopt), for when a copy is refused. The budget may be tight, and a heap
     /// with no block gets the parcel's as its block.
     ///
     /// # Safety
@@ -144,10 +147,10 @@ impl Heap {
         )
     }
 
-    /// Sizes and [takes in](Self::take_in) `term`, and returns the copy and its size.
+    /// Sizes and copies `term`, and returns the copy and its size.
     ///
     /// # Errors
-    /// As for `take_in`, and `LimitExceeded` for more words than the source allows in a copy.
+    /// As for [`allocate`](Self::allocate), and `LimitExceeded` for more words than the source allows in a copy.
     ///
     /// # Safety
     /// `term` is a term of the source heap, whose host is this heap's too.
@@ -175,26 +178,26 @@ impl Heap {
         }
     }
 
-    /// [`take_in`](Self::take_in) of a [`Foreign::plan`].
+    /// Makes the copy that `plan` sized in this heap.
     ///
     /// # Errors
-    /// As for `take_in`.
+    /// As for [`allocate`](Self::allocate).
     ///
     /// # Safety
-    /// As for `take_in`.
+    /// The plan's term has not changed since it was sized, and its literals are this heap's too.
     #[inline]
     pub unsafe fn carry_out<H: Host>(&mut self, plan: Plan<'_, H>) -> Result<Word, AllocError> {
         // SAFETY: this is `take_in` under another name, with its obligations.
         unsafe { self.take_in(Foreign::plan(plan)) }
     }
 
-    /// [`take_in`](Self::take_in) of [`Foreign::cells`].
+    /// Copies the words that a [`Plan`] filled into this heap, and returns the copy of `root`.
     ///
     /// # Errors
-    /// As for `take_in`.
+    /// As for [`allocate`](Self::allocate).
     ///
     /// # Safety
-    /// As for `take_in`.
+    /// A plan filled all of `area` and returned `root`. Its literals are this heap's too.
     #[inline(always)]
     pub unsafe fn copy_area(&mut self, area: &[Word], root: Word) -> Result<Word, AllocError> {
         // SAFETY: this is `take_in` under another name, with its obligations.

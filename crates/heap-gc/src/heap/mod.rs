@@ -108,6 +108,15 @@ impl Heap {
     }
 
     /// The used words of each area. `term_abi::walk` lists their cells.
+    ///
+    /// ```
+    /// # let account = heap_blocks::Account::new(None)?;
+    /// # let mut heap = heap_gc::Heap::new(&account, Default::default());
+    /// heap.bitstring(&[off_heap::Bits::new(b"text").unwrap()])?;
+    /// let cells = heap.areas().flat_map(|(_, words)| term_abi::walk(words));
+    /// assert_eq!(Vec::from_iter(cells.map(|cell| cell.unwrap().shape.name())), ["heap_binary"]);
+    /// # Ok::<(), heap_gc::HeapError>(())
+    /// ```
     pub fn areas(&self) -> impl Iterator<Item = (AreaKind, &[Word])> {
         self.parts().areas.iter()
     }
@@ -136,18 +145,21 @@ impl Heap {
     }
 
     /// The capacity of all areas, which the account is charged for.
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline]
     pub fn area_bytes(&self) -> usize {
         self.parts().areas.charged().0
     }
 
     /// The size of the buffers that the heap's own cells hold, each counted once.
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline]
     pub fn buffer_bytes(&self) -> usize {
         self.parts().external.buffers().0
     }
 
     /// What the account is charged for the table of pins.
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline]
     pub fn pin_table_bytes(&self) -> usize {
         self.parts().external.pins().map_or(0, |pins| pins.charged().0)
@@ -161,6 +173,7 @@ impl Heap {
     }
 
     /// The time that they took together, in nanoseconds.
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline]
     pub fn collection_nanos(&self) -> u64 {
         self.parts().pacing.collection_nanos()
@@ -189,7 +202,7 @@ impl Heap {
     }
 
     /// The buffers and pinned parcels that the heap holds, largest first. All that a cell can reach
-    /// counts as in view; [`live_holdings`](Self::live_holdings) is exact.
+    /// counts as in view.
     ///
     /// # Errors
     /// `OutOfMemory` if the host has no memory to count with.
@@ -202,6 +215,7 @@ impl Heap {
     ///
     /// # Errors
     /// `OutOfMemory` if the host has no memory to count with.
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn live_holdings<'c, R: Roots + ?Sized>(
         &self,
         roots: &mut R,
@@ -225,6 +239,15 @@ impl Heap {
     /// Proves that `term` is a term of this heap, and that it reaches no map which an owned update
     /// has consumed. This takes time linear in the size of its area. It trusts the slots of the
     /// heap's own cells, which [`verify`](Self::verify) checks.
+    ///
+    /// ```
+    /// # let account = heap_blocks::Account::new(None)?;
+    /// # let mut heap = heap_gc::Heap::new(&account, Default::default());
+    /// let term = heap.bitstring(&[off_heap::Bits::new(b"text").unwrap()])?;
+    /// assert!(heap.admit_exactly(term, &()).is_ok());
+    /// assert!(heap.admit_exactly(term + term_abi::word::BYTES, &()).is_err());
+    /// # Ok::<(), heap_gc::HeapError>(())
+    /// ```
     ///
     /// # Errors
     /// `Corrupt` if it is no such term, and `Alloc` if there is no memory to check with.

@@ -14,6 +14,22 @@ use crate::state::Heap;
 pub const DEFAULT_MAX_COPY_WORDS: usize = if word::BYTES == 8 { 1 << 27 } else { 1 << 24 };
 
 /// Where a copy comes from, and how it is made. The host's literals are never copied.
+///
+/// ```
+/// use heap_gc::{Heap, Source};
+///
+/// # let account = heap_blocks::Account::new(None)?;
+/// # let mut heap = heap_gc::Heap::new(&account, Default::default());
+/// let term = heap.bitstring(&[off_heap::Bits::new(b"text").unwrap()])?;
+/// let mut other = Heap::new(&account, Default::default());
+/// // SAFETY: the term is the source heap's, and both heaps have the host `()`.
+/// unsafe {
+///     assert!(other.copy_from(&Source::new(&heap, &()).max_words(1), term).is_err());
+///     let (copy, words) = other.copy_from(&Source::new(&heap, &()), term)?;
+///     assert!(other.owns(copy) && words == heap.used_words());
+/// }
+/// # Ok::<(), heap_gc::HeapError>(())
+/// ```
 #[derive(Debug)]
 pub struct Source<'a, H> {
     heap: &'a Heap,

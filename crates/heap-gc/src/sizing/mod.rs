@@ -56,6 +56,10 @@ impl HeapSize {
 
 /// The least heap size that holds `words`: 12, 38, 51, 90, 142, 233 and so on to 833,026, and
 /// from there a fifth more each time.
+///
+/// ```
+/// assert_eq!([1, 200, 233].map(heap_gc::heap_size), [12, 233, 233]);
+/// ```
 #[inline]
 pub fn heap_size(words: usize) -> usize {
     HeapSize::holding(Words(words)).words().0

@@ -33,6 +33,7 @@ impl Mailbox {
     ///
     /// # Errors
     /// `LimitExceeded` or `OutOfMemory` if the mailbox's table cannot grow. No message is lost.
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn mark(&mut self) -> Result<Marker, AllocError> {
         let runs = if !self.is_empty() && self.pending.has_oldest() { 2 } else { 0 };
         self.received.reserve(runs, self.address.account())?;
@@ -42,6 +43,7 @@ impl Mailbox {
     }
 
     /// The place of the cursor. It is good only until the next [`trim`](Self::trim).
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline]
     pub fn position(&self) -> Marker {
         self.received.position()
@@ -49,12 +51,14 @@ impl Mailbox {
 
     /// Moves the cursor to a place in this mailbox, and says whether the message that was there still
     /// is. The cursor first visits any priority messages that have come since the marker was made.
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline]
     pub fn seek(&mut self, marker: Marker) -> bool {
         self.received.seek(marker)
     }
 
     /// [`skip`](Self::skip)s the message that was at `marker`, wherever the cursor has been since.
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline]
     pub fn skip_at(&mut self, marker: Marker) {
         if self.received.is_at(marker) { self.skip() } else { _ = self.seek(marker.next()) }
@@ -62,6 +66,7 @@ impl Mailbox {
 
     /// [`remove`](Self::remove)s the message that was at `marker`, if it is still there. It rewinds
     /// either way.
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline]
     pub fn remove_at(&mut self, marker: Marker) -> Option<Word> {
         let found = self.received.is_at(marker) || self.seek(marker.without_priority());
@@ -75,6 +80,7 @@ impl Mailbox {
     ///
     /// # Errors
     /// `LimitExceeded` or `OutOfMemory` if the mailbox's table cannot grow. No message is lost.
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn admit_priority(&mut self) -> Result<(), AllocError> {
         let reserve = |count| self.received.reserve(count, self.address.account());
         let mut oldest_first = List::default();
@@ -86,6 +92,7 @@ impl Mailbox {
     }
 
     /// Starts an attempt: from now on removed messages are kept, for [`roll_back`](Self::roll_back).
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline]
     pub fn begin(&mut self) {
         self.commit();
@@ -93,12 +100,14 @@ impl Mailbox {
     }
 
     /// Whether an attempt has begun and not ended.
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline]
     pub fn is_attempting(&self) -> bool {
         self.attempting
     }
 
     /// Ends an attempt, and lets go of the messages that it removed.
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline]
     pub fn commit(&mut self) {
         self.attempting = false;
@@ -107,6 +116,7 @@ impl Mailbox {
 
     /// Ends an attempt, and puts the messages that it removed and the cursor where they were. It
     /// allocates nothing. Senders may have taken the room meanwhile, so it can pass a limit.
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn roll_back(&mut self) {
         if !std::mem::take(&mut self.attempting) {
             return;

@@ -13,7 +13,6 @@ mod wait;
 
 use heap_blocks::{Account, AllocError, Shared};
 use heap_gc::Roots;
-use off_heap::Chain;
 use pending::Pending;
 pub use receive::Discarded;
 use received::Received;
@@ -28,6 +27,26 @@ use crate::{Address, Wakeup};
 ///
 /// The messages that have been looked at are terms of that heap, so every collection of the heap
 /// must have the mailbox among its [`Roots`].
+///
+/// ```
+/// # use term_abi::word;
+/// # let account = heap_blocks::Account::new(None)?;
+/// # let mut heap = heap_gc::Heap::new(&account, Default::default());
+/// let mut mailbox = msg::Mailbox::new(&account, None)?;
+/// // SAFETY: small integers are terms of any heap, and the mailbox is used with this one alone.
+/// unsafe {
+///     for number in [1, 2] {
+///         let source = heap_gc::Source::new(&heap, &());
+///         mailbox.address().send(&source, word::small(number), msg::Delivery::Message)?;
+///     }
+///     while mailbox.peek(&mut heap)? != Some(word::small(2)) {
+///         mailbox.skip();
+///     }
+///     assert_eq!(mailbox.remove(), Some(word::small(2)));
+///     assert_eq!(mailbox.receive(&mut heap)?, Some(word::small(1)));
+/// }
+/// # Ok::<(), msg::SendError>(())
+/// ```
 #[derive(Debug)]
 pub struct Mailbox {
     address: Address,
@@ -96,16 +115,10 @@ impl Mailbox {
 
     /// The sender, if any, whose wait for [room](Address::room) is over. Call this after each removal
     /// from a mailbox whose senders wait so.
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline(always)]
     pub fn offer_room(&self) -> Wakeup {
         if self.limited { self.address.0.offer_room() } else { Wakeup::default() }
-    }
-
-    /// The owning cells of the messages that are not in the heap yet.
-    pub fn waiting_chains(&mut self) -> impl Iterator<Item = &Chain> {
-        // Priority messages that there is no room to admit are left out.
-        _ = self.admit_priority();
-        self.unread_chains()
     }
 
     /// Frees the table of received messages if it is empty.

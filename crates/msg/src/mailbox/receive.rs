@@ -143,6 +143,7 @@ impl Mailbox {
     }
 
     /// [`discard`](Self::discard), whether or not a peek has failed on the message.
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn discard_unread(&mut self) -> Option<Discarded> {
         self.has_pending();
         self.discard_by(List::pop)
@@ -165,6 +166,7 @@ impl Mailbox {
     ///
     /// # Safety
     /// As for [`receive`](Self::receive), and `term` is a term of the source heap, which has that host.
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline]
     pub unsafe fn place<H: Host>(
         &mut self,
@@ -213,13 +215,16 @@ impl Mailbox {
         Ok(Some(inbox.rouse_task()))
     }
 
-    /// [`place`](Self::place), which then wakes the receiver.
+    /// Sends `term` to a mailbox that the sender holds, wakes the receiver, and returns the size in
+    /// words. A small message usually goes straight into `heap`.
     ///
     /// # Errors
-    /// As for `place`.
+    /// `Alloc` if the mailbox is full and this is no signal, the message is too large, or memory is
+    /// refused.
     ///
     /// # Safety
-    /// As for `place`, and the receiver's waker uses neither heap nor this mailbox.
+    /// As for [`receive`](Self::receive), and `term` is a term of the source heap, which has that host.
+    /// The receiver's waker uses neither heap nor this mailbox.
     pub unsafe fn deliver<H: Host>(
         &mut self,
         heap: &mut Heap,

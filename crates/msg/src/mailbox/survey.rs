@@ -7,7 +7,9 @@ use super::Mailbox;
 use super::table::Message;
 
 impl Mailbox {
-    /// [`waiting_chains`](Self::waiting_chains), without the priority messages that have not been admitted.
+    /// The owning cells of the messages that are not in the heap yet. Priority messages that have not
+    /// been admitted are left out.
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn unread_chains(&mut self) -> impl Iterator<Item = &Chain> {
         self.fetch();
         self.received.runs().chain(self.pending.lists()).flat_map(|list| list.chains())
@@ -18,6 +20,7 @@ impl Mailbox {
     /// admitted are left out.
     ///
     /// The terms can be read in place until the mailbox changes or its heap is collected.
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn for_each_message(&mut self, mut visit: impl FnMut(usize, Word, usize)) {
         self.fetch();
         let mut next = 0..;

@@ -20,6 +20,7 @@ const MAX_MOVED: usize = 32;
 
 /// A place in the order of one mailbox's messages. It stays good whatever is removed or collected,
 /// and holds no memory.
+#[doc(hidden)] // For the workspace's own crates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Marker {
     pub(super) key: u64,

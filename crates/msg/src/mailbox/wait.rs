@@ -39,13 +39,13 @@ impl Mailbox {
 
     /// Blocks until there is a message at the cursor, `timeout` has passed, or the wait is
     /// [interrupted](crate::Address::interrupt). Says whether there is a message.
-    /// A [call for attention](crate::Address::call_for_attention) ends it too.
     pub fn wait(&mut self, mut timeout: Option<Duration>) -> bool {
         self.wait_unless_called(&mut timeout).unwrap_or(false)
     }
 
-    /// [`wait`](Self::wait), which gives `None` if a call for attention has ended it. `timeout` is then
-    /// the time that is left.
+    /// [`wait`](Self::wait), which gives `None` instead of `false` if a call for attention has ended it.
+    /// `timeout` is then the time that is left.
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn wait_unless_called(&mut self, timeout: &mut Option<Duration>) -> Option<bool> {
         if self.is_ready() {
             return Some(true);
@@ -65,6 +65,7 @@ impl Mailbox {
 
     /// Answers the [calls for attention](crate::Address::call_for_attention) so far, so that they end no
     /// further wait.
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn give_attention(&self) {
         self.address.0.answer_call();
     }

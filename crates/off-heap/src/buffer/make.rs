@@ -87,6 +87,14 @@ impl Buffer {
 
     /// Boxes `owner`, asks it for its bytes once, and charges their length.
     ///
+    /// ```
+    /// let account = heap_blocks::Account::new(None)?;
+    /// let text: std::sync::Arc<[u8]> = b"kept in place"[..].into();
+    /// let buffer = off_heap::Buffer::from_owner(text.clone(), &account).map_err(|(error, _)| error)?;
+    /// assert_eq!(buffer.as_bytes().as_ptr(), text.as_ptr());
+    /// # Ok::<(), heap_blocks::AllocError>(())
+    /// ```
+    ///
     /// # Errors
     /// `LimitExceeded` for the account's limit or more bytes than a bitstring can have, and
     /// `OutOfMemory` if the host has no memory. The owner comes back.

@@ -31,6 +31,17 @@ pub(crate) use spare::{DOUBLES_TO, RESERVES_FROM};
 ///
 /// A host's owner or value is dropped exactly once, by the thread that lets go last. Drops that
 /// it causes in turn are queued, so a chain of any length does not recurse.
+///
+/// ```
+/// let account = heap_blocks::Account::new(None)?;
+/// let buffer = off_heap::Buffer::from_vec(vec![7; 1000], &account).map_err(|(error, _)| error)?;
+/// let shared = buffer.clone();
+/// drop(buffer);
+/// assert_eq!((shared.as_bytes()[999], account.used_bytes()), (7, 1000));
+/// drop(shared);
+/// assert_eq!(account.used_bytes(), 0);
+/// # Ok::<(), heap_blocks::AllocError>(())
+/// ```
 pub struct Buffer(NonNull<Header>);
 
 struct Header {
@@ -99,13 +110,14 @@ impl Buffer {
 
     /// Keeps the buffer out of the budgets of heaps that take it up from now on, so that many small
     /// heaps can share it. It still counts towards their next collections.
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn charge_account_alone(&self) {
         self.header().account_alone.store(true, Relaxed);
     }
 
     /// Whether [`charge_account_alone`](Self::charge_account_alone) has been called.
     #[inline]
-    pub fn is_charged_to_account_alone(&self) -> bool {
+    pub(crate) fn is_charged_to_account_alone(&self) -> bool {
         self.header().account_alone.load(Relaxed)
     }
 

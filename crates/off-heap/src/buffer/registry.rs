@@ -21,6 +21,18 @@ struct Entry(NonNull<Header>);
 unsafe impl Send for Entry {}
 
 /// A weak table from the numbers of live resources to their buffers. Clones share the table.
+///
+/// ```
+/// use off_heap::{Buffer, Registry};
+///
+/// let account = heap_blocks::Account::new(None)?;
+/// let registry = Registry::new()?;
+/// let file = Buffer::from_value("log.txt", 4096, 7, &registry, &account).map_err(|(error, _)| error)?;
+/// assert_eq!(registry.get(7).unwrap().handle().unwrap().1.downcast_ref(), Some(&"log.txt"));
+/// drop(file);
+/// assert!(registry.get(7).is_none());
+/// # Ok::<(), heap_blocks::AllocError>(())
+/// ```
 #[derive(Clone)]
 pub struct Registry(Shared<Mutex<HashMap<u64, Entry>>>);
 

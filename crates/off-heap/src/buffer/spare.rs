@@ -17,6 +17,7 @@ const RESERVED_TIMES: usize = if usize::BITS == 64 { 8 } else { 2 };
 
 /// Which buffers give their spare room back in a sweep. That may take a copy, and the next append
 /// takes another, so a buffer that is still growing must be left alone.
+#[doc(hidden)] // For the workspace's own crates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Trim {

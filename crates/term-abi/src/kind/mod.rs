@@ -38,12 +38,14 @@ const UNTRACED: &[usize; NUMBERS] = &{
 
 impl Kind {
     /// The kind's row in the table of kinds.
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline(always)]
     pub const fn traits(self) -> &'static Traits {
         Kind::traits_by_number(self as usize)
     }
 
     /// The type of the terms that point to a cell of this kind, if any may.
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline(always)]
     pub const fn class(self) -> Option<Class> {
         // The row, unlike a load from the table, folds into the caller's match.
@@ -56,6 +58,13 @@ impl Kind {
     }
 
     /// How many of the `count` words after a header precede the traced ones.
+    ///
+    /// ```
+    /// use term_abi::Kind;
+    ///
+    /// // A closure starts with the address of its definition.
+    /// assert_eq!([Kind::Tuple, Kind::FunClosure, Kind::Bignum].map(|kind| kind.untraced(3)), [0, 1, 3]);
+    /// ```
     pub const fn untraced(self, count: usize) -> usize {
         Kind::untraced_by_number(self as usize, count)
     }

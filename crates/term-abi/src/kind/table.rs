@@ -181,7 +181,8 @@ kinds! {
         inner_slots: |_| 0, is_canonical: |_| true, is_consumed: |_| false,
     }
 
-    /// A [`Kind::MapNode`] that also holds a few bytes of each key. Never a term itself.
+    /// A [`Kind::MapNode`] that also holds a few bytes of each key. Never a term itself, and its
+    /// slots are the library's own.
     IndexedNode = 14 if within(count, indexed_node::KEYS + 1, indexed_node::KEYS + 2 * map_node::MAX_KEYS) => {
         name: "indexed_node", role: Inner, first_traced: Some(indexed_node::KEYS),
         local_bits: Some((map_node::EDIT, !map_node::LEAF_BIT)), buffer: None,
@@ -190,7 +191,8 @@ kinds! {
         inner_slots: forms::children_and_directory, is_canonical: |_| true, is_consumed: |_| false,
     }
 
-    /// A hash table of the places of a tree's keys. Never a term itself.
+    /// A hash table of the places of a tree's keys. Never a term itself, and its slots are the
+    /// library's own.
     MapDirectory = 15 if count >= 1 => {
         name: "map_directory", role: Inner, first_traced: None,
         local_bits: None, buffer: None, shared_slot: None, host_slot: None,
@@ -206,7 +208,8 @@ kinds! {
         inner_slots: |_| 0, is_canonical: |_| true, is_consumed: |_| false,
     }
 
-    /// A position in a bitstring, which advances in place. As a value it is the reference 0.
+    /// A position in a bitstring, which advances in place. As a value it is the reference 0. Its
+    /// slots are the library's own.
     MatchCell = 17 if count == match_cell::WORDS - 1 => {
         name: "match_cell", role: Term(Class::Reference), first_traced: Some(match_cell::SOURCE),
         local_bits: Some((match_cell::LIMIT, Word::MAX)), buffer: None,
@@ -215,7 +218,8 @@ kinds! {
         inner_slots: |_| 0, is_canonical: forms::is_within_its_limit, is_consumed: |_| false,
     }
 
-    /// The name of a mutable object outside the heap. It is never copied to another heap.
+    /// The name of a mutable object outside the heap. It is never copied to another heap, and its
+    /// slots are the library's own.
     Object = 18 if count == width.words_for(8) => {
         name: "object", role: Term(Class::Object), first_traced: None,
         local_bits: None, buffer: None, shared_slot: None, host_slot: None,

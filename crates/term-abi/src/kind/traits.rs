@@ -14,6 +14,7 @@ use crate::Word;
 /// assert_eq!(Kind::TreeMap.traits().first_traced, Some(tree_map::ROOT));
 /// assert!(Kind::TreeMap.traits().is_consumed(&consumed));
 /// ```
+#[doc(hidden)] // For the workspace's own crates.
 #[derive(Clone, Copy, Debug)]
 pub struct Traits {
     /// What may point to it.
@@ -54,6 +55,7 @@ impl Traits {
 }
 
 /// What may point to a cell.
+#[doc(hidden)] // For the workspace's own crates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Role {
@@ -67,6 +69,7 @@ pub enum Role {
 
 /// The type of a boxed term, whatever its representation. A new kind joins one of these, so a match
 /// on them needs no catch-all arm.
+#[doc(hidden)] // For the workspace's own crates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Class {
     /// An integer.
@@ -92,6 +95,7 @@ pub enum Class {
 }
 
 /// How a cell depends on a buffer. Either way its copy is one cell that owns the buffer.
+#[doc(hidden)] // For the workspace's own crates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum BufferUse {
@@ -103,6 +107,7 @@ pub enum BufferUse {
 }
 
 /// An untraced slot that names something of the host's.
+#[doc(hidden)] // For the workspace's own crates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum HostSlot {

@@ -8,6 +8,19 @@ use super::{Cause, Error, MAGIC, Op, VERSION, tag};
 const HEADER: [u8; 5] = [MAGIC[0], MAGIC[1], MAGIC[2], MAGIC[3], VERSION];
 
 /// A literal string in the making. A [`Reader`](super::Reader) accepts whatever it finishes.
+///
+/// ```
+/// use term_abi::literal::{Op, Reader, Writer};
+///
+/// let mut writer = Writer::new();
+/// writer.push(Op::Integer(1))?;
+/// assert!(writer.push(Op::Tuple(2)).is_err());
+/// writer.push(Op::Tuple(1))?;
+/// let bytes = writer.finish()?;
+/// assert_eq!(Reader::new(&bytes)?.len(), 1);
+/// assert!(Reader::new(&bytes[..bytes.len() - 1]).is_err());
+/// # Ok::<(), term_abi::literal::Error>(())
+/// ```
 #[derive(Debug, Default)]
 pub struct Writer {
     /// Empty, or the header and whole operations.

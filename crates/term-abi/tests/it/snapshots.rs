@@ -49,9 +49,8 @@ fn slots() {
         cons: HEAD TAIL WORDS;
         tuple: ELEMENTS MAX_ARITY;
         map: ENTRIES MAX_ENTRIES;
-        tree_map: COUNT EDIT ALIASED ROOT WORDS;
+        tree_map: COUNT EDIT ROOT WORDS;
         shaped_map: KEYS VALUES;
-        indexed_node: INDEX KEYS;
         map_node: COUNT EDIT KEYS LEAF_BIT MAX_KEYS MIN_KEYS;
         native_record: DEFINITION FIELDS;
         fun_closure: DEFINITION CAPTURED;
@@ -62,8 +61,6 @@ fn slots() {
         refc_binary: OFFSET BITS FIRST_BYTE APPEND_END APPEND_LIMIT OWNER LINK WORDS;
         sub_binary: OFFSET BITS ORIGINAL WORDS;
         external: CLASS NODE CREATION NUMBERS MAX_NUMBERS PID PORT REFERENCE;
-        match_cell: POSITION LIMIT SOURCE WORDS;
-        object: NUMBER;
     };
     insta::assert_snapshot!("slots", slots);
 }
