@@ -9,6 +9,9 @@ use std::ptr;
 ///
 /// A `Confined` is not `Sync`, so a closure that is `Send` holds no reference to one, nor to the heap
 /// or scope around it. The crate keeps none in a static.
+///
+/// That holds only for the crate's own closures. A sound library can wrap any reference as `Send`, so
+/// no code of the user's may run here while a scope is open, whatever its bounds.
 #[derive(Default)]
 #[repr(transparent)]
 pub(crate) struct Confined<T>(UnsafeCell<T>);

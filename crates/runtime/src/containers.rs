@@ -5,13 +5,16 @@ use std::hash::{BuildHasher, Hash};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use crate::binary::Binary;
 use crate::convert::Names;
 use crate::error::{Error, Result};
 use crate::heap::{Heap, IntoTerm, ToTerm};
+use crate::resource::Resource;
 use crate::term::Term;
+use crate::term::atom::Atom;
 use crate::term::map::Map;
 use crate::term::place::Step;
-use crate::term::read::{FromTerm, Trail, untraced};
+use crate::term::read::{Boxable, FromTerm, Trail, untraced};
 
 thread_local!(static NIL: Names<1> = const { Names::new(&["nil"]) });
 
@@ -90,7 +93,21 @@ impl<'h, T: ToTerm<'h> + ?Sized> IntoTerm<'h> for Box<T> {
     }
 }
 
-impl<'h, T: FromTerm<'h>> FromTerm<'h> for Box<T> {
+impl Boxable for Term<'_> {}
+impl Boxable for Atom {}
+impl Boxable for Binary {}
+impl Boxable for String {}
+impl<T> Boxable for Resource<T> {}
+impl<T> Boxable for Option<T> {}
+impl<T, E> Boxable for Result<T, E> {}
+impl<T> Boxable for Vec<T> {}
+impl<T, const N: usize> Boxable for [T; N] {}
+impl<K, V, S> Boxable for HashMap<K, V, S> {}
+impl<K, V> Boxable for BTreeMap<K, V> {}
+impl<T: Boxable> Boxable for Box<T> {}
+
+// Without the second bound this would overlap a user's own conversion for a box of their type.
+impl<'h, T: FromTerm<'h> + Boxable> FromTerm<'h> for Box<T> {
     untraced!('h);
 
     #[inline]

@@ -16,7 +16,7 @@ use crate::heap::Heap;
 use crate::term::Term;
 use crate::term::map::Map;
 pub use crate::term::place::{Place, Step};
-pub use crate::term::read::Trail;
+pub use crate::term::read::{Boxable, Trail};
 
 /// How many [`Level`]s a thread may be in.
 pub const MAX_DEPTH: usize = 128;

@@ -78,7 +78,7 @@ pub enum Error {
     /// A key to update is not in the map.
     #[error("the map has no such key")]
     NoSuchKey,
-    /// A record's definition or a map's shape names a field twice.
+    /// A record's definition names a field twice.
     #[error("a record names a field twice")]
     DuplicateField,
     /// The receiver of a message has ended.

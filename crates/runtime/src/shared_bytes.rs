@@ -7,7 +7,7 @@ use crate::binary::Binary;
 use crate::error::{Error, Result};
 use crate::heap::{Heap, IntoTerm, ToTerm};
 use crate::term::Term;
-use crate::term::read::FromTerm;
+use crate::term::read::{Boxable, FromTerm};
 
 impl<'h> IntoTerm<'h> for Bytes {
     fn into_term(self, heap: &Heap<'h>) -> Result<Term<'h>> {
@@ -32,6 +32,8 @@ impl AsRef<[u8]> for Aligned {
         self.0.as_bytes().unwrap_or_default()
     }
 }
+
+impl Boxable for Bytes {}
 
 impl FromTerm<'_> for Bytes {
     fn from_term(term: Term<'_>) -> Result<Bytes> {

@@ -58,7 +58,8 @@ pub fn derive_into_term(input: TokenStream) -> TokenStream {
     Item::parse(&input).map_or_else(Error::into_compile_error, |item| write::impls(&item)).into()
 }
 
-/// Implements `FromTerm`, by the tables of [`IntoTerm`](macro@IntoTerm). A map may have other keys too.
+/// Implements `FromTerm`, for the type and its `Box`, by the tables of [`IntoTerm`](macro@IntoTerm). A map
+/// may have other keys too.
 #[proc_macro_derive(FromTerm, attributes(term))]
 pub fn derive_from_term(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);

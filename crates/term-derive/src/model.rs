@@ -124,6 +124,14 @@ impl<'a> Item<'a> {
         !self.field_words().iter().all(is_flat)
     }
 
+    /// Each parameter `T` for which a field has a `Box<T>`.
+    pub(crate) fn boxed_parameters(&self) -> impl Iterator<Item = &'a Ident> {
+        let (words, parameters) = (self.field_words(), self.input.generics.type_params());
+        parameters
+            .map(|it| &it.ident)
+            .filter(move |&it| words.windows(2).any(|pair| pair[0] == "Box" && *it == pair[1]))
+    }
+
     /// The identifiers and lifetimes in the types of all fields.
     fn field_words(&self) -> Vec<String> {
         let fields = self.cases.iter().flat_map(|case| &case.fields);

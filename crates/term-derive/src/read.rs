@@ -16,8 +16,14 @@ pub(crate) fn impls(item: &Item<'_>) -> TokenStream {
         let same: [WherePredicate; 2] = [parse_quote!(#other: #heap), parse_quote!(#heap: #other)];
         generics.make_where_clause().predicates.extend(same);
     }
+    for boxed in item.boxed_parameters() {
+        generics
+            .make_where_clause()
+            .predicates
+            .push(parse_quote!(#boxed: #runtime::convert::Boxable));
+    }
     let (parameters, _, bounds) = generics.split_for_impl();
-    let arguments = item.input.generics.split_for_impl().1;
+    let (own_parameters, arguments, own_bounds) = item.input.generics.split_for_impl();
     let body = item.body(if item.is_enum { variants(item) } else { read(item, &item.cases[0]) });
     // Inlined into `from_term`, it loses all that serves the trail.
     let hint = |always| if always { quote!(#[inline(always)]) } else { quote!(#[inline]) };
@@ -26,6 +32,9 @@ pub(crate) fn impls(item: &Item<'_>) -> TokenStream {
     let is_tuple = !item.is_enum && matches!(item.cases[0].form, Form::Tuple | Form::Inner);
     let inline_whole = hint(is_tuple && !item.may_recurse());
     quote! {
+        #[automatically_derived]
+        impl #own_parameters #runtime::convert::Boxable for #name #arguments #own_bounds {}
+
         #[automatically_derived]
         impl #parameters #runtime::FromTerm<#heap> for #name #arguments #bounds {
             #inline_whole

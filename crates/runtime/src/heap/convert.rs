@@ -4,15 +4,15 @@ use off_heap::Bits;
 
 use crate::error::{Error, Result};
 use crate::heap::{Heap, IntoTerm, ToTerm};
-use crate::runtime::atoms::Atom;
 use crate::tables::identifiers::{Pid, Port};
 use crate::term::Term;
+use crate::term::atom::Atom;
 use crate::term::integer::Integer;
 use crate::term::map::Map;
 use crate::term::match_cell::MatchCell;
 use crate::term::parts::{External, Fun, Record, Reference};
 use crate::term::place::Step;
-use crate::term::read::{FromTerm, Trail, untraced};
+use crate::term::read::{Boxable, FromTerm, Trail, untraced};
 use crate::term::view::View;
 
 impl<'h> IntoTerm<'h> for Term<'h> {
@@ -86,6 +86,8 @@ to_term!(AsRef::<str>::as_ref => str, String);
 
 macro_rules! from_term {
     ($($target:ty, $expected:expr => |$term:ident| $read:expr $(, $from_byte:expr)?;)*) => {$(
+        impl<'h> Boxable for $target {}
+
         impl<'h> FromTerm<'h> for $target {
             $(const FROM_BYTE: Option<fn(u8) -> Self> = $from_byte;)?
 
@@ -277,6 +279,8 @@ macro_rules! tuples {
             }
         }
 
+        impl<$($item),*> Boxable for ($($item,)*) {}
+
         impl<'h, $($item: FromTerm<'h>),*> FromTerm<'h> for ($($item,)*) {
             untraced!('h);
 
@@ -310,7 +314,7 @@ tuples! {
 mod big {
     use num_bigint::{BigInt, Sign};
 
-    use super::{Error, FromTerm, Heap, Integer, IntoTerm, Result, Term, ToTerm};
+    use super::{Boxable, Error, FromTerm, Heap, Integer, IntoTerm, Result, Term, ToTerm};
 
     into_term! {
         BigInt => |value, heap| heap.term(&value);

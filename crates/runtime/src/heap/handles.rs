@@ -1,12 +1,10 @@
 //! Atoms, pids and ports as terms of a heap.
 
-use term_abi::word;
-
 use crate::error::{Error, Result};
 use crate::heap::{Heap, IntoTerm};
-use crate::runtime::atoms::Atom;
 use crate::tables::identifiers::{Pid, Port};
 use crate::term::Term;
+use crate::term::atom::Atom;
 
 impl<'h> Heap<'h> {
     /// The atom with this name. In a loop, convert an [`Atom`] instead, which needs no lookup.
@@ -15,7 +13,8 @@ impl<'h> Heap<'h> {
     /// A [memory error](crate::Error#memory-errors), also for a name of over 255 characters or a
     /// full table of atoms.
     pub fn atom(&self, name: &str) -> Result<Term<'h>> {
-        self.term(self.runtime().atom(name)?)
+        // SAFETY: the heap's runtime owns the atom.
+        self.runtime().intern(name).map(|word| unsafe { Term::from_word(word) })
     }
 
     /// The handle of an atom, which can leave the scope.
@@ -24,10 +23,7 @@ impl<'h> Heap<'h> {
     /// `WrongType` if the term is no atom.
     #[inline]
     pub fn atom_handle(&self, atom: Term<'h>) -> Result<Atom> {
-        if !word::is_atom(atom.to_word()) {
-            return Err(Error::expected("an atom"));
-        }
-        Ok(self.runtime().atom_handle(atom.to_word()))
+        Atom::of_term(self.core().id, atom)
     }
 }
 
@@ -38,7 +34,7 @@ impl<'h> IntoTerm<'h> for Atom {
             heap.check_owner(self.runtime).is_ok() || heap.runtime().has_name_of(self),
         )?;
         // SAFETY: the heap's runtime owns the atom.
-        Ok(unsafe { Term::from_word(self.word) })
+        Ok(unsafe { Term::from_word(self.word()) })
     }
 }
 

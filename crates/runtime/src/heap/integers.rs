@@ -1,5 +1,6 @@
 //! Integers, from Rust's types, bytes, limbs and digits.
 
+use std::cell::Cell;
 use std::slice;
 
 use heap_blocks::Limit;
@@ -32,6 +33,24 @@ fn check_size(magnitude: &[Word]) -> Result<()> {
         return Err(Limit::IntegerBits.exceeded(limbs::bit_len(magnitude), MAX_BITS).into());
     }
     Ok(())
+}
+
+/// Raises a flag for one call, and then puts back what it was, also after a panic.
+struct Lending<'a>(&'a Cell<bool>, bool);
+
+impl Lending<'_> {
+    #[inline(always)]
+    fn around<R>(flag: &Cell<bool>, call: impl FnOnce() -> R) -> R {
+        let _lending = Lending(flag, flag.replace(true));
+        call()
+    }
+}
+
+impl Drop for Lending<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.0.set(self.1);
+    }
 }
 
 impl<'h> Heap<'h> {
@@ -94,7 +113,8 @@ impl<'h> Heap<'h> {
 
     /// An integer whose absolute value `fill` writes in place, in `len` words that start as zeros,
     /// least significant first. Those left 0 at the top do not count, and two of them may lie past
-    /// the greatest size. `fill` is `Send` so that it cannot use the heap.
+    /// the greatest size. `fill` may build other terms, but no word can be [admitted](Self::admit)
+    /// while it runs.
     ///
     /// ```
     /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
@@ -112,7 +132,7 @@ impl<'h> Heap<'h> {
         &self,
         negative: bool,
         len: usize,
-        fill: impl FnOnce(&mut [usize]) -> Result<()> + Send,
+        fill: impl FnOnce(&mut [usize]) -> Result<()>,
     ) -> Result<Term<'h>> {
         if let Some(limbs) = [0; FEW].get_mut(..len) {
             fill(limbs)?;
@@ -124,17 +144,17 @@ impl<'h> Heap<'h> {
         }
         let reservation = self.gc.with(|gc| gc.reserve(bignum::LIMBS + len))?;
         let start = reservation.as_ptr();
-        // SAFETY: the reserved words are zeros that nothing else names, and nothing below uses the
-        // heap while they are borrowed.
+        // SAFETY: the reserved words are zeros that no term leads to, and they stay where they are. Only
+        // admission could read them, which `Lending` bars while `fill` runs.
         let cell = unsafe { slice::from_raw_parts_mut(start, bignum::LIMBS + len) };
         // A panic in `fill` leaves one filler.
         cell[0] = word::header(Kind::Filler, bignum::SIGN + len);
-        let filled = fill(&mut cell[bignum::LIMBS..]);
+        let filled = Lending::around(&self.has_lent_words, || fill(&mut cell[bignum::LIMBS..]));
         let magnitude = limbs::trim(&cell[bignum::LIMBS..]);
         let count = bignum::SIGN + magnitude.len();
         let no_cell = filled.and(check_size(magnitude)).map(|()| small(negative, magnitude));
         if let Some(outcome) = no_cell.transpose() {
-            // SAFETY: the reservation is the newest, and still a filler that nothing points into.
+            // SAFETY: no collection has run, and nothing can point into a filler.
             unsafe { self.gc_mut().rollback(reservation) };
             return outcome;
         }

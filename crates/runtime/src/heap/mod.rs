@@ -15,11 +15,12 @@ mod leaves;
 pub(crate) mod table_budget;
 mod write;
 
+use std::cell::Cell;
 use std::fmt;
 use std::marker::PhantomData;
 
 use heap_blocks::units::Bytes;
-use heap_gc::HeapOptions;
+use heap_gc::{Corruption, HeapOptions};
 use map_tree::Tokens;
 use term_abi::{FrameState, Word};
 
@@ -56,6 +57,8 @@ pub struct Heap<'h> {
     pub(crate) tables: Confined<TableBudget>,
     /// After `gc`, whose cells name the runtime's atoms and literals until they are dropped.
     runtime: Runtime,
+    /// Some words of an area are lent mutably to the user's code, so nothing may read a whole area.
+    has_lent_words: Cell<bool>,
     brand: Brand<'h>,
 }
 
@@ -143,6 +146,7 @@ impl<'h> Heap<'h> {
             tokens,
             tables: Confined::new(TableBudget::UNLIMITED),
             runtime: runtime.clone(),
+            has_lent_words: Cell::new(false),
             brand: PhantomData,
         }
     }
@@ -214,9 +218,23 @@ impl<'h> Heap<'h> {
         term.as_map().map_or(Ok(term), |map| map.update_many(self, &[]).map(Term::from))
     }
 
+    pub(crate) fn check_quickly(&self, word: Word) -> Result<()> {
+        let core = self.host_for_admission(word)?;
+        self.gc.with(|gc| gc.admit(word, core)).map_err(Error::CorruptHeap)
+    }
+
     pub(crate) fn check_exactly(&self, word: Word) -> Result<()> {
-        let core = self.core();
+        let core = self.host_for_admission(word)?;
         Ok(self.gc.with(|gc| gc.admit_exactly(word, core))?)
+    }
+
+    /// Admission is the one thing in a scope that reads words which no term leads to.
+    fn host_for_admission(&self, word: Word) -> Result<&Core> {
+        if self.has_lent_words.get() {
+            let cause = "a word that came while an integer was being written";
+            return Err(Error::CorruptHeap(Corruption::new(cause, word)));
+        }
+        Ok(self.core())
     }
 
     /// # Safety

@@ -130,11 +130,12 @@ impl<'h> Heap<'h> {
     /// Prepares a shape, whose keys stay until the runtime ends, like a [`literal`](Self::literal).
     ///
     /// # Errors
-    /// `LimitExceeded` for more than 32 keys, `DuplicateField` for two equal ones, or a
+    /// `LimitExceeded` for more than 32 keys, `WrongType` for two equal ones, or a
     /// [memory error](crate::Error#memory-errors).
     pub fn map_shape(&self, keys: &[Term<'h>]) -> Result<MapShape> {
         heap_blocks::Limit::Arity.check(keys.len(), MAX_ENTRIES)?;
-        let order = Order::of(keys.len(), |field| keys[field])?.ok_or(Error::DuplicateField)?;
+        let order = Order::of(keys.len(), |field| keys[field])?;
+        let order = order.ok_or(Error::expected("a shape with no key twice"))?;
         let mut positions = [0; MAX_ENTRIES];
         order.fields().zip(0..).for_each(|(field, at)| positions[field] = at);
         Ok(MapShape {

@@ -43,6 +43,20 @@ pub struct Frames<'f, 'h> {
     brand: PhantomData<&'f [Term<'h>]>,
 }
 
+impl<'f, 'h> Frames<'f, 'h> {
+    /// All the frames of a process, sealed ones too.
+    ///
+    /// # Safety
+    /// Nothing writes or moves them for `'f`.
+    #[inline]
+    pub(super) unsafe fn of(scope: &'f Scope<'h>) -> Frames<'f, 'h> {
+        let top = scope.read_frame(|frame| frame.stack_top);
+        // SAFETY: these words are the frames, which stay as they are.
+        let words = unsafe { slice::from_raw_parts(top, scope.stack_words()) };
+        Frames { words, brand: PhantomData }
+    }
+}
+
 impl<'f, 'h> Iterator for Frames<'f, 'h> {
     type Item = FrameSlots<'f, 'h>;
 
@@ -101,14 +115,13 @@ impl<'h> Stack<'h> {
     /// # Ok::<(), runtime::Error>(())
     /// ```
     pub fn walk<R>(self, walk: impl FnOnce(Frames<'_, 'h>) -> R) -> R {
-        let (top, base) = self.0.read_frame(|frame| (frame.stack_top, frame.stack_base));
-        // SAFETY: these words are the frames. Nothing writes or moves them until `lent` is dropped.
-        let words = unsafe { slice::from_raw_parts(top, self.0.stack_words()) };
+        let base = self.0.read_frame(|frame| frame.stack_base);
+        // SAFETY: nothing writes or moves the frames until `lent` is dropped, after their last use.
+        let all = unsafe { Frames::of(self.0) };
         let was_lent = self.0.stack.is_lent.replace(true);
-        let words = if was_lent { &[] } else { words };
         let mut lent = Lent { scope: self.0, limit_and_top: (base, base), was_lent };
         lent.exchange();
-        walk(Frames { words, brand: PhantomData })
+        walk(if was_lent { Frames { words: &[], ..all } } else { all })
     }
 
     /// Copies of up to `most` frames, newest first. [`walk`](Self::walk) copies nothing.

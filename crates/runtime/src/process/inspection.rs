@@ -1,14 +1,13 @@
 //! A process as an inspector has it: to read and to collect, but not to change.
 
-use std::slice;
-
 use heap_gc::{CollectionStats, Sweep};
 use off_heap::Holding;
-use term_abi::{FrameDescriptor, Word};
+use term_abi::Word;
 
 use crate::error::Result;
 use crate::figures::ProcessInfo;
 use crate::process::Process;
+use crate::process::frames::Frames;
 use crate::process::inspect::{HeapCell, ProcessStats};
 use crate::runtime::Runtime;
 use crate::tables::identifiers::Pid;
@@ -130,25 +129,24 @@ impl Inspection<'_> {
         // This forgets the roots that have been dropped.
         self.0.with_roots(|_, _, _| ());
         let scope = self.0.scope();
-        let (x, live, top) = scope.read_frame(|frame| (frame.x, frame.live, frame.stack_top));
+        let (x, live) = scope.read_frame(|frame| (frame.x, frame.live));
         (0..live).for_each(|index| visit(RootPlace::Register(index), x[index]));
         scope.failure().into_iter().for_each(|term| visit(RootPlace::Failure, term.to_word()));
         scope.suspended().into_iter().for_each(|term| visit(RootPlace::Suspended, term.to_word()));
         // SAFETY: these are the frames and three fields of a process that is borrowed mutably and not
         // entered, so `visit` cannot reach them.
-        let (stack, dictionary, roots, mailbox) = unsafe {
-            let stack = slice::from_raw_parts(top.cast_const(), scope.stack_words());
+        let (frames, dictionary, roots, mailbox) = unsafe {
             (
-                stack,
+                Frames::of(scope),
                 &*scope.dictionary.as_ptr(),
                 (*scope.roots.as_ptr()).as_deref(),
                 scope.mailbox_mut(),
             )
         };
-        for (terms, frame) in frames(stack).zip((0..frames(stack).count()).rev()) {
+        for (frame, slots) in (0..frames.clone().count()).rev().zip(frames) {
             (0..)
-                .zip(terms)
-                .for_each(|(slot, &term)| visit(RootPlace::Stack { frame, slot }, term));
+                .zip(slots.terms)
+                .for_each(|(slot, term)| visit(RootPlace::Stack { frame, slot }, term.to_word()));
         }
         for (key, value) in dictionary.iter().flat_map(|table| table.iter()) {
             visit(RootPlace::DictionaryKey, key.to_word());
@@ -162,12 +160,4 @@ impl Inspection<'_> {
             visit(RootPlace::Message { index, envelope_bytes }, term)
         });
     }
-}
-
-/// The term slots of each frame, newest first.
-fn frames(mut stack: &[Word]) -> impl Iterator<Item = &[Word]> {
-    std::iter::from_fn(move || {
-        let shape = FrameDescriptor::from_word(*stack.first()?);
-        Some(&stack.split_off(..shape.words())?[1..][..shape.terms.into()])
-    })
 }

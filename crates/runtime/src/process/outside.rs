@@ -86,14 +86,9 @@ pub fn attempt<R>(
 
 /// [`Process::wait`] without its safepoint. An [inspection](crate::Address::inspect) could collect, so it
 /// is left undone.
-pub fn wait(process: &mut Process, mut timeout: Option<Duration>) -> bool {
-    process.scope().mailbox.with(|mailbox| {
-        loop {
-            match mailbox.wait_unless_called(&mut timeout) {
-                Some(has_message) => return has_message,
-                None => mailbox.give_attention(),
-            }
-        }
+pub fn wait(process: &mut Process, timeout: Option<Duration>) -> bool {
+    process.block_answering(timeout, |process| {
+        process.scope().mailbox.with(|mailbox| mailbox.give_attention())
     })
 }
 

@@ -21,12 +21,21 @@ impl Process {
         ready
     }
 
-    fn block(&mut self, mut timeout: Option<Duration>) -> bool {
+    fn block(&mut self, timeout: Option<Duration>) -> bool {
         self.scope().publish_sizes();
+        self.block_answering(timeout, Process::serve_requests)
+    }
+
+    /// Blocks as [`wait`](Self::wait) does, and runs `answer` each time that the process is called.
+    pub(super) fn block_answering(
+        &mut self,
+        mut timeout: Option<Duration>,
+        answer: impl Fn(&mut Process),
+    ) -> bool {
         loop {
             match self.scope().mailbox.with(|mailbox| mailbox.wait_unless_called(&mut timeout)) {
                 Some(ready) => return ready,
-                None => self.serve_requests(),
+                None => answer(self),
             }
         }
     }

@@ -6,8 +6,8 @@ use term_abi::{Kind, Word};
 use crate::error::{Error, Result};
 use crate::literals::Literal;
 use crate::runtime::Runtime;
-use crate::runtime::atoms::Atom;
 use crate::tables::definition_entry::{FunDefinition, RecordDefinition};
+use crate::term::atom::Atom;
 
 /// An atom's word, which is a term of every process of the runtime.
 ///

@@ -2,7 +2,7 @@
 
 use term_abi::Word;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::heap::Heap;
 use crate::runtime::Runtime;
 use crate::term::Term;
@@ -64,8 +64,7 @@ pub unsafe fn terms<'w, 'h>(heap: &Heap<'h>, words: &'w [Word]) -> Result<&'w [T
 /// # Errors
 /// `CorruptHeap` if it does not look like one.
 pub fn check(heap: &Heap<'_>, word: Word) -> Result<()> {
-    let core = heap.core();
-    heap.gc.with(|gc| gc.admit(word, core)).map_err(Error::CorruptHeap)
+    heap.check_quickly(word)
 }
 
 /// Proves that a word is a term of `heap`, as [`Heap::admit`] does and as slowly. It gives no term, so

@@ -5,10 +5,10 @@ use term_abi::layout::tuple::MAX_ARITY;
 
 use crate::error::Result;
 use crate::runtime::Runtime;
-use crate::runtime::atoms::Atom;
 use crate::tables::definition_entry::{
     Code, FunDefinition, FunOrigin, Identity, RecordDefinition, RecordEntry,
 };
+use crate::term::atom::Atom;
 
 impl Runtime {
     /// Defines a closure's code. `host` is yours, to find the code by. Every closure of it has

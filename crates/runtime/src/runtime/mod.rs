@@ -1,6 +1,6 @@
 //! What all the processes of one runtime share.
 
-pub(crate) mod atoms;
+mod atoms;
 mod definitions;
 mod extensions;
 mod identifiers;
@@ -28,6 +28,7 @@ use crate::tables::overhead::{Overhead, Seats};
 use crate::tables::persistent::Store;
 use crate::tables::random_bits;
 use crate::tables::shapes::Shapes;
+use crate::term::atom::Atom;
 use crate::term::hasher::TermHasher;
 
 /// The atoms, definitions, literals and memory account of a set of processes. Clones share them.
@@ -54,7 +55,7 @@ pub(crate) struct Core {
     pub(crate) overhead: Overhead,
     pub(crate) seats: Seats,
     pub(crate) options: RuntimeOptions,
-    pub(crate) node: (Word, u32),
+    pub(crate) node: (Atom, u32),
     pub(crate) pids: Numbers<{ heap_blocks::LANES }>,
     pub(crate) ports: Numbers<1>,
     pub(crate) directory: Directory<Runtime>,
@@ -79,8 +80,7 @@ impl Runtime {
     /// A [memory error](crate::Error#memory-errors), also for a node name of over 255 characters.
     pub fn new(options: RuntimeOptions) -> Result<Runtime> {
         static NEXT_ID: AtomicUsize = AtomicUsize::new(1);
-        // The top bit marks an atom that does not know its runtime.
-        let id = NEXT_ID.fetch_update(Relaxed, Relaxed, |id| (id < usize::MAX / 2).then(|| id + 1));
+        let id = NEXT_ID.fetch_update(Relaxed, Relaxed, |id| id.checked_add(1));
         let id = id.map_err(|id| Limit::Identifiers.exceeded(id, id - 1))?;
         let account = Account::new(options.max_memory_bytes)?;
         let atoms = Atoms::new();
@@ -89,7 +89,7 @@ impl Runtime {
         let creation = options.node_creation.unwrap_or_else(|| (random_bits() as u32).max(4));
         Ok(Runtime(Spread::new(Core {
             id,
-            node: (node, creation),
+            node: (Atom::new(id, node, &options.node_name), creation),
             pids: Numbers::pids(),
             ports: Numbers::ports(),
             directory: Directory::new()?,

@@ -1,5 +1,6 @@
 //! The branded word.
 
+pub(crate) mod atom;
 mod cell;
 pub(crate) mod entries;
 mod hash;

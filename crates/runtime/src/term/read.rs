@@ -30,6 +30,30 @@ pub trait FromTerm<'h>: Sized {
     }
 }
 
+/// Says that a `Box` of this type is read as the type itself is. The derive of [`FromTerm`] implements
+/// it, and so does each standard type. A type without it can have its own conversion for its box.
+///
+/// ```
+/// use runtime::{FromTerm, Result, Term};
+///
+/// struct Flag(bool);
+///
+/// impl FromTerm<'_> for Flag {
+///     fn from_term(term: Term<'_>) -> Result<Flag> {
+///         term.to().map(Flag)
+///     }
+/// }
+///
+/// impl runtime::convert::Boxable for Flag {}
+///
+/// assert!(Term::TRUE.to::<Box<Flag>>()?.0);
+/// # Ok::<(), runtime::Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    note = "to read a `Box<{Self}>`, add `impl Boxable for {Self} {{}}`"
+)]
+pub trait Boxable {}
+
 /// The `from_term` of a type that has its own `from_term_traced`.
 macro_rules! untraced {
     ($heap:lifetime) => {

@@ -129,3 +129,52 @@ fn a_lack_of_memory_while_preparing_names_is_an_error() {
         },
     );
 }
+
+#[test]
+fn a_program_can_have_its_own_conversion_for_a_box_of_its_type() {
+    #[derive(Debug, PartialEq)]
+    struct Local(&'static str);
+    impl runtime::FromTerm<'_> for Local {
+        fn from_term(_: Term<'_>) -> Result<Local> {
+            Ok(Local("plain"))
+        }
+    }
+    impl runtime::FromTerm<'_> for Box<Local> {
+        fn from_term(_: Term<'_>) -> Result<Box<Local>> {
+            Ok(Box::new(Local("boxed")))
+        }
+    }
+    assert_eq!(Term::NIL.to(), Ok(Local("plain")));
+    assert_eq!(Term::NIL.to(), Ok(Some(Box::new(Local("boxed")))));
+}
+
+#[test]
+fn an_atom_never_equals_a_name_that_gets_its_number_later() -> Result<()> {
+    // Other tests take freed numbers too, so each round has many names, and the rounds go on until
+    // a number has come round.
+    let atoms = |round: usize| -> Result<Vec<(usize, [Atom; 2])>> {
+        Runtime::new(Default::default())?.spawn()?.enter(|scope| {
+            let both = |index| {
+                let term = scope.atom(&format!("a name with a long start {round} {index}"))?;
+                Ok((term.to_word(), [scope.atom_handle(term)?, term.to()?]))
+            };
+            (0..20).map(both).collect()
+        })
+    };
+    let (mut earlier, mut reused) = (Vec::new(), 0);
+    for round in 0..200 {
+        let now = atoms(round)?;
+        for (word, [own, read]) in &now {
+            assert_eq!(own, read);
+            for (_, old) in earlier.iter().filter(|(old, _): &&(usize, [Atom; 2])| old == word) {
+                assert!(!old.contains(own) && !old.contains(read));
+                reused += 1;
+            }
+        }
+        if reused > 0 {
+            return Ok(());
+        }
+        earlier.extend(now);
+    }
+    panic!("no number was used again");
+}

@@ -69,3 +69,36 @@ fn digits_go_both_ways() {
         }
     });
 }
+
+#[test]
+fn the_code_that_writes_an_integer_may_allocate_but_cannot_have_the_area_read() {
+    let mut process = Runtime::new(Default::default()).unwrap().spawn().unwrap();
+    process.enter(|scope| {
+        let older = scope.term((1, 2)).unwrap().to_word();
+        let is_barred = || {
+            let checks = [scope.admit(older).map(drop), runtime::raw::check(scope, older)];
+            checks.map(|outcome| matches!(outcome, Err(Error::CorruptHeap(_))))
+        };
+        // A cell, a small integer and an error: the last two give their words back.
+        for (top, outcome) in [(8, Ok(())), (0, Ok(())), (8, Err(Error::NotFinite))] {
+            let mut inner = Term::NIL;
+            let outer = scope.integer_with(false, 9, |limbs| {
+                inner = scope.integer_with(false, 9, |limbs| {
+                    limbs[5] = 7;
+                    Ok(())
+                })?;
+                assert_eq!(is_barred(), [true; 2]);
+                limbs[top] = 1;
+                outcome
+            });
+            scope.list_from_iter(0..20).unwrap();
+            let len = outer.map(|term| term.as_integer().unwrap().magnitude().len());
+            assert_eq!(len, outcome.map(|()| top + 1));
+            assert_eq!(*inner.as_integer().unwrap().magnitude(), [0, 0, 0, 0, 0, 7]);
+        }
+        let panics = |_: &mut [usize]| std::panic::resume_unwind(Box::new(()));
+        assert!(catch_unwind(AssertUnwindSafe(|| scope.integer_with(false, 9, panics))).is_err());
+        assert_eq!(is_barred(), [false; 2]);
+    });
+    process.verify().unwrap();
+}

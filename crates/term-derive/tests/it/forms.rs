@@ -187,3 +187,16 @@ fn depth_is_bounded_whatever_the_types_are_called() {
         Ok(())
     });
 }
+
+#[test]
+fn boxes_are_read_of_a_parameter_of_the_type_itself_and_of_standard_types() {
+    #[derive(FromTerm, Debug, PartialEq)]
+    struct Chain<T>(Box<T>, Option<Box<Chain<T>>>, Box<(u8, String)>);
+
+    runtime::Runtime::new(Default::default()).unwrap().spawn().unwrap().enter(|scope| {
+        let term = scope.term((1, (2, None::<u8>, (4, "b")), (3, "a"))).unwrap();
+        let inner = Chain(Box::new(2), None, Box::new((4, "b".into())));
+        let whole = Chain(Box::new(1), Some(Box::new(inner)), Box::new((3, "a".into())));
+        assert_eq!(term.to::<Chain<u8>>(), Ok(whole));
+    });
+}

@@ -104,7 +104,8 @@ fn wrong_keys_values_and_owners_are_refused() {
             Err(Error::LimitExceeded { asked: 33, .. })
         ));
         let twice = [scope.term("a")?, Term::OK, scope.term("a")?];
-        assert_eq!(scope.map_shape(&twice).unwrap_err(), Error::DuplicateField);
+        let refused = scope.map_shape(&twice).unwrap_err();
+        assert_eq!(refused.to_string(), "expected a shape with no key twice");
         let entries = [[twice[0], Term::TRUE], [twice[2], Term::FALSE]];
         assert_eq!(SharedKeys::new().map(scope, &entries)?.to_string(), "#{<<97>> => false}");
         let shape = scope.map_shape(&twice[..2])?;
