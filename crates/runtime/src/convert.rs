@@ -1,4 +1,4 @@
-//! What derived conversions are made of. A hand-written one can use the same.
+//! For conversions that are written by hand: the path of an error, a bound on depth, and boxes.
 
 use std::cell::Cell;
 use std::fmt;
@@ -19,7 +19,7 @@ pub use crate::term::place::{Place, Step};
 pub use crate::term::read::{Boxable, Trail};
 
 /// How many [`Level`]s a thread may be in.
-pub const MAX_DEPTH: usize = 128;
+const MAX_DEPTH: usize = 128;
 
 thread_local!(static DEPTH: Cell<usize> = const { Cell::new(0) });
 
@@ -46,7 +46,7 @@ impl Level {
     /// Goes one level down.
     ///
     /// # Errors
-    /// [`Limit::Depth`], if the thread is in [`MAX_DEPTH`] levels already.
+    /// [`Limit::Depth`], if the thread is too deep already. At least 128 levels are allowed.
     #[inline(always)]
     pub fn enter() -> Result<Level> {
         let depth = with(&DEPTH, Cell::get) + 1;
@@ -88,6 +88,7 @@ static PINNED: LazyLock<Atoms> = LazyLock::new(Atoms::new);
 /// })?;
 /// # Ok::<(), runtime::Error>(())
 /// ```
+#[doc(hidden)] // For the workspace's own crates.
 pub struct Names<const N: usize> {
     spellings: &'static [&'static str; N],
     /// The pinned atoms, or until then 0, which is no term.

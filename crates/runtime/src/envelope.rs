@@ -14,15 +14,11 @@ use crate::send::SendOptions;
 /// and the sends of a section that [may run twice](crate::Process::enter_with_retry).
 ///
 /// ```
-/// use runtime::{Runtime, Term};
-///
-/// let runtime = Runtime::new(Default::default())?;
-/// let mut process = runtime.spawn()?;
-/// let mut notice = process.enter(|scope| scope.envelope(&scope.address(), (1, Term::NIL)))?;
-/// notice.set_last(&runtime.message(|heap| heap.term([2.5]))?)?;
+/// let mut process = runtime::Runtime::new(Default::default())?.spawn()?;
+/// let notice = process.enter(|scope| scope.envelope(&scope.address(), (1, 2.5)))?;
+/// assert!(!process.has_message());
 /// notice.post()?;
-/// let text = process.enter(|scope| scope.mailbox().receive().map(|got| got.unwrap().to_string()));
-/// assert_eq!(text?, "{1,[2.5]}");
+/// assert_eq!(process.enter(|scope| scope.mailbox().receive()?.unwrap().to()), Ok((1, 2.5)));
 /// # Ok::<(), runtime::Error>(())
 /// ```
 #[derive(Debug)]
@@ -73,6 +69,7 @@ impl Envelope {
     /// # Errors
     /// `WrongOwner` if `last` is of another runtime, and `WrongType` if the message is not such a
     /// tuple.
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn set_last(&mut self, last: &MessageBuffer) -> Result<()> {
         last.runtime.check_owner(self.runtime)?;
         // SAFETY: the check above found that the term has the receiver's runtime as its host.
@@ -91,6 +88,7 @@ impl Envelope {
     }
 
     /// Whether the message goes before all ordinary ones.
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn has_priority(&self) -> bool {
         self.contents.has_priority()
     }

@@ -14,6 +14,7 @@ impl MessageBuffer {
     /// What the runtime is charged for the term, and the bytes of the large binaries and resources
     /// that it keeps alive, each counted whole for each time that it occurs.
     #[inline]
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn held_bytes(&self) -> usize {
         let parcel = self.buffer.parcel();
         parcel.map_or(0, |parcel| parcel.charged_bytes().saturating_add(parcel.chain().bytes()))
@@ -21,6 +22,7 @@ impl MessageBuffer {
 
     /// [`held_bytes`](Self::held_bytes) without those binaries and resources.
     #[inline]
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn own_bytes(&self) -> usize {
         self.buffer.parcel().map_or(0, |parcel| parcel.charged_bytes())
     }
@@ -71,6 +73,7 @@ impl MessageBuffer {
     /// `WrongOwner` if `heap` is of another runtime, or a
     /// [memory error](crate::Error#memory-errors) from sizing the copy.
     #[inline]
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn overwrite<'h>(&mut self, heap: &Heap<'h>, term: Term<'h>) -> Result<bool> {
         Error::check_owner(self.runtime == *heap.runtime())?;
         // SAFETY: the plan is carried out at once, and `&mut self` has ended every read of the old term.
@@ -82,6 +85,7 @@ impl MessageBuffer {
     /// Changes the element at `index` of a tuple where it lies, and says whether it could: both the
     /// element and `value` must need no cell, and there must be no clone to see the change.
     #[inline]
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn set_immediate<'h>(&mut self, heap: &Heap<'h>, index: usize, value: Term<'h>) -> bool {
         let is_immediate = |term: &Term<'_>| word::is_immediate(term.to_word());
         let can = self.runtime == *heap.runtime()

@@ -59,6 +59,7 @@ impl Runtime {
     ///
     /// # Errors
     /// If there is no memory for the list.
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn persistent_entries(&self) -> Result<Vec<[MessageBuffer; 2]>> {
         let (entries, mut pairs) = (self.0.persistent.snapshot()?, Vec::new());
         pairs.try_reserve_exact(entries.len())?;

@@ -34,7 +34,7 @@
 //!
 //! A variant's atom is its name as serde gives it, so Erlang's style needs
 //! `#[serde(rename_all = "snake_case")]`. A value that nests more than
-//! [128 levels](runtime::convert::MAX_DEPTH) deep is an error.
+//! 128 levels deep is an error.
 
 #![forbid(unsafe_code)]
 

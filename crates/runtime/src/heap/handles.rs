@@ -54,7 +54,8 @@ impl<'h> IntoTerm<'h> for Port {
     }
 }
 
-/// A term that names the object. The handle is checked when the object is used.
+/// A term that names the object. It compares by its [number](Term::as_object), after all other terms,
+/// and cannot be sent or encoded. The handle is checked when the object is used.
 #[cfg(feature = "slot-arena")]
 impl<'h, T> IntoTerm<'h> for slot_arena::Handle<T> {
     #[inline]

@@ -45,13 +45,10 @@ impl<'h> Heap<'h> {
         self.plain(Kind::Reference, words_of(number), &[])
     }
 
-    /// A term that names the mutable object with this [number](Term::as_object). It compares by the
-    /// number, after all other terms, and cannot be sent or encoded. A `slot_arena::Handle` converts to one.
-    ///
-    /// # Errors
-    /// A [memory error](crate::Error#memory-errors).
+    /// A term that names the mutable object with this [number](Term::as_object).
+    #[cfg(feature = "slot-arena")]
     #[inline]
-    pub fn object_from_number(&self, number: u64) -> Result<Term<'h>> {
+    pub(crate) fn object_from_number(&self, number: u64) -> Result<Term<'h>> {
         self.plain(Kind::Object, words_of(number), &[])
     }
 

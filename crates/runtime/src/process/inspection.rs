@@ -21,6 +21,7 @@ pub struct Inspection<'p>(&'p mut Process);
 /// Where a process keeps a term. See [`Inspection::for_each_root`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(hidden)] // For the workspace's own crates.
 pub enum RootPlace {
     /// The register with this index.
     Register(usize),
@@ -125,6 +126,7 @@ impl Inspection<'_> {
     /// assert_eq!(places, [runtime::RootPlace::Root(0)]);
     /// # Ok::<(), runtime::Error>(())
     /// ```
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn for_each_root(&mut self, mut visit: impl FnMut(RootPlace, Word)) {
         // This forgets the roots that have been dropped.
         self.0.with_roots(|_, _, _| ());

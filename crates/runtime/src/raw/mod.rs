@@ -22,17 +22,22 @@ mod room;
 mod words;
 
 pub use calls::{enter_function, leave_function, loop_head, tail_call, unwind};
-pub use constants::{atom_word, fun_values, literal_word, record_values};
 pub use definitions::{fun, fun_word, record, record_word};
 pub use entry::{Context, context, enter, safepoint};
 pub use heap_gc::Reservation;
 pub use literal_cache::LiteralCache;
-pub use map_tree::Finger;
-pub use owned::{insert_owned, remove_owned, update_owned, update_owned_at};
-pub use room::{
-    ScopedReservation, allocate, reserve, reserve_scoped, reserve_stack, rollback, seal_stack,
-};
+pub use owned::{insert_owned, remove_owned, update_owned};
+pub use room::{ScopedReservation, allocate, reserve, reserve_scoped, reserve_stack, rollback};
 pub use term_abi::{FrameDescriptor, FrameState, Word};
-pub use words::{check, check_exactly, is_literal, term, term_in_place, terms};
+pub use words::{check, term, terms};
 
-pub use crate::process::outside;
+// For the workspace's own crates.
+#[doc(hidden)]
+pub use {
+    crate::process::outside,
+    constants::{atom_word, fun_values, literal_word, record_values},
+    map_tree::Finger,
+    owned::update_owned_at,
+    room::seal_stack,
+    words::{check_exactly, is_literal, term_in_place},
+};

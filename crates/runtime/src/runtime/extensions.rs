@@ -26,6 +26,7 @@ impl Runtime {
     ///
     /// # Errors
     /// If there is no memory to make the value. Once it exists, this cannot fail.
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn extension<T: Any + Default + Send + Sync, R>(
         &self,
         lend: impl FnOnce(&T) -> R,

@@ -28,14 +28,12 @@ pub enum Step<'h> {
 /// It holds no term, so it can leave a scope. If the host has no memory for its text, that is left out.
 ///
 /// ```
-/// use runtime::Term;
-/// use runtime::convert::{Place, Step};
-///
-/// let mut place = Place::default();
-/// place.note(Term::OK);
-/// place.within(Step::Index(2));
-/// place.within(Step::Field("ages"));
-/// assert_eq!(place.describe("expected a number").to_string(), "at .ages[2]: expected a number, found ok");
+/// runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| {
+///     let error = scope.term([(1, 2), (3, 400)])?.decode::<Vec<(u8, u8)>>().unwrap_err();
+///     assert_eq!((error.place().path(), error.place().found()), ("[1].1", Some("400")));
+///     Ok::<(), runtime::Error>(())
+/// })?;
+/// # Ok::<(), runtime::Error>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Place {
@@ -46,6 +44,7 @@ pub struct Place {
 impl Place {
     /// Puts `step` before the path.
     #[cold]
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn within(&mut self, step: Step<'_>) {
         let inner = &self.path;
         self.path = match step {
@@ -59,6 +58,7 @@ impl Place {
 
     /// Makes `term` what was found, unless something inside it has been noted already.
     #[cold]
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn note(&mut self, term: Term<'_>) {
         self.found.get_or_insert_with(|| text(shown(term)));
     }
@@ -74,6 +74,7 @@ impl Place {
     }
 
     /// `cause`, between the path and what was found.
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn describe(&self, cause: impl Display) -> impl Display {
         fmt::from_fn(move |f| {
             if !self.path.is_empty() {

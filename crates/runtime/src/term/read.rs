@@ -10,6 +10,7 @@ use crate::term::place::{Place, Step};
 /// See [`Term::to`] and [`Term::decode`].
 pub trait FromTerm<'h>: Sized {
     /// Lets a `Vec` or an array of this type be read from a binary, a value from each byte. `u8` has it.
+    #[doc(hidden)] // For the workspace's own crates.
     const FROM_BYTE: Option<fn(u8) -> Self> = None;
 
     /// Reads the value.
@@ -115,6 +116,7 @@ impl Trail<'_> {
 
     /// Writes down that `error` came from `part`, which `step` leads to, and returns it.
     #[inline(always)]
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn failed(self, step: Step<'_>, part: Term<'_>, error: Error) -> Error {
         if let Some(place) = self.0 {
             let mut place = place.borrow_mut();

@@ -139,6 +139,7 @@ impl<'h> Term<'h> {
     /// The name of an atom of up to 16 bytes, padded with zeros, and its length. A writer can copy
     /// that with no loop and no call.
     #[inline(always)]
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn as_short_atom(self) -> Option<([u8; 16], usize)> {
         Some((*self.atom_start()?, self.as_atom()?.len()))
             .filter(|&(start, len)| len <= start.len())
