@@ -76,6 +76,19 @@ impl Address {
     }
 
     /// A future that is ready once the process has been dropped. It is cancel-safe.
+    ///
+    /// ```
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let process = runtime.spawn()?;
+    /// use std::task::{Context, Waker};
+    ///
+    /// let mut ended = std::pin::pin!(process.address().ended()); // a task would `.await` it
+    /// let mut context = Context::from_waker(Waker::noop());
+    /// assert!(ended.as_mut().poll(&mut context).is_pending());
+    /// drop(process);
+    /// assert!(ended.poll(&mut context).is_ready());
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     pub fn ended(&self) -> impl Future<Output = ()> + Send + Sync + Unpin + use<> {
         self.inbox.ended()
     }
@@ -89,6 +102,20 @@ impl Address {
     /// [bytes](Backlog::bytes). Those who wait are woken one by one, in order. It is cancel-safe.
     ///
     /// It reserves nothing, so the send can still be refused.
+    ///
+    /// ```
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// use std::task::{Context, Poll, Waker};
+    ///
+    /// let mut receiver = runtime.spawn_with(runtime.process_options().max_messages(1))?;
+    /// let (address, mut context) = (receiver.address(), Context::from_waker(Waker::noop()));
+    /// address.send_buffer(runtime.message(|heap| heap.term(1))?)?;
+    /// let mut room = std::pin::pin!(address.room(64)); // a task would `.await` it
+    /// assert!(room.as_mut().poll(&mut context).is_pending());
+    /// receiver.enter(|scope| scope.mailbox().receive().map(drop))?;
+    /// assert_eq!(room.poll(&mut context), Poll::Ready(Ok(())));
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     ///
     /// # Errors
     /// `ProcessEnded` if the process ends, and `LimitExceeded` if not even an empty mailbox would
@@ -105,6 +132,14 @@ impl Address {
 
     /// Ends the process's present or next [wait](crate::Process::wait) or
     /// [`ready`](crate::Process::ready), although there may be no message. It allocates nothing.
+    ///
+    /// ```
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let mut process = runtime.spawn()?;
+    /// process.address().interrupt(); // dropping the result wakes the process
+    /// assert!(!process.wait(None));
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     pub fn interrupt(&self) -> Wakeup {
         self.inbox.interrupt()
     }

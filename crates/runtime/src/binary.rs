@@ -66,7 +66,7 @@ impl Binary {
     /// let table = runtime.binary_from_vec(vec![0; 1 << 20])?;
     /// table.charge_runtime_alone();
     /// let mut small = runtime.spawn_with(runtime.process_options().max_heap_bytes(4096))?;
-    /// small.enter(|scope| scope.term(&table).map(drop))?;
+    /// assert!(small.enter(|scope| scope.term(&table).is_ok()));
     /// # Ok::<(), runtime::Error>(())
     /// ```
     pub fn charge_runtime_alone(&self) {
@@ -112,6 +112,14 @@ impl Runtime {
     /// Takes over any owner of bytes, such as `&'static [u8]` or `bytes::Bytes`, with no copy. It is
     /// boxed, and then asked for its bytes once.
     ///
+    /// ```
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// static PAGE: [u8; 100] = [7; 100];
+    /// let binary = runtime.binary_from_owner(&PAGE)?;
+    /// assert_eq!(binary.as_bytes().unwrap().as_ptr(), PAGE.as_ptr());
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// A [memory error](crate::Error#memory-errors), also for more bytes than a bitstring can have.
     /// What was passed in comes back.
@@ -123,6 +131,15 @@ impl Runtime {
     }
 
     /// Takes over what `builder` has built, with no copy.
+    ///
+    /// ```
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// let mut builder = runtime::BitBuilder::with_capacity(2)?;
+    /// builder.push_bytes(&[1])?;
+    /// builder.push_integer(5, 3)?;
+    /// assert_eq!(runtime.binary_from_builder(builder)?.as_bits().to_string(), "<<1,5:3>>");
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     ///
     /// # Errors
     /// A [memory error](crate::Error#memory-errors), also for more bytes than a bitstring can have.

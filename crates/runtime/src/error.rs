@@ -15,6 +15,17 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// A function that takes an [`IntoTerm`](crate::IntoTerm) can also fail as
 /// [`Heap::term`](crate::Heap::term) does, which its own list of errors leaves out.
 ///
+/// ```
+/// # let runtime = runtime::Runtime::new(Default::default())?;
+/// # let mut process = runtime.spawn()?;
+/// use runtime::{Error, Limit};
+///
+/// process.set_max_heap_bytes(4096);
+/// let error = process.enter(|scope| scope.list_from_iter(0..10_000).unwrap_err());
+/// assert!(matches!(error, Error::LimitExceeded { limit: Limit::Heap, .. }) && error.is_memory());
+/// # Ok::<(), runtime::Error>(())
+/// ```
+///
 /// # Memory errors
 ///
 /// A *memory error* is [`OutOfMemory`](Self::OutOfMemory) or

@@ -11,7 +11,10 @@ use crate::tables::identifiers::Pid;
 /// The settings of one process. Nothing is limited by default.
 ///
 /// ```
-/// let options = runtime::ProcessOptions::default().max_heap_bytes(1 << 20).max_messages(1000);
+/// let options = runtime::ProcessOptions::default().max_heap_bytes(4096).max_messages(1000);
+/// let mut process = runtime::Runtime::new(Default::default())?.spawn_with(options)?;
+/// assert!(process.enter(|scope| scope.binary(&[0; 5000]).is_err()));
+/// # Ok::<(), runtime::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
@@ -78,6 +81,15 @@ impl ProcessOptions {
 
     /// The most [bytes](crate::Backlog::bytes) of unremoved messages in the mailbox, with the
     /// binaries and resources that they hold. Signals may pass it.
+    ///
+    /// ```
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let mut process = runtime.spawn()?;
+    /// let receiver = runtime.spawn_with(runtime.process_options().max_mailbox_bytes(10_000))?;
+    /// let mut send = || process.enter(|scope| scope.send(&receiver.address(), scope.binary(&[0; 6000])));
+    /// assert!(send().is_ok() && send().is_err());
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     pub fn max_mailbox_bytes(self, bytes: impl Into<Option<usize>>) -> Self {
         ProcessOptions { max_mailbox_bytes: bytes.into(), ..self }
     }
@@ -189,11 +201,27 @@ impl RuntimeOptions {
     ///
     /// The default is `termheap@nohost` with a random creation, so that another runtime reads them
     /// as [externals](crate::External).
+    ///
+    /// ```
+    /// let runtime = runtime::Runtime::new(runtime::RuntimeOptions::default().node("app@host", 7))?;
+    /// assert_eq!(runtime.node(), (runtime.atom("app@host")?, 7));
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     pub fn node(self, name: impl Into<Cow<'static, str>>, creation: u32) -> Self {
         RuntimeOptions { node_name: name.into(), node_creation: Some(creation), ..self }
     }
 
     /// Calls `observer` after each collection, on the thread that ran it.
+    ///
+    /// ```
+    /// let (log, seen) = std::sync::mpsc::channel();
+    /// let options = runtime::RuntimeOptions::default().observer(move |pid, stats| _ = log.send((pid, stats.kind)));
+    /// let mut process = runtime::Runtime::new(options)?.spawn()?;
+    /// process.enter(|scope| scope.term(2.5).map(drop))?;
+    /// process.collect()?;
+    /// assert_eq!(seen.try_recv(), Ok((process.pid(), runtime::CollectionKind::Full)));
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     pub fn observer(
         self,
         observer: impl Fn(Pid, &CollectionStats) + Send + Sync + 'static,

@@ -63,6 +63,17 @@ impl<T> Resource<T> {
 }
 
 /// An array of atomic integers, for a [`Resource`]. See [`Runtime::atomics`].
+///
+/// ```
+/// # let runtime = runtime::Runtime::new(Default::default())?;
+/// use std::sync::atomic::Ordering::Relaxed;
+///
+/// let counters = runtime.atomics(2)?;
+/// let message = runtime.message(|heap| heap.term(&counters))?;
+/// message.read(|term| term.to::<runtime::Resource<runtime::Atomics>>())?[1].fetch_add(5, Relaxed);
+/// assert_eq!(counters[1].load(Relaxed), 5);
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Atomics(Vec<AtomicU64>);
 

@@ -12,6 +12,19 @@ use crate::tables::identifiers::Pid;
 use crate::term::Term;
 
 /// How a message is copied and queued.
+///
+/// ```
+/// # let runtime = runtime::Runtime::new(Default::default())?;
+/// # let mut process = runtime.spawn()?;
+/// let full = runtime.spawn_with(runtime.process_options().max_messages(1))?;
+/// process.enter(|scope| -> runtime::Result<()> {
+///     scope.send(&full.address(), 1)?;
+///     assert!(scope.send(&full.address(), 2).is_err());
+///     scope.send_with(&full.address(), 3, runtime::SendOptions::default().signal()).map(drop)
+/// })?;
+/// assert_eq!(full.address().backlog().messages, 2);
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct SendOptions {

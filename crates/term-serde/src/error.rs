@@ -15,6 +15,14 @@ pub(crate) fn nested<T>(convert: impl FnOnce() -> Result<T>) -> Result<T> {
 }
 
 /// Why a conversion failed. It shows the path, what was expected and what was found.
+///
+/// ```
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> Result<(), Box<dyn std::error::Error>> {
+/// let error = term_serde::from_term::<Vec<u8>>(scope.term([1, 300])?).unwrap_err();
+/// assert_eq!((error.place().path(), error.place().found()), ("[1]", Some("300")));
+/// # Ok(()) })?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     cause: Cause,

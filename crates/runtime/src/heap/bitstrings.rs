@@ -29,6 +29,14 @@ impl<'h> Heap<'h> {
 
     /// A bitstring with a copy of `parts`, joined.
     ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// let byte = runtime::Bits::from(&[0xff]);
+    /// assert_eq!(scope.bitstring(&[byte, byte.slice(0, 2).unwrap()])?.to_string(), "<<255,3:2>>");
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// A [memory error](crate::Error#memory-errors), also for more bytes than a bitstring can have.
     #[inline]
@@ -39,6 +47,15 @@ impl<'h> Heap<'h> {
 
     /// The `len` bytes from byte `offset` of a bitstring. More than 64 share its buffer; fewer are
     /// copied, so that they do not keep it alive.
+    ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// let line = scope.binary(b"GET /index")?;
+    /// assert_eq!(scope.slice(line, 4, 6)?.to(), Ok("/index"));
+    /// assert!(scope.slice(line, 4, 7).is_err());
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     ///
     /// # Errors
     /// `WrongType` if the term is no bitstring, `OutOfRange` if the part does not lie in it, or a
@@ -54,6 +71,13 @@ impl<'h> Heap<'h> {
     }
 
     /// [`slice`](Self::slice), counting in bits.
+    ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// assert_eq!(scope.slice_bits(scope.binary(&[0b0010_1000])?, 2, 3)?.to_string(), "<<5:3>>");
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     ///
     /// # Errors
     /// `WrongType` if the term is no bitstring, `OutOfRange` if the part does not lie in it, or a
@@ -71,6 +95,15 @@ impl<'h> Heap<'h> {
 
     /// A bitstring followed by `bytes`. Appending to the result of the last append takes amortised
     /// constant time for each byte. No existing bitstring changes.
+    ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// let short = scope.binary(b"ab")?;
+    /// let long = scope.append(short, b"cd")?;
+    /// assert_eq!((short.to()?, long.to()?), ("ab", "abcd"));
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     ///
     /// # Errors
     /// `WrongType` if the term is no bitstring. A [memory error](crate::Error#memory-errors), also

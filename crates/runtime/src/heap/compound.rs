@@ -36,6 +36,15 @@ impl<'h> Heap<'h> {
     /// A copy of a tuple or record with another element at `index`, from 0. If `value` is the very
     /// word that is there already, the result is `tuple` itself and nothing is allocated.
     ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// let pair = scope.term((1, 2))?;
+    /// let changed = scope.set_element(pair, 0, scope.term(9)?)?;
+    /// assert_eq!((pair.to()?, changed.to()?), ((1, 2), (9, 2)));
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// `WrongType` if the term is no tuple or record, `OutOfRange` if it has no such element, or a
     /// [memory error](crate::Error#memory-errors).

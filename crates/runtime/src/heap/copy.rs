@@ -11,6 +11,16 @@ impl<'h> Heap<'h> {
     /// Copies a term of another heap of this runtime here, flat. Literals are not copied, and large
     /// binaries are shared. A term of this heap is returned as it is.
     ///
+    /// ```
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let mut process = runtime.spawn()?;
+    /// let mut other = runtime.spawn()?;
+    /// let copy = process.enter(|from| other.enter(|to| to.root(to.copy_from(from, from.term([1, 2])?)?)))?;
+    /// drop(process);
+    /// assert_eq!(other.enter(|scope| scope.get(&copy)?.to()), Ok([1, 2]));
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// `WrongOwner` if `source` is of another runtime. A
     /// [memory error](crate::Error#memory-errors), also for a copy over the size limit of a
@@ -44,6 +54,18 @@ impl<'h> Heap<'h> {
     }
 
     /// The words that a copy of `term` would take.
+    ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// use runtime::Sharing;
+    ///
+    /// let inner = scope.term((1, 2))?;
+    /// let twice = scope.term((inner, inner))?;
+    /// assert_eq!(scope.copy_words(twice, Sharing::Flatten)?, 9);
+    /// assert_eq!(scope.copy_words(twice, Sharing::Keep)?, 6);
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     ///
     /// # Errors
     /// A [memory error](crate::Error#memory-errors), where making a message would be refused for

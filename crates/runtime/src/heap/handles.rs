@@ -19,6 +19,14 @@ impl<'h> Heap<'h> {
 
     /// The handle of an atom, which can leave the scope.
     ///
+    /// ```
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let mut process = runtime.spawn()?;
+    /// let handle = process.enter(|scope| scope.atom_handle(scope.atom("ready")?))?;
+    /// assert_eq!(runtime.atom_name(handle), Ok("ready"));
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// `WrongType` if the term is no atom.
     #[inline]

@@ -76,6 +76,13 @@ impl<'h> Heap<'h> {
 
     /// An integer of up to 4,194,240 bits, from its absolute value, least significant byte first.
     ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// assert_eq!(scope.integer_from_bytes(true, &[0x34, 0x12])?.as_i64(), Some(-0x1234));
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// A [memory error](crate::Error#memory-errors), also for more bits than that.
     pub fn integer_from_bytes(&self, negative: bool, magnitude: &[u8]) -> Result<Term<'h>> {
@@ -97,6 +104,13 @@ impl<'h> Heap<'h> {
     }
 
     /// An integer from the words of its absolute value, least significant first.
+    ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// assert_eq!(scope.integer_from_limbs(false, &[0, 1])?.to(), Ok(1u128 << usize::BITS));
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     ///
     /// # Errors
     /// A [memory error](crate::Error#memory-errors), also for an integer of over 4,194,240 bits.
@@ -165,6 +179,13 @@ impl<'h> Heap<'h> {
 
     /// The integer whose absolute value has these ASCII digits, of either case, in a radix from 2
     /// to 36. It takes less than quadratic time.
+    ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// assert_eq!(scope.integer_from_digits(true, b"ff", 16)?.as_i64(), Some(-255));
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     ///
     /// # Errors
     /// `WrongType` for another radix, no digits, or a byte that is no digit of the radix. A

@@ -19,6 +19,14 @@ pub(crate) fn stated_len(items: &impl Iterator) -> Option<usize> {
 impl<'h> Heap<'h> {
     /// A tuple of the items. The iterator may allocate.
     ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// let pairs = scope.tuple_from_iter((1..3).map(|n| scope.term((n, n * n))))?;
+    /// assert_eq!(pairs.to_string(), "{{1,1},{2,4}}");
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// `WrongLength` if the iterator lies about its length. A
     /// [memory error](crate::Error#memory-errors), also for over 2^24 - 1 items.
@@ -54,6 +62,13 @@ impl<'h> Heap<'h> {
     }
 
     /// `[items... | tail]`, under the rules of [`tuple_from_iter`](Self::tuple_from_iter).
+    ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// assert_eq!(scope.list_from_iter_with_tail(1..3, scope.term([9])?)?.to_string(), "[1,2,9]");
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     ///
     /// # Errors
     /// `WrongLength` if the iterator lies about its length, or a

@@ -179,6 +179,24 @@ impl<'h> Heap<'h> {
 
     /// Whether a safepoint would collect. This is one load, so an interpreter can ask at every
     /// instruction, and leave the scope only when the answer is yes.
+    ///
+    /// ```
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let mut process = runtime.spawn()?;
+    /// let mut steps = 0;
+    /// while steps < 1000 {
+    ///     process.enter(|scope| -> runtime::Result<()> {
+    ///         while steps < 1000 && !scope.wants_collection() {
+    ///             scope.term((steps, 0.5))?;
+    ///             steps += 1;
+    ///         }
+    ///         Ok(())
+    ///     })?;
+    ///     process.safepoint();
+    /// }
+    /// assert!(process.stats().heap.used_words < 1000);
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     #[inline(always)]
     pub fn wants_collection(&self) -> bool {
         self.gc.with(|gc| gc.wants_collection())
@@ -197,6 +215,14 @@ impl<'h> Heap<'h> {
     /// Checks `words` against the limits, without allocating. Code that gathers the parts of a
     /// large term elsewhere first can use it to stop early.
     ///
+    /// ```
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let mut process = runtime.spawn()?;
+    /// process.set_max_heap_bytes(4096);
+    /// assert!(process.enter(|scope| scope.check_room(10).is_ok() && scope.check_room(10_000).is_err()));
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// `LimitExceeded` if the words would pass the heap's or the runtime's limit.
     pub fn check_room(&self, words: usize) -> Result<()> {
@@ -205,6 +231,15 @@ impl<'h> Heap<'h> {
 
     /// The term that a raw word is, after proving that it is one of this heap. That takes time
     /// linear in the size of the heap. No owned update consumes a map that has been admitted.
+    ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// let pair = scope.term((1, 2))?;
+    /// assert_eq!(scope.admit(pair.to_word())?, pair);
+    /// assert!(scope.admit(pair.to_word() + size_of::<usize>()).is_err());
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     ///
     /// # Errors
     /// `CorruptHeap` if the word is no term of the heap or reaches a consumed map, or a

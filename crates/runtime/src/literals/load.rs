@@ -20,6 +20,20 @@ impl Runtime {
     /// Builds the constants of a string that `term_abi::literal::Writer` made, at any word width.
     /// Loading the same string again gives the same literals. A bad one registers nothing.
     ///
+    /// ```
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let mut process = runtime.spawn()?;
+    /// use term_abi::literal::{Op, Writer};
+    ///
+    /// let mut writer = Writer::new();
+    /// for op in [Op::Atom("port"), Op::Integer(80), Op::Tuple(2)] {
+    ///     writer.push(op)?;
+    /// }
+    /// let first = runtime.load_literals(&writer.finish()?)?.get(0).unwrap();
+    /// assert_eq!(process.enter(|scope| scope.term(first).map(|term| term.to_string()))?, "{port,80}");
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// `BadLiterals` if the string is malformed, `WrongType` for a map with a key twice or a name
     /// that is no atom, `DuplicateField` for a record with a field twice, or a

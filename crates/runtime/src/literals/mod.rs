@@ -32,6 +32,14 @@ pub struct Literal {
 }
 
 /// The constants of one module, by number.
+///
+/// ```
+/// # let runtime = runtime::Runtime::new(Default::default())?;
+/// # let mut process = runtime.spawn()?;
+/// let table = process.enter(|scope| scope.literals(&[scope.term(2.5)?, scope.term("pi")?]))?;
+/// assert_eq!(runtime.spawn()?.enter(|scope| scope.term(table.get(0).unwrap())?.to()), Ok(2.5));
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Literals {
     /// A literal tuple.

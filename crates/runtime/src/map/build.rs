@@ -21,6 +21,14 @@ impl<'h> Heap<'h> {
     /// A map of `[key, value]` pairs in any order. The last of equal keys wins, and sorted pairs take
     /// linear time.
     ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// let (one, two) = (scope.term(1)?, scope.term(2)?);
+    /// assert_eq!(scope.map(&[[two, one], [one, one], [two, two]])?.to_string(), "#{1 => 1,2 => 2}");
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// A [memory error](crate::Error#memory-errors).
     pub fn map(&self, entries: &[[Term<'h>; 2]]) -> Result<Map<'h>> {

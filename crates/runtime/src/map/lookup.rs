@@ -23,6 +23,15 @@ impl<'h> Map<'h> {
 
     /// The position of `key` in key order, or else the position that it would get.
     ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// let map = scope.map_from_iter([(10, 0), (20, 0)])?;
+    /// assert_eq!(map.position(scope.term(20)?)?, Ok(1));
+    /// assert_eq!(map.position(scope.term(25)?)?, Err(2));
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// `OutOfMemory` if the host has no memory to compare deep keys with.
     pub fn position(self, key: Term<'_>) -> Result<Result<usize, usize>> {
@@ -31,6 +40,15 @@ impl<'h> Map<'h> {
     }
 
     /// The entries whose keys are in `range`.
+    ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// let squares = scope.map_from_iter((0..10).map(|n| (n, n * n)))?;
+    /// let some = squares.range(scope.term(3)?..scope.term(5)?)?;
+    /// assert_eq!(scope.list_from_iter(some)?.to_string(), "[{3,9},{4,16}]");
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     ///
     /// # Errors
     /// `OutOfMemory` if the host has no memory to compare deep keys with.

@@ -28,6 +28,15 @@ impl<'h> Map<'h> {
 
     /// The map with another value under `key`: Erlang's `Map#{Key := Value}`.
     ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// let map = scope.map_from_iter([(1, 10)])?;
+    /// assert_eq!(map.update(scope, 1, 11)?.to_string(), "#{1 => 11}");
+    /// assert_eq!(map.update(scope, 2, 20), Err(runtime::Error::NoSuchKey));
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// `NoSuchKey` if the key is absent, or a [memory error](crate::Error#memory-errors).
     #[inline]
@@ -46,6 +55,15 @@ impl<'h> Map<'h> {
     }
 
     /// [`update`](Self::update) for several `[key, value]` pairs. Each node is copied at most once.
+    ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// let (map, zero) = (scope.map_from_iter([(1, 10), (2, 20), (3, 30)])?, scope.term(0)?);
+    /// let cleared = map.update_many(scope, &[[scope.term(3)?, zero], [scope.term(1)?, zero]])?;
+    /// assert_eq!(cleared.to_string(), "#{1 => 0,2 => 20,3 => 0}");
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     ///
     /// # Errors
     /// `NoSuchKey` if one of the keys is absent, or a [memory error](crate::Error#memory-errors).
@@ -80,6 +98,15 @@ impl<'h> Map<'h> {
     }
 
     /// The entries of both maps. Where both have a key, the value of `other` wins.
+    ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// let defaults = scope.map_from_iter([(1, 10), (2, 20)])?;
+    /// let merged = defaults.merge(scope, scope.map_from_iter([(2, 0)])?)?;
+    /// assert_eq!(merged.to_string(), "#{1 => 10,2 => 0}");
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     ///
     /// # Errors
     /// A [memory error](crate::Error#memory-errors).

@@ -21,6 +21,17 @@ impl Process {
     /// for](crate::Address::inspect). That is one test when there is neither. Without the memory to
     /// collect, the process carries on as it is.
     ///
+    /// ```
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let mut process = runtime.spawn()?;
+    /// for number in 0..1000 {
+    ///     process.enter(|scope| scope.term((number, 0.5)).map(drop))?;
+    ///     process.safepoint();
+    /// }
+    /// assert!(process.stats().heap.used_words < 1000);
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    ///
     /// # Panics
     /// In stress mode, if `unsafe` code has corrupted the heap.
     #[inline(always)]
@@ -62,6 +73,14 @@ impl Process {
     /// Collects the whole heap, and shrinks a large stack that is mostly unused. Returns `None` if
     /// the process has never allocated.
     ///
+    /// ```
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let mut process = runtime.spawn()?;
+    /// let _kept = process.enter(|scope| scope.term([1, 2, 3]).and(scope.root((1, 2))))?;
+    /// assert_eq!(process.collect()?.unwrap().live_words, 3);
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// A [memory error](crate::Error#memory-errors) if there is no memory to collect with, which
     /// leaves the heap untouched. In stress mode, `CorruptHeap` for a fault that it finds.
@@ -72,6 +91,15 @@ impl Process {
 
     /// Collects the whole heap into a block of exactly the live words, for a process that will be idle.
     /// An empty stack and an empty mailbox give their memory back too.
+    ///
+    /// ```
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let mut process = runtime.spawn()?;
+    /// let _state = process.enter(|scope| scope.root((1, 2)))?;
+    /// process.hibernate()?;
+    /// assert_eq!(process.stats().heap.block_words, 3);
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As for [`collect`](Self::collect).

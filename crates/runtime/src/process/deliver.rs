@@ -25,6 +25,15 @@ impl<'h> Heap<'h> {
     /// Sends to a process that the caller holds. A small message is copied straight into its heap,
     /// unless others are waiting before it or its budget is tight.
     ///
+    /// ```
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let mut process = runtime.spawn()?;
+    /// let mut receiver = runtime.spawn()?;
+    /// process.enter(|scope| scope.deliver(&mut receiver, (1, 2)))?;
+    /// assert_eq!(receiver.enter(|scope| scope.mailbox().receive()?.unwrap().to()), Ok((1, 2)));
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// `WrongOwner` if `to` is of another runtime. A [memory error](crate::Error#memory-errors),
     /// also for a full mailbox or a message over the size limit.

@@ -117,6 +117,16 @@ impl<'h> Dictionary<'h> {
     /// The dictionary as it is now. The first call after a collection builds the map. From then until
     /// the next collection each change updates it too, so further calls cost nothing.
     ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// scope.dictionary().put(1, 10)?;
+    /// let before = scope.dictionary().to_map()?;
+    /// scope.dictionary().clear();
+    /// assert_eq!(before.to_string(), "#{1 => 10}");
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// A [memory error](crate::Error#memory-errors).
     pub fn to_map(self) -> Result<Map<'h>> {

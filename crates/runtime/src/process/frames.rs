@@ -95,7 +95,7 @@ impl Lent<'_, '_> {
 impl Drop for Lent<'_, '_> {
     fn drop(&mut self) {
         self.exchange();
-        self.scope.stack.is_lent.set(self.was_lent);
+        self.scope.stack_is_lent.set(self.was_lent);
     }
 }
 
@@ -118,7 +118,7 @@ impl<'h> Stack<'h> {
         let base = self.0.read_frame(|frame| frame.stack_base);
         // SAFETY: nothing writes or moves the frames until `lent` is dropped, after their last use.
         let all = unsafe { Frames::of(self.0) };
-        let was_lent = self.0.stack.is_lent.replace(true);
+        let was_lent = self.0.stack_is_lent.replace(true);
         let mut lent = Lent { scope: self.0, limit_and_top: (base, base), was_lent };
         lent.exchange();
         walk(if was_lent { Frames { words: &[], ..all } } else { all })

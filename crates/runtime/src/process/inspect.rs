@@ -69,6 +69,15 @@ impl Process {
     ///
     /// It takes time linear in the live data.
     ///
+    /// ```
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let mut process = runtime.spawn()?;
+    /// let _slice = process.enter(|scope| scope.root(scope.slice(scope.binary(&[0; 50_000])?, 0, 100)))?;
+    /// let largest = &process.holdings()?[0];
+    /// assert_eq!((largest.capacity_bytes, largest.viewed_bytes), (50_000, 100));
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// A [memory error](crate::Error#memory-errors).
     pub fn holdings(&self) -> Result<Vec<Holding>> {
@@ -92,6 +101,16 @@ impl Process {
     }
 
     /// Calls `visit` for every cell, dead or alive.
+    ///
+    /// ```
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let mut process = runtime.spawn()?;
+    /// process.enter(|scope| scope.term((1, 2.5)).map(drop))?;
+    /// let mut terms = Vec::new();
+    /// process.for_each_cell(|cell| runtime::Result::<()>::Ok(terms.extend(cell.term.map(|it| it.to_string()))))?;
+    /// assert_eq!(terms, ["2.5", "{1,2.5}"]);
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The first error of `visit`, which ends the walk.

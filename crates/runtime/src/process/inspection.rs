@@ -15,6 +15,17 @@ use crate::tables::identifiers::Pid;
 /// A process that has stopped to be looked at. See [`Address::inspect`](crate::Address::inspect).
 ///
 /// Nothing here changes what the process computes, so it is safe at any safepoint of any host.
+///
+/// ```
+/// # let runtime = runtime::Runtime::new(Default::default())?;
+/// # let mut process = runtime.spawn()?;
+/// let (reply, answer) = std::sync::mpsc::channel();
+/// process.address().inspect(move |stopped| _ = reply.send(stopped.stats().stack_words))?;
+/// process.enter(|scope| scope.stack().push([], [7]))?;
+/// process.safepoint();
+/// assert_eq!(answer.try_recv(), Ok(2));
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Inspection<'p>(&'p mut Process);
 

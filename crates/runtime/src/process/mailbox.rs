@@ -66,6 +66,19 @@ impl<'h> Scope<'h> {
 impl<'h> Mailbox<'h> {
     /// The message at the cursor.
     ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// (1..=2).try_for_each(|number| scope.send_to(scope.pid(), number))?;
+    /// let mailbox = scope.mailbox();
+    /// assert_eq!(mailbox.peek()?, Some(scope.term(1)?));
+    /// mailbox.skip();
+    /// assert_eq!(mailbox.peek()?, Some(scope.term(2)?));
+    /// mailbox.remove(); // and the cursor is back at the oldest
+    /// assert_eq!((mailbox.peek()?, mailbox.len()), (Some(scope.term(1)?), 1));
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// A [memory error](crate::Error#memory-errors) if the message does not fit the budget. It
     /// stays queued until it fits or is [discarded](Self::discard).
@@ -118,6 +131,18 @@ impl<'h> Mailbox<'h> {
 
     /// Throws away, unread, the message that [`peek`](Self::peek) failed on, so that one too large
     /// for the budget need not block those behind it. Says whether there was one.
+    ///
+    /// ```
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let mut process = runtime.spawn()?;
+    /// process.set_max_heap_bytes(4096);
+    /// process.address().send_buffer(runtime.message(|heap| heap.list_from_iter(0..1000))?)?;
+    /// process.enter(|scope| {
+    ///     assert!(scope.mailbox().peek().is_err());
+    ///     assert!(scope.mailbox().discard() && scope.mailbox().is_empty());
+    /// });
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     pub fn discard(self) -> bool {
         self.0.mailbox.with(msg::Mailbox::discard).inspect(|_| self.offer_room()).is_some()
     }
@@ -154,6 +179,16 @@ impl<'h> Mailbox<'h> {
 
     /// One step of [`select`](Self::select): takes out the message at the cursor if `select` accepts
     /// it, and else skips it.
+    ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// scope.send_to(scope.pid(), "text")?;
+    /// scope.send_to(scope.pid(), 42)?;
+    /// assert_eq!(scope.mailbox().examine(|message| message.as_i64())?, None);
+    /// assert_eq!(scope.mailbox().examine(|message| message.as_i64())?, Some(42));
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As for [`peek`](Self::peek).
@@ -198,6 +233,18 @@ impl<'h> Mailbox<'h> {
     /// Puts the [priority messages](crate::Envelope::set_priority) that have come before all the
     /// ordinary ones, in their own order. The cursor visits them, and then goes on where it was.
     ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// scope.send_to(scope.pid(), "ordinary")?;
+    /// let mut urgent = scope.envelope(&scope.address(), "urgent")?;
+    /// urgent.set_priority(true)?;
+    /// urgent.post()?;
+    /// scope.mailbox().admit_priority()?;
+    /// assert_eq!(scope.mailbox().receive()?.unwrap().to(), Ok("urgent"));
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// A [memory error](crate::Error#memory-errors). The messages stay queued.
     pub fn admit_priority(self) -> Result<()> {
@@ -206,6 +253,26 @@ impl<'h> Mailbox<'h> {
 
     /// Inside [`enter_with_retry`](crate::Process::enter_with_retry), makes the removals so far final:
     /// a failure puts back only later ones. Elsewhere every removal is final already.
+    ///
+    /// ```
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let mut process = runtime.spawn()?;
+    /// process.set_max_heap_bytes(65_536);
+    /// process.enter(|scope| (1..=10).try_for_each(|number| scope.send_to(scope.pid(), number)))?;
+    /// let mut sum = 0;
+    /// while process.has_message() {
+    ///     _ = process.enter_with_retry(|scope| {
+    ///         while let Some(message) = scope.mailbox().receive()? {
+    ///             scope.binary(&[0; 20_000])?; // refused at times
+    ///             sum += message.to::<u32>()?;
+    ///             scope.mailbox().commit();
+    ///         }
+    ///         Ok(())
+    ///     });
+    /// }
+    /// assert_eq!(sum, 55);
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     #[inline]
     pub fn commit(self) {
         self.0.mailbox.with(|mailbox| mailbox.is_attempting().then(|| mailbox.begin()));

@@ -82,6 +82,13 @@ impl Runtime {
     }
 
     /// The bytes that belong to no single process, by their use. It visits each persistent term.
+    ///
+    /// ```
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// let _binary = runtime.binary_from_vec(vec![0; 1000])?;
+    /// assert_eq!(runtime.shared_bytes().binaries, 1000);
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     pub fn shared_bytes(&self) -> SharedBytes {
         let [atoms, entries, free_entries] = self.0.overhead.bytes();
         SharedBytes {

@@ -16,6 +16,14 @@ use crate::process::inspection::Inspection;
 type Work = Box<dyn FnOnce(&mut Inspection<'_>) + Send>;
 
 /// Work that a process has been [asked to do](Address::inspect). Dropping this does not cancel it.
+///
+/// ```
+/// # let runtime = runtime::Runtime::new(Default::default())?;
+/// # let process = runtime.spawn()?;
+/// let request = process.address().inspect(|stopped| _ = stopped.collect())?;
+/// assert!(request.cancel()); // the process has reached no safepoint
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Request {
     address: Address,

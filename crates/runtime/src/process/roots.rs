@@ -65,6 +65,15 @@ impl<'h> Scope<'h> {
 
     /// Makes one of this process's roots, and its clones, hold another term.
     ///
+    /// ```
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let mut process = runtime.spawn()?;
+    /// let list = process.enter(|scope| scope.root([2]))?;
+    /// process.enter(|scope| scope.set(&list, scope.cons(scope.term(1)?, scope.get(&list)?)))?;
+    /// assert_eq!(process.enter(|scope| scope.get(&list)?.to()), Ok([1, 2]));
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// `WrongOwner` for a root of another process.
     #[inline]

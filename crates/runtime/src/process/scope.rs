@@ -27,6 +27,18 @@ use crate::term::Term;
 /// Terms survive a safepoint in the [stack](Self::stack), the [registers](Self::registers),
 /// [roots](Self::root), the [dictionary](Self::dictionary), the [mailbox](Self::mailbox), the
 /// [failure](Self::failure) and the [suspended state](Self::suspended).
+///
+/// ```
+/// # let runtime = runtime::Runtime::new(Default::default())?;
+/// # let mut process = runtime.spawn()?;
+/// let sum = process.enter(|scope| -> runtime::Result<i64> {
+///     scope.send_to(scope.pid(), [1, 2, 3])?;
+///     let list = scope.mailbox().receive()?.unwrap();
+///     list.elements().map(|element| element.to::<i64>()).sum()
+/// })?;
+/// assert_eq!(sum, 6);
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[repr(C)]
 pub struct Scope<'h> {
     /// First, because it starts with the `FrameState`.
@@ -36,6 +48,9 @@ pub struct Scope<'h> {
     pub(super) board: Board,
     /// `None` until the process has paid for its fixed part.
     pub(super) seat: Cell<Option<Seat>>,
+    /// A walk is reading the frames, or generated code has sealed them, so they must stay as they are.
+    /// It shares a word with `seat`.
+    pub(super) stack_is_lent: Cell<bool>,
     pub(super) dictionary: Cell<Option<Box<DictionaryTable<'h>>>>,
     /// 0 for none.
     pub(super) suspended: Cell<Word>,
@@ -66,6 +81,7 @@ impl Scope<'static> {
                 heap: unsafe { Heap::new(runtime, options.heap) },
                 dictionary: Cell::new(None),
                 seat: Cell::new(None),
+                stack_is_lent: Cell::new(false),
                 suspended: Cell::new(0),
                 roots: Confined::new(None),
                 stack: StackMemory::new(options.max_stack_bytes),
@@ -100,6 +116,15 @@ impl<'h> Scope<'h> {
     }
 
     /// Saves or clears the state of a suspended builtin.
+    ///
+    /// ```
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let mut process = runtime.spawn()?;
+    /// process.enter(|scope| scope.term([3, 4]).map(|rest| scope.set_suspended(Some(rest))))?;
+    /// process.collect()?;
+    /// assert_eq!(process.enter(|scope| scope.suspended().unwrap().to()), Ok([3, 4]));
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     #[inline]
     pub fn set_suspended(&self, state: Option<Term<'h>>) {
         self.suspended.set(state.map_or(0, Term::to_word));

@@ -98,6 +98,17 @@ impl<'h> Stack<'h> {
 
     /// Pushes a frame whose term slots are `[]` and whose raw slots are 0.
     ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// let stack = scope.stack();
+    /// stack.push_frame(2, 1)?;
+    /// stack.set(1, scope.term(2.5)?)?;
+    /// stack.set_raw(0, 7)?;
+    /// assert_eq!(stack.pop()?, ([runtime::Term::NIL, scope.term(2.5)?], [7]));
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// A [memory error](crate::Error#memory-errors), also for the stack's limit. `WrongFrame`
     /// during a [walk](Self::walk), or while generated code has sealed the stack.
@@ -183,6 +194,18 @@ impl<'h> Stack<'h> {
     }
 
     /// Pops frames until the stack is no deeper than `mark`, as a `catch` does.
+    ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// let stack = scope.stack();
+    /// stack.push([], [1])?;
+    /// let handler = stack.mark();
+    /// (2..5).try_for_each(|call| stack.push([], [call]))?;
+    /// stack.cut(handler);
+    /// assert_eq!(stack.get_raw(0)?, 1);
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     pub fn cut(self, mark: StackMark) {
         while self.mark() > mark && self.pop_frame().is_ok() {}
     }
@@ -207,7 +230,7 @@ impl<'h> Stack<'h> {
     #[inline(always)]
     fn newest(self) -> Result<FrameDescriptor> {
         match self.top_word() {
-            0 if self.is_empty() || self.0.stack.is_lent.get() => Err(Error::WrongFrame),
+            0 if self.is_empty() || self.0.stack_is_lent.get() => Err(Error::WrongFrame),
             descriptor => Ok(FrameDescriptor::from_word(descriptor)),
         }
     }

@@ -53,7 +53,7 @@ impl Scope<'_> {
 
     #[inline]
     pub(crate) fn seal_stack(&self, is_sealed: bool) {
-        self.stack.is_lent.set(is_sealed);
+        self.stack_is_lent.set(is_sealed);
     }
 
     /// The words of all frames.
@@ -91,7 +91,7 @@ impl Scope<'_> {
     #[cold]
     #[inline(never)]
     pub(crate) fn grow_stack(&self, words: usize) -> Result<*mut Word> {
-        if self.stack.is_lent.get() {
+        if self.stack_is_lent.get() {
             return Err(Error::WrongFrame);
         }
         let (needed, most) =
@@ -134,7 +134,7 @@ impl Scope<'_> {
 
     /// Leaves room for `spare` words, which is no more than there is.
     fn shrink_stack(&self, spare: usize) {
-        if self.stack.is_lent.get() {
+        if self.stack_is_lent.get() {
             return;
         }
         let capacity = if self.stack_words() == 0 { 0 } else { self.stack_words() + 1 + spare };

@@ -24,8 +24,6 @@ pub(super) struct StackMemory {
     pub(super) max_words: Cell<usize>,
     /// What the process has allocated since a collection last found the stack well used.
     pub(super) idle: Cell<Words>,
-    /// A walk is reading the frames, or generated code has sealed them, so they must stay as they are.
-    pub(super) is_lent: Cell<bool>,
     inline: UnsafeCell<[MaybeUninit<Word>; INLINE_WORDS]>,
 }
 
@@ -37,7 +35,6 @@ impl StackMemory {
             charged: Cell::new(Words(0)),
             max_words: Cell::new(max_bytes.unwrap_or(usize::MAX) / word::BYTES),
             idle: Cell::new(Words(0)),
-            is_lent: Cell::new(false),
             inline: UnsafeCell::new([MaybeUninit::uninit(); INLINE_WORDS]),
         }
     }

@@ -15,6 +15,15 @@ impl Process {
 
     /// Blocks until there is a message at the cursor, `timeout` has passed, or the wait is
     /// [interrupted](crate::Address::interrupt). Says whether there is one. Resuming is a safepoint.
+    ///
+    /// ```
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let mut process = runtime.spawn()?;
+    /// assert!(!process.wait(std::time::Duration::ZERO));
+    /// process.address().send_buffer(runtime.message(|heap| heap.term(1))?)?; // from any thread
+    /// assert!(process.wait(None));
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     pub fn wait(&mut self, timeout: impl Into<Option<Duration>>) -> bool {
         let ready = self.has_message() || self.block(timeout.into());
         self.safepoint();
@@ -44,6 +53,24 @@ impl Process {
     /// [interrupted](crate::Address::interrupt). Resuming is a safepoint.
     ///
     /// It removes nothing, so it is safe to cancel, as a timeout does.
+    ///
+    /// ```
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let mut process = runtime.spawn()?;
+    /// use std::task::{Context, Poll, Waker};
+    ///
+    /// async fn next_number(process: &mut runtime::Process) -> runtime::Result<Option<i64>> {
+    ///     process.ready().await;
+    ///     process.enter(|scope| scope.mailbox().select(|message| message.as_i64()))
+    /// }
+    ///
+    /// let (address, mut context) = (process.address(), Context::from_waker(Waker::noop()));
+    /// let mut task = std::pin::pin!(next_number(&mut process));
+    /// assert!(task.as_mut().poll(&mut context).is_pending());
+    /// address.send_buffer(runtime.message(|heap| heap.term(42))?)?;
+    /// assert_eq!(task.poll(&mut context), Poll::Ready(Ok(Some(42))));
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     pub fn ready(&mut self) -> impl Future<Output = ()> + Send + Unpin + use<'_> {
         poll_fn(|context| self.poll_ready(context))
     }

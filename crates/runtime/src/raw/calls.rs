@@ -14,6 +14,23 @@ use crate::process::stack::StackMark;
 ///
 /// If memory is lacking for the frame, it collects fully and tries once more.
 ///
+/// ```
+/// # let runtime = runtime::Runtime::new(Default::default())?;
+/// # let mut process = runtime.spawn()?;
+/// use runtime::raw::{self, FrameDescriptor};
+///
+/// process.enter(|scope| scope.registers().set(0, scope.term([1, 2])?))?;
+/// let context = raw::context(&mut process);
+/// // SAFETY: the process is alive and not entered, and its first register holds a term.
+/// unsafe {
+///     raw::enter_function(context, 1, FrameDescriptor { terms: 2, raw: 1 })?;
+///     assert_eq!(raw::enter(context, |scope| scope.stack().frame_shape()), Some((2, 1)));
+///     raw::leave_function(context, 1)?;
+/// }
+/// assert!(process.enter(|scope| scope.stack().is_empty()));
+/// # Ok::<(), runtime::Error>(())
+/// ```
+///
 /// # Errors
 /// An error of [`loop_head`], or of [pushing the frame](crate::Stack::push_frame).
 ///
@@ -95,6 +112,16 @@ pub unsafe fn loop_head(context: Context, live: usize) -> Result<()> {
 ///
 /// The frames above `bottom` go, with the registers, the failure and any suspended state. The stack
 /// gives back its spare room, and the next safepoint frees what the computation held.
+///
+/// ```
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+/// let bottom = scope.stack().mark();
+/// scope.stack().push_frame(3, 0)?;
+/// runtime::raw::unwind(scope, bottom);
+/// assert!(scope.stack().is_empty() && scope.registers().live() == 0);
+/// # Ok(()) })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
 pub fn unwind(scope: &Scope<'_>, bottom: StackMark) {
     scope.stack().cut(bottom);
     scope.stack().shrink();

@@ -23,6 +23,19 @@ use crate::tables::overhead::hashed;
 /// The first runtime to [`register`](Self::register) the module claims the cache, and its processes
 /// read it inline, as `term_abi::layout::literal_cache` says. The others call
 /// [`constants`](Self::constants).
+///
+/// ```
+/// # let runtime = runtime::Runtime::new(Default::default())?;
+/// use term_abi::literal::{Op, Writer};
+///
+/// static CACHE: runtime::raw::LiteralCache = runtime::raw::LiteralCache::new();
+///
+/// let mut writer = Writer::new();
+/// writer.push(Op::Integer(7))?;
+/// CACHE.register(&runtime, &writer.finish()?)?;
+/// assert_eq!(CACHE.constants(&runtime)?, [term_abi::word::small(7)]);
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Debug, Default)]
 #[repr(C)]
 pub struct LiteralCache {

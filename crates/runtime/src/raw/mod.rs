@@ -27,7 +27,9 @@ pub use entry::{Context, context, enter, safepoint};
 pub use heap_gc::Reservation;
 pub use literal_cache::LiteralCache;
 pub use owned::{insert_owned, remove_owned, update_owned};
-pub use room::{ScopedReservation, allocate, reserve, reserve_scoped, reserve_stack, rollback};
+pub use room::{
+    ScopedReservation, allocate, reserve, reserve_scoped, reserve_stack, rollback, seal_stack,
+};
 pub use term_abi::{FrameDescriptor, FrameState, Word};
 pub use words::{check, term, terms};
 
@@ -38,6 +40,5 @@ pub use {
     constants::{atom_word, fun_values, literal_word, record_values},
     map_tree::Finger,
     owned::update_owned_at,
-    room::seal_stack,
     words::{check_exactly, is_literal, term_in_place},
 };

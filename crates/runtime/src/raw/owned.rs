@@ -19,6 +19,18 @@ fn is_own(heap: &Heap<'_>, map: Map<'_>) -> bool {
 /// [`Map::insert`] that consumes `map`, unless it fails. A run of owned updates between two
 /// collections copies each node at most once.
 ///
+/// ```
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+/// let mut map = scope.map(&[])?;
+/// for number in 0..100u8 {
+///     // SAFETY: the variable was the only way to the old map.
+///     map = unsafe { runtime::raw::insert_owned(scope, map, number.into(), number.into()) }?;
+/// }
+/// assert_eq!(map.len(), 100);
+/// # Ok(()) })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
+///
 /// # Errors
 /// A [memory error](crate::Error#memory-errors).
 ///

@@ -13,6 +13,22 @@ use crate::term::Brand;
 
 /// Takes `words` uninitialised words, as generated code does when they do not fit below `heap_limit`.
 ///
+/// ```
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+/// use runtime::raw;
+/// use term_abi::word;
+///
+/// // SAFETY: the two words are a whole cons before anything else uses the heap.
+/// let list = unsafe {
+///     let cell = raw::allocate(scope, 2)?;
+///     cell.cast().write([word::small(1), word::NIL]);
+///     raw::term(scope, word::list(cell.as_ptr()))?
+/// };
+/// assert_eq!(list.to_string(), "[1]");
+/// # Ok(()) })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
+///
 /// # Errors
 /// A [memory error](crate::Error#memory-errors).
 ///

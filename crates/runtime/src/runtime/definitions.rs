@@ -75,6 +75,18 @@ impl Runtime {
     /// Defining the export later completes that one, so the funs made from it find their code.
     /// Defining it again changes no existing fun.
     ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// let (runtime, host) = (scope.runtime(), 42);
+    /// let (module, name) = (runtime.atom("lists")?, runtime.atom("map")?);
+    /// let early: runtime::Fun<'_> = scope.fun(runtime.declare_export(module, name, 2)?, &[])?.to()?;
+    /// assert_eq!(early.host(), 0);
+    /// runtime.define_export(module, name, 2, host)?;
+    /// assert_eq!(early.host(), host);
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// `WrongOwner` for an atom of another runtime. A [memory error](crate::Error#memory-errors),
     /// also for the limit on definitions.

@@ -123,6 +123,14 @@ impl Runtime {
 
     /// The account behind [`memory_bytes`](Self::memory_bytes), to [`Charge`](crate::Charge) other
     /// memory to.
+    ///
+    /// ```
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// let before = runtime.memory_bytes();
+    /// let _cache = runtime::Charge::new(runtime.account(), 5000)?;
+    /// assert_eq!(runtime.memory_bytes(), before + 5000);
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     #[inline]
     pub fn account(&self) -> &Account {
         &self.0.account

@@ -4,10 +4,28 @@ use std::fmt;
 
 /// The identifier of a process, outside any scope. [`Runtime::address`](crate::Runtime::address)
 /// leads to its mailbox.
+///
+/// ```
+/// # let runtime = runtime::Runtime::new(Default::default())?;
+/// # let process = runtime.spawn()?;
+/// let pid = process.pid();
+/// assert_eq!(runtime.address(pid), Some(process.address()));
+/// drop(process);
+/// assert_eq!(runtime.address(pid), None);
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Pid(pub(crate) usize);
 
 /// The identifier of something outside the runtime, such as a socket. The host gives it a meaning.
+///
+/// ```
+/// # let runtime = runtime::Runtime::new(Default::default())?;
+/// # let mut process = runtime.spawn()?;
+/// let port = runtime.new_port()?;
+/// assert_eq!(process.enter(|scope| scope.term(port)?.to()), Ok(port));
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Port(pub(crate) usize);
 

@@ -11,6 +11,15 @@ use crate::term::map::Map;
 use crate::term::{Brand, Term};
 
 /// The keys and values of a map, in key order from either end. See [`Map::iter`].
+///
+/// ```
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+/// let map = scope.map_from_iter([(2, 20), (3, 30), (1, 10)])?;
+/// let keys = scope.list_from_iter(map.iter().rev().map(|(key, _)| key))?;
+/// assert_eq!(keys.to_string(), "[3,2,1]");
+/// # Ok(()) })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Entries<'h>(Cursor<'h>);
 
@@ -60,6 +69,14 @@ impl<'h> Map<'h> {
     }
 
     /// The entries whose positions are in `range`, as far as there are any.
+    ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// let page = scope.map_from_iter((10..20).map(|key| (key, 0)))?.iter_at(8..12);
+    /// assert_eq!(scope.list_from_iter(page)?.to_string(), "[{18,0},{19,0}]");
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     pub fn iter_at(self, range: impl RangeBounds<usize>) -> Entries<'h> {
         let start = match range.start_bound() {
             Bound::Included(&index) => index,

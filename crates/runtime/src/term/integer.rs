@@ -13,6 +13,14 @@ use crate::term::Term;
 /// An integer of any size.
 ///
 /// Printing one that fits neither `i128` nor `u128` fails if the host has no memory for its digits.
+///
+/// ```
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+/// let big = scope.term(-(1i128 << 100))?.as_integer().unwrap();
+/// assert_eq!((big.to_i64(), big.is_negative(), big.magnitude_bits()), (None, true, 101));
+/// # Ok(()) })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Integer<'h>(pub(crate) Term<'h>);
 
@@ -100,6 +108,13 @@ impl<'h> Integer<'h> {
 
     /// The value as text in a radix from 2 to 36: a minus sign if it is negative, then digits in
     /// upper case. It takes less than quadratic time.
+    ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// assert_eq!(scope.term(-255)?.as_integer().unwrap().digits(16)?, b"-FF");
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     ///
     /// # Errors
     /// `WrongType` for another radix, and `OutOfMemory` if the host has no memory for the digits.

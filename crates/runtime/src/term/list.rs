@@ -5,6 +5,15 @@ use std::iter::FusedIterator;
 use crate::term::Term;
 
 /// The elements of a list. See [`Term::elements`].
+///
+/// ```
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+/// let mut elements = scope.list_from_iter_with_tail([1, 2], scope.term(3)?)?.elements();
+/// assert_eq!(elements.by_ref().count(), 2);
+/// assert_eq!(elements.rest().as_i64(), Some(3)); // the list was improper
+/// # Ok(()) })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Elements<'h>(Term<'h>);
 

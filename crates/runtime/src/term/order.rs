@@ -29,6 +29,14 @@ impl Term<'_> {
     /// The order of map keys, which `Ord` uses: numbers, atoms, references, funs, ports, pids,
     /// tuples, records, maps, `[]`, lists, bitstrings. Every integer precedes every float.
     ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// let (two, float) = (scope.term(2)?, scope.term(1.5)?);
+    /// assert!(two.try_cmp(float)?.is_lt() && two.arithmetic_cmp(float)?.is_gt());
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// `OutOfMemory` if the host has no memory to walk deep terms with.
     #[inline]

@@ -20,6 +20,16 @@ fn cell_of(term: Term<'_>, kind: Kind) -> &[Word] {
 }
 
 /// A reference of this runtime, which may hold a [`Resource`](crate::Resource).
+///
+/// ```
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+/// let term = scope.term(scope.runtime().resource(String::from("socket"), 0)?)?;
+/// let reference: runtime::Reference<'_> = term.to()?;
+/// assert_eq!(reference.resource::<String>().unwrap(), "socket");
+/// assert_eq!(scope.reference_from_number(reference.number())?, term);
+/// # Ok(()) })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Reference<'h>(pub(crate) Term<'h>);
 
@@ -40,6 +50,16 @@ impl<'h> Reference<'h> {
 }
 
 /// A closure, or an export such as `fun lists:map/2`.
+///
+/// ```
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+/// let (runtime, arity, captured, host) = (scope.runtime(), 1, 1, 42);
+/// let code = runtime.define_fun(runtime.atom("math")?, runtime.atom("add")?, arity, captured, host)?;
+/// let add_five: runtime::Fun<'_> = scope.fun(code, &[scope.term(5)?])?.to()?;
+/// assert_eq!((add_five.host(), add_five.captured()[0].as_i64()), (42, Some(5)));
+/// # Ok(()) })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Fun<'h>(pub(crate) Term<'h>);
 
@@ -102,6 +122,17 @@ impl<'h> Fun<'h> {
 }
 
 /// A native record, such as `#geo:point{x = 1,y = 2}`.
+///
+/// ```
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+/// let atom = |name| scope.runtime().atom(name);
+/// let point = scope.runtime().define_record(atom("geo")?, atom("point")?, true, &[atom("x")?])?;
+/// let term = scope.record(point, &[scope.term(1)?])?;
+/// assert_eq!(term.to_string(), "#geo:point{x = 1}");
+/// assert_eq!(term.to::<runtime::Record<'_>>()?.get(scope.atom("x")?), Some(scope.term(1)?));
+/// # Ok(()) })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Record<'h>(pub(crate) Term<'h>);
 
@@ -161,6 +192,17 @@ impl<'h> Record<'h> {
 }
 
 /// A pid, port or reference of another node.
+///
+/// ```
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+/// use runtime::{External, ExternalId};
+///
+/// let term = scope.external(scope.atom("db@host")?, 1, ExternalId::Pid { id: 85, serial: 0 })?;
+/// assert_eq!(term.to_string(), "<db@host.85.0>");
+/// assert_eq!(term.to::<External<'_>>()?.node().as_atom(), Some("db@host"));
+/// # Ok(()) })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct External<'h>(pub(crate) Term<'h>);
 

@@ -158,6 +158,13 @@ impl<W: Write> Write for Bounded<W> {
 impl<'h> Term<'h> {
     /// Prints at most `characters` of the term, and then `...` if it has more. The rest of the term
     /// is not visited, and an integer of over a thousand digits that cannot fit is just `...`.
+    ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// assert_eq!(scope.list_from_iter(1..1000)?.abbreviated(6).to_string(), "[1,2,3...");
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     pub fn abbreviated(self, characters: usize) -> impl fmt::Display + use<'h> {
         fmt::from_fn(move |f| {
             let mut bounded = Bounded { out: f, left: characters, cut: false };

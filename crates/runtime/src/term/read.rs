@@ -8,6 +8,24 @@ use crate::term::place::{Place, Step};
 
 /// A Rust value that can be read from a term, by the table of [`IntoTerm`](crate::IntoTerm).
 /// See [`Term::to`] and [`Term::decode`].
+///
+/// ```
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+/// use runtime::{FromTerm, Result, Term};
+///
+/// struct Point(i32, i32);
+///
+/// impl FromTerm<'_> for Point {
+///     fn from_term(term: Term<'_>) -> Result<Point> {
+///         term.to().map(|(x, y)| Point(x, y))
+///     }
+/// }
+///
+/// let path: Vec<Point> = scope.term([(1, 2)])?.to()?;
+/// assert!(matches!(path[..], [Point(1, 2)]));
+/// # Ok(()) })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
 pub trait FromTerm<'h>: Sized {
     /// Lets a `Vec` or an array of this type be read from a binary, a value from each byte. `u8` has it.
     #[doc(hidden)] // For the workspace's own crates.

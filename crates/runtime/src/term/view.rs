@@ -12,6 +12,20 @@ use crate::term::map::Map;
 use crate::term::parts::{External, Fun, Record, Reference};
 
 /// What a term is, with its representation hidden.
+///
+/// ```
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+/// use runtime::View;
+///
+/// let kinds = scope.term(("text", 2.5, [1]))?.as_array().unwrap().map(|term| match term.view() {
+///     View::Float(_) | View::Integer(_) => "number",
+///     View::Nil | View::Cons(..) => "list",
+///     _ => "other",
+/// });
+/// assert_eq!(kinds, ["other", "number", "list"]);
+/// # Ok(()) })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum View<'h> {
@@ -103,6 +117,15 @@ impl<'h> Term<'h> {
     }
 
     /// The elements of a tuple that has exactly `N`.
+    ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// let reply = scope.term((runtime::Term::OK, 42))?;
+    /// assert!(matches!(reply.as_array(), Some([_, value]) if value.as_i64() == Some(42)));
+    /// assert_eq!(reply.as_array::<3>(), None);
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     #[inline(always)]
     pub fn as_array<const N: usize>(self) -> Option<[Term<'h>; N]> {
         const { assert!(N <= tuple::MAX_ARITY) };

@@ -34,6 +34,7 @@ mod retries;
 mod returning;
 mod settings;
 mod stacks;
+mod steps;
 mod survival;
 mod tables;
 mod terms;

@@ -241,3 +241,19 @@ fn a_put_with_no_memory_leaves_the_old_value() {
     );
     assert!(refusals > 2);
 }
+
+#[test]
+fn an_entry_that_is_a_literal_cannot_be_changed_in_place() {
+    with_runtime(RuntimeOptions::default(), |runtime| {
+        runtime.spawn()?.enter(|scope| {
+            let literal = scope.term(scope.literal((1, 2))?)?;
+            scope.persistent_terms().put(1, literal)?;
+            let [_, mut value] = runtime.persistent_entries()?.remove(0);
+            runtime.clear_persistent_terms();
+            assert!(!value.set_immediate(scope, 0, Term::NIL));
+            assert!(!value.overwrite(scope, scope.term((3, 4))?)?);
+            assert_eq!(literal.to(), Ok((1, 2)));
+            Ok(())
+        })
+    });
+}

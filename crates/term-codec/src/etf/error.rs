@@ -6,6 +6,16 @@ use std::fmt;
 use runtime::{Error, Limit};
 
 /// Where and why decoding failed.
+///
+/// ```
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> Result<(), Box<dyn std::error::Error>> {
+/// use term_codec::etf::{self, Cause};
+///
+/// let error = etf::decode(scope, &[131, 97, 42, 0]).unwrap_err();
+/// assert_eq!((error.cause(), error.offset()), (Cause::TrailingBytes, 3));
+/// # Ok(()) })?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct DecodeError {
     pub(super) offset: usize,

@@ -3,6 +3,14 @@
 use runtime::{Error, Limit};
 
 /// Why text could not be read, and where.
+///
+/// ```
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> Result<(), Box<dyn std::error::Error>> {
+/// let error = term_codec::text::parse(scope, "{a,\n  ]").unwrap_err();
+/// assert_eq!((error.line(), error.column()), (2, 3));
+/// # Ok(()) })?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}, column {column}: {cause}")]
 pub struct ParseError {

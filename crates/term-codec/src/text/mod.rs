@@ -38,6 +38,16 @@ pub use write::{WriteError, display};
 const MAX_BINARY_BYTES: usize = 1 << 30;
 
 /// Reads the terms of a file one at a time, so that the process can collect between them.
+///
+/// ```
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> Result<(), Box<dyn std::error::Error>> {
+/// let mut reader = term_codec::text::Reader::new(b"1. % the first\n2.")?;
+/// assert_eq!(reader.read(scope)?, Some(scope.term(1)?));
+/// assert_eq!(reader.read(scope)?, Some(scope.term(2)?));
+/// assert_eq!(reader.read(scope)?, None);
+/// # Ok(()) })?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 pub struct Reader<'a> {
     text: Cow<'a, str>,
@@ -84,6 +94,14 @@ impl<'a> Reader<'a> {
 }
 
 /// Reads exactly one term, with or without a full stop.
+///
+/// ```
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> Result<(), Box<dyn std::error::Error>> {
+/// let term = term_codec::text::parse(scope, "{$a, 2#101, <<\"hi\">>}")?;
+/// assert_eq!(term.to::<(char, u8, &str)>()?, ('a', 5, "hi"));
+/// # Ok(()) })?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 ///
 /// # Errors
 /// If the text is not one term, no heap can hold it, or the runtime

@@ -27,6 +27,16 @@ pub enum WriteError {
 /// Formatting the result fails if there is no memory to walk the term with. `to_string`, and `write!`
 /// to an `io::Write`, turn that into a panic; `write!` to a `fmt::Write` returns it.
 ///
+/// ```
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> Result<(), Box<dyn std::error::Error>> {
+/// use term_codec::text;
+///
+/// assert_eq!(text::display(scope.term((scope.atom("A b")?, 2.5))?)?.to_string(), "{'A b',2.5}.");
+/// assert!(text::display(scope.term(scope.pid())?).is_err());
+/// # Ok(()) })?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
 /// # Errors
 /// `NoSyntax` if the term holds something with no such form, and `OutOfMemory` if there is no
 /// memory to check that with.

@@ -91,6 +91,16 @@ impl Decoder {
 
     /// Refuses every closure and export with [`Cause::Fun`], at any depth. `existing_atoms_only`
     /// lets through a fun that the runtime has, and code that expects data may come to call it.
+    ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> Result<(), Box<dyn std::error::Error>> {
+    /// use term_codec::etf::{self, Cause, Decoder};
+    ///
+    /// let bytes = etf::encode(scope, term_codec::text::parse(scope, "[fun os:cmd/1]")?)?;
+    /// assert_eq!(Decoder::new().refuse_funs(true).decode(scope, &bytes).unwrap_err().cause(), Cause::Fun);
+    /// # Ok(()) })?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[must_use]
     pub fn refuse_funs(mut self, on: bool) -> Decoder {
         self.options.refuse_funs = on;

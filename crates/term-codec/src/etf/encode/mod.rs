@@ -81,6 +81,14 @@ impl Encoder {
     /// Writes the bytes of OTP's option `{minor_version, version}`, for hashes that were stored
     /// with them. With 2 or more, the default, atoms are UTF-8. With 1, those that can be are
     /// Latin-1, as by default up to OTP 25. With 0, floats are text too, as up to OTP R16.
+    ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> Result<(), Box<dyn std::error::Error>> {
+    /// let mut encoder = term_codec::etf::Encoder::new().minor_version(1);
+    /// assert_eq!(encoder.encode(scope, runtime::Term::OK)?, b"\x83\x64\x00\x02ok");
+    /// # Ok(()) })?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[must_use]
     pub fn minor_version(self, version: u8) -> Encoder {
         let minor_version = version.min(NEWEST_MINOR_VERSION);
@@ -101,6 +109,14 @@ impl Encoder {
     /// The bytes of `term` as a binary of `heap`, as from `term_to_binary`. Up to 1 MB they are
     /// written in memory that the encoder keeps, and copied. More are handed over with no copy.
     ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> Result<(), Box<dyn std::error::Error>> {
+    /// let binary = term_codec::etf::Encoder::new().encode_binary(scope, scope.term(42)?)?;
+    /// assert_eq!(binary.to_string(), "<<131,97,42>>");
+    /// # Ok(()) })?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     /// As for [`encode`](Self::encode), and `Exhausted` if the heap has no room for the binary.
     pub fn encode_binary<'h>(&mut self, heap: &Heap<'h>, term: Term<'h>) -> Result<Term<'h>> {
@@ -119,6 +135,15 @@ impl Encoder {
     }
 
     /// Appends the bytes of `term` to `bytes`.
+    ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> Result<(), Box<dyn std::error::Error>> {
+    /// let mut packet = vec![0, 3]; // its length comes first
+    /// term_codec::etf::Encoder::new().encode_into(scope, scope.term(42)?, &mut packet)?;
+    /// assert_eq!(packet, [0, 3, 131, 97, 42]);
+    /// # Ok(()) })?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     /// As for [`encode`](Self::encode). The vector is then as it was.
