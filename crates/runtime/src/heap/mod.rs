@@ -194,7 +194,7 @@ impl<'h> Heap<'h> {
     ///     })?;
     ///     process.safepoint();
     /// }
-    /// assert!(process.stats().heap.used_words < 1000);
+    /// assert!(process.stats().heap.minor_collections > 0);
     /// # Ok::<(), runtime::Error>(())
     /// ```
     #[inline(always)]

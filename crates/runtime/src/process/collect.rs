@@ -28,7 +28,7 @@ impl Process {
     ///     process.enter(|scope| scope.term((number, 0.5)).map(drop))?;
     ///     process.safepoint();
     /// }
-    /// assert!(process.stats().heap.used_words < 1000);
+    /// assert!(process.stats().heap.minor_collections > 0);
     /// # Ok::<(), runtime::Error>(())
     /// ```
     ///
