@@ -66,3 +66,8 @@ fn admit(heap: &Heap<'_>, kind: Kind, definition: Word) -> Result<()> {
     }
     Ok(())
 }
+
+/// Where a fun's definition has the byte that is its arity.
+#[doc(hidden)] // For `term-codegen`.
+pub const FUN_ARITY_OFFSET: usize =
+    std::mem::offset_of!(crate::tables::definition_entry::FunEntry, identity.arity);

@@ -22,7 +22,7 @@ mod room;
 mod words;
 
 pub use calls::{enter_function, leave_function, loop_head, tail_call, unwind};
-pub use definitions::{fun, fun_word, record, record_word};
+pub use definitions::{FUN_ARITY_OFFSET, fun, fun_word, record, record_word};
 pub use entry::{Context, context, enter, safepoint};
 pub use heap_gc::Reservation;
 pub use literal_cache::LiteralCache;

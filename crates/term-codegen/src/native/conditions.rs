@@ -3,11 +3,13 @@
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::{self, InstBuilder};
 use cranelift_frontend::Switch;
-use term_abi::layout::{heap_binary, native_record, refc_binary};
+use runtime::raw;
+use term_abi::layout::{fun_closure, heap_binary, native_record, refc_binary};
 use term_abi::word::{self, ATOM_SHIFT, KIND_SHIFT, NUMBER_SHIFT, TAG_MASK};
 use term_abi::{Class, Kind, Word};
 
 use super::asm::boxed;
+use super::convention::WORD;
 use super::function::Writer;
 use crate::form::builtin::Builtin;
 use crate::form::op::{Comparison, Op};
@@ -133,7 +135,13 @@ impl Writer<'_, '_> {
                     let bits = self.bit_len(term, header);
                     self.asm.require_tag(bits, 7, 0, exit);
                 }
-                Test::Reference | Test::Pid | Test::Port | Test::FunOf(_) => {
+                Test::FunOf(arity) => {
+                    let definition = self.asm.load(term, boxed(fun_closure::DEFINITION));
+                    let (flags, at) = (ir::MemFlagsData::trusted(), raw::FUN_ARITY_OFFSET as i32);
+                    let own = self.asm.b.ins().uload8(WORD, flags, definition, at);
+                    self.asm.require(own, IntCC::Equal, arity.into(), exit);
+                }
+                Test::Reference | Test::Pid | Test::Port => {
                     if test == Test::Reference {
                         self.asm.require_tag(
                             header,
