@@ -166,7 +166,6 @@ impl Actor {
     /// # Errors
     /// As for [`wait`](Self::wait).
     pub fn poll_ready(&mut self, context: &mut Context<'_>) -> Poll<Result<()>> {
-        self.process.prefetch();
         while !self.look()? {
             ready!(self.process.poll_ready(context));
         }

@@ -37,6 +37,8 @@ impl<'h> ToTerm<'h> for Ref {
     }
 }
 
+impl runtime::convert::Boxable for Ref {}
+
 impl FromTerm<'_> for Ref {
     fn from_term(term: Term<'_>) -> runtime::Result<Ref> {
         match term.view() {

@@ -17,7 +17,7 @@ impl<'h> Scope<'h> {
     /// size limit.
     #[inline]
     pub fn send_to(&self, pid: Pid, message: impl IntoTerm<'h>) -> Result<()> {
-        self.send_by_pid(pid, self.term(message)?)
+        self.send_by_pid(pid, self.term(message)?, Scope::prefetch_around)
     }
 }
 

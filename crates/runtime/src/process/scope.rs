@@ -2,9 +2,10 @@
 
 use std::cell::Cell;
 use std::fmt;
-use std::mem::MaybeUninit;
+use std::mem::{MaybeUninit, offset_of};
 use std::ops::Deref;
 
+use heap_blocks::prefetch::{LINE_BYTES, prefetch};
 use heap_blocks::try_box;
 use term_abi::Word;
 
@@ -91,6 +92,14 @@ impl Scope<'static> {
 }
 
 impl<'h> Scope<'h> {
+    /// Starts to load the scope whose board is at this address. A process that wakes after many others
+    /// have run would otherwise miss the cache on one part after another.
+    #[inline(always)]
+    pub(super) fn prefetch_around(board: usize) {
+        let start = board - offset_of!(Scope<'_>, board);
+        (0..size_of::<Self>().div_ceil(LINE_BYTES)).for_each(|line| prefetch(start + line * LINE_BYTES));
+    }
+
     /// The process's pid.
     #[inline]
     pub fn pid(&self) -> Pid {

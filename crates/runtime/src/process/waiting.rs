@@ -4,26 +4,13 @@ use std::future::poll_fn;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use heap_blocks::prefetch::{LINE_BYTES, prefetch};
-
 use crate::process::Process;
-use crate::process::scope::Scope;
 
 impl Process {
     /// Whether there is a message at the mailbox's cursor.
     #[inline]
     pub fn has_message(&mut self) -> bool {
         self.scope().mailbox.with(msg::Mailbox::is_ready)
-    }
-
-    /// Starts to load what a process uses when it wakes. After many others have run, that would
-    /// otherwise be one miss of the cache after another.
-    #[doc(hidden)] // For `term-signals`.
-    #[inline]
-    pub fn prefetch(&self) {
-        let start = self.as_ptr().addr().get();
-        (start..start + size_of::<Scope<'_>>() + LINE_BYTES).step_by(LINE_BYTES).for_each(prefetch);
-        prefetch(self.scope().read_frame(|frame| frame.heap_top.addr()));
     }
 
     /// Blocks until there is a message at the cursor, `timeout` has passed, or the wait is

@@ -32,6 +32,11 @@ impl BoardRef {
     pub(crate) unsafe fn new(board: &Board) -> BoardRef {
         BoardRef(board.into())
     }
+
+    #[inline]
+    pub(crate) fn address(&self) -> usize {
+        self.0.addr().get()
+    }
 }
 
 impl Deref for BoardRef {

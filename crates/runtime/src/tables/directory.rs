@@ -195,6 +195,15 @@ impl<T> Directory<T> {
         self.shard(pid).get(pid).cloned()
     }
 
+    /// [`get`](Self::get), after giving `warm` the address of the process's board.
+    #[inline]
+    pub(crate) fn get_warm(&self, pid: Pid, warm: impl FnOnce(usize)) -> Option<msg::Address> {
+        let shard = self.shard(pid);
+        let (inbox, board) = shard.entry(pid)?;
+        warm(board.address());
+        Some(inbox.clone())
+    }
+
     /// The anchor of a living process, which holds a clone of `value` if it is new.
     pub(crate) fn anchor(&self, pid: Pid, value: &T) -> Result<Option<Anchor<T>>>
     where
