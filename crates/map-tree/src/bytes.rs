@@ -26,6 +26,7 @@ pub(crate) const MAX_BYTES: usize = 1024;
 ///     }
 /// }
 /// ```
+#[doc(hidden)] // For the workspace's own crates.
 #[derive(Clone, Copy, Debug)]
 pub struct KeyBytes<'a> {
     class: u8,
@@ -96,6 +97,7 @@ fn few(bytes: &[u8]) -> u64 {
 }
 
 /// Where a host writes the bytes of a key. See [`KeyBytes`].
+#[doc(hidden)] // For the workspace's own crates.
 pub struct KeyWriter {
     /// The bytes below this are written. It is less than `limit + 8`.
     len: usize,

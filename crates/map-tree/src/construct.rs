@@ -58,6 +58,7 @@ impl Map {
     /// # Safety
     ///
     /// As for [`from_sorted`](Self::from_sorted).
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline]
     pub unsafe fn from_sorted_with<O: KeyOrder, A: NodeAllocator>(
         entries: &[[Word; 2]],
@@ -124,6 +125,7 @@ impl Map {
     /// # Safety
     ///
     /// As for [`from_entries`](Self::from_entries).
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline]
     pub unsafe fn from_unsorted<O: KeyOrder, A: NodeAllocator<Error = O::Error>>(
         entries: &[[Word; 2]],

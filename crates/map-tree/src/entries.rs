@@ -8,6 +8,17 @@ use crate::cell::{Node, Small};
 use crate::live::{Entry, Live};
 
 /// Some entries of a map, in key order. See [`Map::entries`](crate::Map::entries).
+///
+/// `arena` is that of [the crate's example](crate).
+///
+/// ```
+#[doc = include_str!("doc_setup.txt")]
+/// let squares: Vec<_> = (0..100).map(|n| [small(n), small(n * n)]).collect();
+/// // SAFETY: the entries are sorted immediates, and the arena outlives the map and the iterator.
+/// let middle = unsafe { map_tree::Map::from_sorted(&squares, &mut arena)?.entries(50..53) };
+/// assert!(middle.rev().map(|(key, _)| key).eq([52, 51, 50].map(small)));
+/// # Ok::<(), Infallible>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Entries {
     /// `None` for a small map, whose cursors never run out before the range does.
@@ -140,6 +151,7 @@ impl Entries {
 impl Entries {
     /// Moves both past what is left of a subtree, if their last steps led into one that their maps
     /// share. So a map and its update compare in time that follows the changes, not the size.
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline]
     pub fn skip_shared(&mut self, other: &mut Entries) {
         if self.front.left > 0

@@ -6,7 +6,7 @@ use term_abi::Word;
 
 use crate::bytes::{KeyBytes, KeyWriter};
 
-/// The order of keys.
+/// The order of keys. [The crate's example](crate) implements it.
 ///
 /// # Safety
 ///
@@ -16,7 +16,7 @@ use crate::bytes::{KeyBytes, KeyWriter};
 /// - an immediate equals no word but itself;
 /// - of two atoms with different [prefixes](Self::atom_prefix), that with the lesser comes first,
 ///   and likewise of two keys that both have a [`cell_prefix`](Self::cell_prefix);
-/// - [`equal`](Self::equal) agrees with it, and [`key_bytes`](Self::key_bytes) never contradicts it.
+/// - [`equal`](Self::equal) agrees with it.
 pub unsafe trait KeyOrder {
     /// Why a comparison can fail, say for want of a work stack.
     type Error;
@@ -70,12 +70,14 @@ pub unsafe trait KeyOrder {
 
     /// Bytes that order as the key does, written to `out` or borrowed from the key. A host gives
     /// them for every key or, by default, for none. All hosts that give them for one map give the same.
+    /// To implement the trait is to promise that they never contradict [`compare`](Self::compare).
     ///
     /// It may be called while allocated words are still unwritten.
     ///
     /// # Safety
     ///
     /// The key is [live](crate#live-words) while the result is used.
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline(always)]
     unsafe fn key_bytes<'a>(&self, _key: Word, _out: &'a mut KeyWriter) -> Option<KeyBytes<'a>> {
         None
@@ -87,6 +89,7 @@ pub unsafe trait KeyOrder {
     /// # Safety
     ///
     /// The key is [live](crate#live-words).
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline(always)]
     unsafe fn key_hash(&self, _key: Word) -> Option<u64> {
         None
@@ -94,19 +97,19 @@ pub unsafe trait KeyOrder {
 
     /// Whether trees get indexes of their [`key_bytes`](Self::key_bytes), and directories of their hashes. If not, which is the
     /// default, a tree that has only `map_node` cells gets no other kind.
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline(always)]
     fn makes_indexes(&self) -> bool {
         false
     }
 }
 
-/// The source of a map's cells.
+/// The source of a map's cells. [The crate's example](crate) implements it.
 ///
 /// # Safety
 ///
 /// [`allocate`](Self::allocate) returns that many aligned, writable words that nothing else uses.
-/// It moves, frees and changes no cell. No other thread reads a cell that the heap
-/// [`holds`](Self::holds), and no owned update gets one that it does not.
+/// It moves, frees and changes no cell.
 pub unsafe trait NodeAllocator {
     /// Why an allocation can fail.
     type Error;
@@ -122,6 +125,10 @@ pub unsafe trait NodeAllocator {
     /// Whether a map's cell is in this heap, where an owned update could consume it. A host that
     /// answers gets the very same map from an update that changes nothing. With `None`, the default,
     /// a tree gets a new stub.
+    ///
+    /// To implement the trait with an answer is to promise that no other thread reads a cell that the
+    /// heap holds, and that no owned update gets one that it does not.
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline(always)]
     fn holds(&self, _map: Word) -> Option<bool> {
         None

@@ -3,8 +3,7 @@
 //! A [`Map`] of up to 32 entries is one cell, flat or with a shared tuple of keys. A larger one is a stub that names a B+ tree,
 //! and an update copies one path of it. A builder ([`Editor`]) makes many changes and copies each node once.
 //! The crate makes no host allocation: the host supplies the cells ([`NodeAllocator`]) and the
-//! order of keys ([`KeyOrder`]). If it also gives [`KeyBytes`], a tree is searched with about one
-//! comparison. Hosts that want a safe API use the `runtime` crate.
+//! order of keys ([`KeyOrder`]). Hosts that want a safe API use the `runtime` crate.
 //!
 //! # Live words
 //!

@@ -14,7 +14,22 @@ use crate::{entries::Entries, small::Few, tokens::Token};
 ///
 /// Operations compare and allocate before they change anything, so after an error every map reads
 /// as it did. All but the `_owned` ones are persistent: the old map stays valid. One that changes
-/// nothing gives the same map, but see [`NodeAllocator::holds`].
+/// nothing gives the same map, or for a tree perhaps a new stub of the same nodes.
+///
+/// `Integers` and `arena` are those of [the crate's example](crate).
+///
+/// ```
+#[doc = include_str!("doc_setup.txt")]
+/// let mut entries = [[small(2), small(20)], [small(1), small(10)]];
+/// // SAFETY: the entries are immediates, and the arena outlives the maps.
+/// unsafe {
+///     let map = map_tree::Map::from_entries(&mut entries, &mut [], &Integers, &mut arena)?;
+///     let more = map.insert(small(0), small(5), &Integers, &mut arena)?;
+///     assert_eq!((map.len(), map.entry_at(0)), (2, Some((small(1), small(10)))));
+///     assert_eq!((more.len(), more.entry_at(0)), (3, Some((small(0), small(5)))));
+/// }
+/// # Ok::<(), Infallible>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 #[repr(transparent)]
 pub struct Map(Word);

@@ -29,6 +29,7 @@ macro_rules! change_owned {
 }
 
 /// The place after an owned update's key. See [`Map::update_owned_at`].
+#[doc(hidden)] // For the workspace's own crates.
 #[derive(Debug, Default)]
 pub struct Finger {
     token: usize,
@@ -124,6 +125,7 @@ impl Map {
     ///
     /// As for [`insert_owned`](Self::insert_owned). The finger is new since the heap's last collection,
     /// and since its last owned insertion or removal.
+    #[doc(hidden)] // For the workspace's own crates.
     #[inline(always)]
     pub unsafe fn update_owned_at<O: KeyOrder, A: NodeAllocator<Error = O::Error>>(
         self,

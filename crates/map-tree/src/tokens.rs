@@ -12,6 +12,26 @@ const LAST: usize = usize::MAX >> 1;
 /// There is no write barrier, so the host must call [`expire_all`](Self::expire_all) at every
 /// collection: a node with a current token is then younger than the last one. Cells that leave the
 /// heap must lose their tokens. Token 0 gives no right.
+///
+/// `Integers` and `arena` are those of [the crate's example](crate).
+///
+/// ```
+#[doc = include_str!("doc_setup.txt")]
+/// let mut tokens = map_tree::Tokens::new();
+/// let zeros: Vec<_> = (0..100).map(|n| [small(n), small(0)]).collect();
+/// // SAFETY: the entries are sorted immediates, and a map is not read once an update has consumed it.
+/// unsafe {
+///     let map = map_tree::Map::from_sorted(&zeros, &mut arena)?;
+///     let map = map.insert_owned(small(7), small(1), &mut tokens, &Integers, &mut arena)?;
+///     let allocations = arena.0.len();
+///     let map = map.insert_owned(small(7), small(2), &mut tokens, &Integers, &mut arena)?;
+///     assert_eq!(arena.0.len(), allocations); // in place
+///     tokens.expire_all();
+///     map.insert_owned(small(7), small(3), &mut tokens, &Integers, &mut arena)?;
+///     assert!(arena.0.len() > allocations); // a copy of the path
+/// }
+/// # Ok::<(), Infallible>(())
+/// ```
 #[derive(Debug)]
 pub struct Tokens {
     /// Tokens from here up to `next` are current. Never 0.

@@ -20,6 +20,27 @@ pub(crate) use changes::{Builder, Put};
 /// It has no stub, so no term can see its nodes before [`finish`](Self::finish). An error leaves
 /// it as it was. A builder is *live* while its cells are, and until its token expires: take it
 /// [apart](Self::into_parts) before a collection.
+///
+/// `Integers` and `arena` are those of [the crate's example](crate).
+///
+/// ```
+#[doc = include_str!("../doc_setup.txt")]
+/// use map_tree::{Editor, Map, Tokens};
+///
+/// let mut tokens = Tokens::new();
+/// // SAFETY: the entries are immediates, and the arena outlives the maps and is never collected.
+/// unsafe {
+///     let empty = Map::from_sorted(&[], &mut arena)?;
+///     let mut editor = Editor::begin(empty, &mut tokens);
+///     for n in 0..100 {
+///         editor.insert(small(n), small(n * n), &Integers, &mut arena)?;
+///     }
+///     let squares = editor.finish(&mut arena).map_err(|(error, _editor)| error)?;
+///     assert_eq!(squares.get(small(9), &Integers)?, Some(small(81)));
+///     assert!(empty.is_empty());
+/// }
+/// # Ok::<(), Infallible>(())
+/// ```
 #[derive(Debug)]
 pub struct Editor {
     /// A small map or a root node.
