@@ -33,6 +33,23 @@ impl Host {
     /// An empty snapshot. If [`run`](Self::run) ends with [`Error::Exhausted`], it has the whole program as
     /// that was at the limit, and is ready to be written.
     ///
+    /// ```
+    /// use beam_host::{Error, Host, Options};
+    ///
+    /// // A sieve of 100,000 numbers does not fit this limit.
+    /// let sample = concat!(env!("CARGO_MANIFEST_DIR"), "/samples/primes.beam");
+    /// let host = Host::new(Options::default().max_heap_bytes(64 << 10))?;
+    /// let snapshot = host.snapshot_on_exhaustion(Default::default())?;
+    /// let tokio = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
+    /// let outcome = tokio.block_on(host.run(sample.as_ref(), &["100000".into()]));
+    /// let Err(Error::Exhausted(pid, _)) = outcome else { panic!("{outcome:?}") };
+    ///
+    /// let mut file = Vec::new();
+    /// snapshot.write(&mut file)?;
+    /// assert!(String::from_utf8(file)?.contains(&format!("process {pid}")));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     /// If it has been called before.
     pub fn snapshot_on_exhaustion(&self, options: SnapshotOptions) -> Result<Snapshot> {
@@ -82,6 +99,14 @@ impl Host {
 
     /// The functions that the module in `file` calls by name and that are left out or cannot be found,
     /// each as `module:function/arity`, sorted.
+    ///
+    /// ```
+    /// let sample = concat!(env!("CARGO_MANIFEST_DIR"), "/samples/primes.beam");
+    /// let host = beam_host::Host::new(Default::default())?;
+    /// let missing = host.check(sample.as_ref())?;
+    /// assert!(missing.is_empty(), "it needs {missing:?}");
+    /// # Ok::<(), beam_host::Error>(())
+    /// ```
     ///
     /// # Errors
     /// `Unreadable` or `BadModule` if that module, or one that it calls, cannot be loaded.

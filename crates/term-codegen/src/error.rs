@@ -42,9 +42,10 @@ pub enum Error {
 pub struct Malformed {
     /// The function's name.
     pub function: String,
-    /// A block and the number of an instruction in it, such as `b2:0`, or a line of text.
+    /// A block and the number of an instruction in it, such as `b2:0`, or a line of text. The text may
+    /// change between releases.
     pub place: String,
-    /// What is wrong there.
+    /// What is wrong there. The text may change between releases.
     pub cause: String,
 }
 

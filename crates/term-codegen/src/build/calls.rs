@@ -13,6 +13,21 @@ impl Builder<'_> {
 
     /// Calls a host function that is defined already, and that only returns, raises or aborts. This
     /// needs no frame and is no safepoint, so it is the cheapest call.
+    ///
+    /// ```
+    #[doc = include_str!("../doc_setup.txt")]
+    /// let length = engine.host("length", 1, |call, args| Ok(term_ops::erlang::length(call.ops(), args[0])?))?;
+    /// let count = engine.declare("count", 1)?;
+    /// let mut b = engine.builder(count)?;
+    /// let (term, failed, one) = (b.param(0), b.block(&[]), b.small(1));
+    /// let result = b.call_leaf(length, &[term], Some(failed)); // as in a guard
+    /// b.ret(result);
+    /// b.switch_to(failed);
+    /// b.ret(one);
+    /// engine.define(b.finish()?)?;
+    /// assert_eq!([run(count, "[[a, b, c]]")?, run(count, "[a]")?], ["3", "1"]);
+    /// # Ok::<(), term_codegen::Error>(())
+    /// ```
     pub fn call_leaf(
         &mut self,
         function: FunctionId,

@@ -59,6 +59,23 @@ impl Builder<'_> {
 
     /// A bitstring. Each part is a segment, perhaps a size, and a value. With a size, which is a term,
     /// the segment's own number of bits is the unit.
+    ///
+    /// ```
+    #[doc = include_str!("../doc_setup.txt")]
+    /// use term_codegen::{Order, Segment};
+    ///
+    /// // <<Size:16, Data:Size/binary>>
+    /// let packet = engine.declare("packet", 2)?;
+    /// let mut b = engine.builder(packet)?;
+    /// let (size, data) = (b.param(0), b.param(1));
+    /// let header = (Segment::Unsigned(16, Order::Big), None, size);
+    /// let bits = b.bits(&[header, (Segment::Bits(8), Some(size), data)], None);
+    /// b.ret(bits);
+    /// engine.define(b.finish()?)?;
+    /// assert_eq!(run(packet, "[2, <<7,8,9>>]")?, "<<0,2,7,8>>");
+    /// assert_eq!(run(packet, "[4, <<7,8,9>>]")?, "error:badarg");
+    /// # Ok::<(), term_codegen::Error>(())
+    /// ```
     pub fn bits(
         &mut self,
         parts: &[(Segment, Option<Value>, Value)],
@@ -111,12 +128,34 @@ impl Builder<'_> {
 
     /// A match cell at the start of a bitstring, or the term itself if it is a match cell. The other
     /// `match_` instructions take one, and fail with `badarg` on any other term.
+    ///
+    /// ```
+    #[doc = include_str!("../doc_setup.txt")]
+    /// use term_codegen::{Order, Segment};
+    ///
+    /// // payload(<<Size:16, Data:Size/binary, _/bits>>) -> Data; payload(_) -> false.
+    /// let payload = engine.declare("payload", 1)?;
+    /// let mut b = engine.builder(payload)?;
+    /// let (packet, other) = (b.param(0), b.block(&[]));
+    /// let cell = b.match_start(packet, Some(other));
+    /// let size = b.match_take(cell, Segment::Unsigned(16, Order::Big), None, Some(other));
+    /// let data = b.match_take(cell, Segment::Bits(8), Some(size), Some(other));
+    /// b.ret(data);
+    /// b.switch_to(other);
+    /// let no = b.boolean(false);
+    /// b.ret(no);
+    /// engine.define(b.finish()?)?;
+    /// assert_eq!(run(payload, "[<<0,2,1,2,3>>]")?, "<<1,2>>");
+    /// assert_eq!(run(payload, "[<<0,2,1>>]")?, "false");
+    /// # Ok::<(), term_codegen::Error>(())
+    /// ```
     pub fn match_start(&mut self, term: Value, fail: Option<Block>) -> Value {
         self.builtin(Builtin::MatchStart, &[term], fail)
     }
 
     /// The next segment's value, if it matches; the position then advances. The size is as for
     /// [`bits`](Self::bits). Integers of a constant size are matched inline.
+    /// [`match_start`](Self::match_start) has an example.
     pub fn match_take(
         &mut self,
         cell: Value,

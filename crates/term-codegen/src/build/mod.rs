@@ -50,6 +50,8 @@ pub struct Variable(u32);
 /// engine.define(b.finish()?)?;
 /// # Ok::<(), term_codegen::Error>(())
 /// ```
+///
+/// The methods' examples share [a few names](Engine#the-examples-of-this-crate), such as `run`.
 pub struct Builder<'e> {
     engine: &'e Engine,
     pub(crate) body: Body,
@@ -139,6 +141,24 @@ impl Builder<'_> {
 
     /// Sets where the exceptions of the instructions that are added from now on go, in any block.
     /// With `None` they go to the caller. A tail call leaves the function, and so its handler.
+    ///
+    /// ```
+    #[doc = include_str!("../doc_setup.txt")]
+    /// // try hd(List) catch _:Reason -> Reason end
+    /// let first = engine.declare("first", 1)?;
+    /// let mut b = engine.builder(first)?;
+    /// let (list, handler) = (b.param(0), b.handler_block());
+    /// b.set_handler(Some(handler));
+    /// let head = b.head(list, None);
+    /// b.set_handler(None);
+    /// b.ret(head);
+    /// b.switch_to(handler);
+    /// let reason = b.block_param(handler, 1);
+    /// b.ret(reason);
+    /// engine.define(b.finish()?)?;
+    /// assert_eq!([run(first, "[[a]]")?, run(first, "[[]]")?], ["a", "badarg"]);
+    /// # Ok::<(), term_codegen::Error>(())
+    /// ```
     pub fn set_handler(&mut self, handler: Option<Block>) {
         self.handler = handler;
     }
@@ -149,6 +169,30 @@ impl Builder<'_> {
     }
 
     /// A new variable, which must be set on every path to a read.
+    ///
+    /// ```
+    #[doc = include_str!("../doc_setup.txt")]
+    /// use term_codegen::{Comparison, Operator, Type};
+    ///
+    /// // while n < 100 { n = n + n }
+    /// let double = engine.declare("double", 1)?;
+    /// let mut b = engine.builder(double)?;
+    /// let (n, start, again, done) = (b.variable(Type::Term), b.param(0), b.block(&[]), b.block(&[]));
+    /// b.set(n, start);
+    /// b.jump(again, &[]);
+    /// b.switch_to(again);
+    /// let (now, limit) = (b.get(n), b.small(100));
+    /// b.compare(Comparison::Lt, now, limit, done);
+    /// let next = b.arithmetic(Operator::Add, now, now, None);
+    /// b.set(n, next);
+    /// b.jump(again, &[]);
+    /// b.switch_to(done);
+    /// let last = b.get(n);
+    /// b.ret(last);
+    /// engine.define(b.finish()?)?;
+    /// assert_eq!(run(double, "[3]")?, "192");
+    /// # Ok::<(), term_codegen::Error>(())
+    /// ```
     pub fn variable(&mut self, ty: Type) -> Variable {
         self.variables.push(ty);
         Variable(self.variables.len() as u32 - 1)
@@ -208,6 +252,23 @@ impl Builder<'_> {
 
     /// Ends the block by going to that of the case which is exactly `term`, or else to `default`. The
     /// cases are distinct constants that need no cell: atoms, small integers, `[]` and `{}`.
+    ///
+    /// ```
+    #[doc = include_str!("../doc_setup.txt")]
+    /// let is_blank = engine.declare("is_blank", 1)?;
+    /// let mut b = engine.builder(is_blank)?;
+    /// let (term, yes, no) = (b.param(0), b.block(&[]), b.block(&[]));
+    /// let cases = [b.small(0), b.nil(), b.atom(runtime.atom("none")?)].map(|case| (case, yes));
+    /// b.switch(term, &cases, no);
+    /// for (block, answer) in [(yes, true), (no, false)] {
+    ///     b.switch_to(block);
+    ///     let answer = b.boolean(answer);
+    ///     b.ret(answer);
+    /// }
+    /// engine.define(b.finish()?)?;
+    /// assert_eq!([run(is_blank, "[none]")?, run(is_blank, "[0.0]")?], ["true", "false"]);
+    /// # Ok::<(), term_codegen::Error>(())
+    /// ```
     pub fn switch(&mut self, term: Value, cases: &[(Value, Block)], default: Block) {
         let word =
             |value: Value| self.body.values.get(value.index()).and_then(|_| self.body.word(value));

@@ -28,6 +28,24 @@ impl Builder<'_> {
     }
 
     /// A closure. It can be called if the definition's host number is a [function's](crate::FunctionId::host_word).
+    ///
+    /// ```
+    #[doc = include_str!("../doc_setup.txt")]
+    /// // The body gets the argument, and then the captured value.
+    /// let body = engine.host("pair", 2, |call, args| Ok(call.scope().tuple(args)?))?;
+    /// let (module, name) = (runtime.atom("example")?, runtime.atom("pair")?);
+    /// let definition = runtime.define_fun(module, name, 1, 1, body.host_word())?;
+    ///
+    /// // main(X) -> (fun(Y) -> {Y, X} end)(7).
+    /// let main = engine.declare("main", 1)?;
+    /// let mut b = engine.builder(main)?;
+    /// let (x, seven) = (b.param(0), b.small(7));
+    /// let fun = b.closure(definition, &[x]);
+    /// b.tail_call_fun(fun, &[seven]);
+    /// engine.define(b.finish()?)?;
+    /// assert_eq!(run(main, "[captured]")?, "{7,captured}");
+    /// # Ok::<(), term_codegen::Error>(())
+    /// ```
     pub fn closure(&mut self, definition: FunDefinition, captured: &[Value]) -> Value {
         let number = self.definition(Handle::Fun(definition));
         self.pure(Op::Closure(number), captured, Type::Term)

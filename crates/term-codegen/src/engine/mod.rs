@@ -41,6 +41,12 @@ use crate::{builtins, eval, passes};
 /// assert!(matches!(engine.define_host(first, |_, args| Ok(args[1])), Err(Error::AlreadyDefined)));
 /// # Ok::<(), term_codegen::Error>(())
 /// ```
+///
+/// # The examples of this crate
+/// Those of methods leave out what they share: a `runtime`, its `engine`, and two helpers.
+/// `define(text)` [parses](Self::parse) a function, defines it and gives its id. `run(function, list)`
+/// runs a [`Task`](crate::Task) in a new process, and gives as text its result, `Class:Reason`, or any
+/// other [outcome](crate::Outcome) than a yield.
 #[derive(Clone)]
 pub struct Engine(pub(crate) Arc<Shared>);
 
@@ -168,6 +174,23 @@ impl Engine {
     /// definition. It may define that one and [call](Call::tail_call) it, which is how code loads
     /// lazily. Without it such a call raises `undef`.
     ///
+    /// ```
+    #[doc = include_str!("../doc_setup.txt")]
+    /// engine.on_undefined(|call, args| {
+    ///     let (engine, function) = (call.engine(), call.function());
+    ///     if engine.name(function) != Some("wrap") {
+    ///         return Err(term_codegen::Stop::error(call.scope().atom("not_found")?));
+    ///     }
+    ///     engine.define_host(function, |call, args| Ok(call.scope().tuple(args)?))?;
+    ///     Err(call.tail_call(function, args))
+    /// })?;
+    /// let (wrap, other) = (engine.declare("wrap", 1)?, engine.declare("other", 0)?);
+    /// assert_eq!(run(wrap, "[a]")?, "{a}");
+    /// assert!(engine.is_defined(wrap));
+    /// assert_eq!(run(other, "[]")?, "error:not_found");
+    /// # Ok::<(), term_codegen::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// `AlreadyDefined` if one has been set.
     pub fn on_undefined<F>(&self, host: F) -> Result<()>
@@ -184,6 +207,25 @@ impl Engine {
     /// frames of its callers are still on the stack. It gets the error and the task's
     /// [state](crate::Task::run). What only the failed function held is in no root.
     ///
+    /// ```
+    #[doc = include_str!("../doc_setup.txt")]
+    /// use runtime::{Pid, ProcessOptions};
+    /// use term_codegen::{Outcome, Task};
+    ///
+    /// engine.on_exhaustion(|process, _error, state| {
+    ///     if let Some(culprits) = state.downcast_mut::<Vec<Pid>>() {
+    ///         culprits.push(process.pid());
+    ///     }
+    /// })?;
+    /// let endless = define("function @endless/0\n b0:\n v0 = call @endless/0\n return v0")?;
+    /// let mut process = runtime.spawn_with(ProcessOptions::default().max_stack_bytes(8 << 10))?;
+    /// let mut task = Task::start(&engine, &mut process, endless, |_| Ok(vec![]))?;
+    /// let mut culprits = Vec::<Pid>::new();
+    /// while task.run(&mut process, &mut culprits) == Ok(Outcome::Yielded) {}
+    /// assert_eq!(culprits, [process.pid()]);
+    /// # Ok::<(), term_codegen::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If one is set already.
     pub fn on_exhaustion(
@@ -197,6 +239,15 @@ impl Engine {
     /// function's, as that of a decoded one may be. It gets the fun and the list of its arguments.
     /// Without it such a call raises `undef`.
     ///
+    /// ```
+    #[doc = include_str!("../doc_setup.txt")]
+    /// let main = define("function @main/1\n b0(v0):\n tail_call_fun `7`, v0")?;
+    /// assert_eq!(run(main, "[fun m:f/1]")?, "error:undef");
+    /// engine.on_unknown_fun(engine.host("both", 2, |call, args| Ok(call.scope().tuple(args)?))?)?;
+    /// assert_eq!(run(main, "[fun m:f/1]")?, "{fun m:f/1,[7]}");
+    /// # Ok::<(), term_codegen::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// `UnknownFunction` unless it is one of yours, `WrongLength`, in `Runtime`, for another arity,
     /// and `AlreadyDefined` if one has been set.
@@ -209,6 +260,23 @@ impl Engine {
 
     /// Sets, once, what runs before a receive looks at the mailbox, and before a sleep, such as the handling of
     /// signals. It may [abort](Stop::abort) the task or fail it.
+    ///
+    /// ```
+    #[doc = include_str!("../doc_setup.txt")]
+    /// use term_codegen::{Outcome, Stop, Task};
+    ///
+    /// struct Killed(bool);
+    /// engine.on_receive(|call| match call.state() {
+    ///     Some(Killed(true)) => Err(Stop::abort()),
+    ///     _ => Ok(()),
+    /// })?;
+    /// let nap = define("function @nap/0\n b0:\n tail_call @sleep/1 `infinity`")?;
+    /// let mut process = runtime.spawn()?;
+    /// let mut task = Task::start(&engine, &mut process, nap, |_| Ok(vec![]))?;
+    /// assert_eq!(task.run(&mut process, &mut Killed(false))?, Outcome::Sleeping(None));
+    /// assert_eq!(task.run(&mut process, &mut Killed(true))?, Outcome::Aborted);
+    /// # Ok::<(), term_codegen::Error>(())
+    /// ```
     ///
     /// # Errors
     /// `AlreadyDefined` if one has been set.

@@ -85,6 +85,16 @@ impl<'a, 'h> Call<'a, 'h> {
     }
 
     /// Return this to call a function in the place of this one. Only the last such stop has its arguments.
+    ///
+    /// The example uses [`define` and `run`](Engine#the-examples-of-this-crate).
+    ///
+    /// ```
+    #[doc = include_str!("../doc_setup.txt")]
+    /// let pair = define("function @pair/2\n b0(v0, v1):\n v2 = tuple v0, v1\n return v2")?;
+    /// let flip = engine.host("flip", 2, move |call, args| Err(call.tail_call(pair, &[args[1], args[0]])))?;
+    /// assert_eq!(run(flip, "[a, b]")?, "{b,a}");
+    /// # Ok::<(), term_codegen::Error>(())
+    /// ```
     #[inline]
     pub fn tail_call(&mut self, function: FunctionId, args: &[Term<'h>]) -> Stop<'h> {
         match self.engine.callable(function.host_word()).map(|entry| entry.arity) {
@@ -159,6 +169,23 @@ impl<'h> Stop<'h> {
 
     /// Passes a safepoint and [yields](Outcome::Yielded). The next run calls the function again, with
     /// the same arguments. Its progress can wait in [`Scope::set_suspended`].
+    ///
+    /// ```
+    #[doc = include_str!("../doc_setup.txt")]
+    /// use term_codegen::{Outcome, Stop, Task};
+    ///
+    /// let in_steps = engine.host("in_steps", 0, |call, _| {
+    ///     let steps = call.state::<u8>().ok_or(term_ops::Error::BadArg)?;
+    ///     *steps += 1;
+    ///     if *steps < 3 { Err(Stop::again()) } else { Ok((*steps).into()) }
+    /// })?;
+    /// let (mut process, mut steps) = (runtime.spawn()?, 0u8);
+    /// let mut task = Task::start(&engine, &mut process, in_steps, |_| Ok(vec![]))?;
+    /// for outcome in [Outcome::Yielded, Outcome::Yielded, Outcome::Returned] {
+    ///     assert_eq!(task.run(&mut process, &mut steps)?, outcome);
+    /// }
+    /// # Ok::<(), term_codegen::Error>(())
+    /// ```
     pub fn again() -> Stop<'h> {
         Stop(Reason::Again(Outcome::Yielded))
     }

@@ -131,6 +131,25 @@ impl Task {
 
     /// Up to `most` of the calls that have not returned, newest first, as in a [`Trace`](crate::Trace).
     ///
+    /// ```
+    #[doc = include_str!("../doc_setup.txt")]
+    /// use term_codegen::{Outcome, Stop, Task};
+    ///
+    /// let pause = engine.host("pause", 0, |_, _| Err(Stop::suspend()))?;
+    /// let main = engine.declare("main", 0)?;
+    /// let mut b = engine.builder(main)?;
+    /// b.set_location(12);
+    /// let result = b.call(pause, &[]);
+    /// b.ret(result);
+    /// engine.define(b.finish()?)?;
+    ///
+    /// let mut process = runtime.spawn()?;
+    /// let mut task = Task::start(&engine, &mut process, main, |_| Ok(vec![]))?;
+    /// assert_eq!(task.run(&mut process, &mut ())?, Outcome::Suspended);
+    /// assert_eq!(task.calls(&mut process, 8)?, [(pause, 0), (main, 12)]);
+    /// # Ok::<(), term_codegen::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// `Ended` if the task has ended, and `WrongOwner`, in `Runtime`, for another process.
     pub fn calls(&mut self, process: &mut Process, most: usize) -> Result<Vec<(FunctionId, u32)>> {

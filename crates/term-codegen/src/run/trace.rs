@@ -16,6 +16,30 @@ pub struct Trace<'h> {
 
 impl<'h> Trace<'h> {
     /// Reads a trace. A term that was given to a raise as its trace may be anything else.
+    ///
+    /// ```
+    #[doc = include_str!("../doc_setup.txt")]
+    /// use term_codegen::{Outcome, Task, Trace};
+    ///
+    /// let first = engine.declare("first", 1)?;
+    /// let mut b = engine.builder(first)?;
+    /// let list = b.param(0);
+    /// b.set_location(12);
+    /// let head = b.head(list, None);
+    /// b.ret(head);
+    /// engine.define(b.finish()?)?;
+    ///
+    /// let mut process = runtime.spawn()?;
+    /// let mut task = Task::start(&engine, &mut process, first, |_| Ok(vec![7u8.into()]))?;
+    /// assert_eq!(task.run(&mut process, &mut ())?, Outcome::Raised);
+    /// process.enter(|scope| {
+    ///     let trace = Trace::read(scope.registers().get(2).unwrap()).unwrap();
+    ///     let frames = trace.frames().map(|(function, at)| (engine.name(function).unwrap(), at));
+    ///     assert_eq!(Vec::from_iter(frames), [("hd", 0), ("first", 12)]);
+    ///     assert_eq!(trace.arguments().unwrap().to_string(), "[7]");
+    /// });
+    /// # Ok::<(), term_codegen::Error>(())
+    /// ```
     pub fn read(term: Term<'h>) -> Option<Trace<'h>> {
         let (&arguments, rest) = term.as_tuple()?.split_first()?;
         let (frames, []) = rest.as_chunks() else { return None };
