@@ -2,6 +2,7 @@
 
 mod calls;
 mod exceptions;
+mod inline;
 mod memory;
 mod operations;
 mod passes;
