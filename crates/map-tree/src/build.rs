@@ -6,7 +6,7 @@ use term_abi::{Word, word};
 
 use crate::cell::{Directory, Flat, Node, Space, node_words, with_stub};
 use crate::host::{KeyOrder, NodeAllocator};
-use crate::live::{Entry, Live};
+use crate::live::{Entry, Live, prefetch_all};
 use crate::{index::Index, tokens::Token};
 
 /// The shape of a tree that is about to be built.
@@ -85,6 +85,7 @@ impl Plan {
                 for (at, child) in below.by_ref().take(len).enumerate() {
                     (keys[at], slots[at]) = (child.first_key(), child.live());
                 }
+                prefetch_all(keys);
                 let directory =
                     (self.directory && nodes == 1).then(|| space.directory(self.len, slots, order));
                 let mut node =

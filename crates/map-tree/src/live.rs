@@ -158,3 +158,19 @@ impl Live {
 pub(crate) fn singly(keys: &[Live]) -> &[[Live; 1]] {
     keys.as_chunks().0
 }
+
+/// Starts to load the cells of keys that are about to be read in turn. In key order they lie anywhere.
+#[inline]
+pub(crate) fn prefetch_all(keys: &[Live]) {
+    keys.iter().filter(|key| !word::is_immediate(key.0)).for_each(|key| prefetch(key.0));
+}
+
+#[inline(always)]
+pub(crate) fn prefetch(_address: usize) {
+    // SAFETY: every x86_64 has SSE, and a prefetch never faults.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(std::ptr::without_provenance(_address));
+    }
+}

@@ -79,7 +79,12 @@ impl<'h> Heap<'h> {
 
     /// `warm` gets the address of the receiver's board, if this thread has not lately sent to it.
     #[inline(always)]
-    pub(crate) fn send_by_pid(&self, pid: Pid, message: Term<'h>, warm: impl FnOnce(usize)) -> Result<()> {
+    pub(crate) fn send_by_pid(
+        &self,
+        pid: Pid,
+        message: Term<'h>,
+        warm: impl FnOnce(usize),
+    ) -> Result<()> {
         let post = |inbox: &msg::Address| self.post(Receiver(inbox), message, Default::default());
         match contacts::with(pid, self.core().id, post) {
             Some(posted) => posted.map(drop),
@@ -88,7 +93,12 @@ impl<'h> Heap<'h> {
     }
 
     #[inline(never)]
-    fn send_to_stranger(&self, pid: Pid, message: Term<'h>, warm: impl FnOnce(usize)) -> Result<()> {
+    fn send_to_stranger(
+        &self,
+        pid: Pid,
+        message: Term<'h>,
+        warm: impl FnOnce(usize),
+    ) -> Result<()> {
         let Some(inbox) = self.core().directory.get_warm(pid, warm) else {
             return self.term(pid).and(Err(Error::ProcessEnded));
         };

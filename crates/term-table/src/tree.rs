@@ -94,7 +94,7 @@ impl<T> Tree<T> {
             && order(here)?.is_eq()
             && order(next)?.is_ne()
         {
-            LAST_STEP.set(path);
+            LAST_STEP.with(|last| last.set(path));
             return Ok(Some(next));
         }
         let mut order =
@@ -106,7 +106,7 @@ impl<T> Tree<T> {
             nearest = node.items.get(at).or(nearest);
             let Some(child) = node.children.get(position) else {
                 path.steps[path.last] = at as u8;
-                LAST_STEP.set(path);
+                LAST_STEP.with(|last| last.set(path));
                 return Ok(nearest);
             };
             path.steps[path.last] = position as u8;

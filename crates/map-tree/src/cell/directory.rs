@@ -14,7 +14,10 @@ use term_abi::layout::{indexed_node, map_node::MAX_KEYS};
 use term_abi::{Kind, Word, word};
 
 use super::{node::Node, space::Space};
-use crate::{host::KeyOrder, live::Live};
+use crate::{
+    host::KeyOrder,
+    live::{Live, prefetch_all},
+};
 
 const STEPS: usize = 2 * MAX_KEYS;
 const STEP_BITS: u32 = STEPS.ilog2();
@@ -155,6 +158,7 @@ impl Directory<'_> {
 /// Visits the keys below `node`, which `route` leads to in `depth` steps, with their routes. It
 /// recurses as deep as the tree.
 fn for_each_key(node: Node, route: u32, depth: u32, visit: &mut impl FnMut(Live, u32)) {
+    prefetch_all(node.keys());
     for (at, &key) in node.keys().iter().enumerate() {
         let route = route | ((node.len() + at) as u32).unbounded_shl(STEP_BITS * depth);
         if node.is_leaf() {

@@ -6,7 +6,8 @@
 use term_abi::layout::map_node::MAX_KEYS;
 use term_abi::word;
 
-use crate::{cell::Node, live::Live};
+use crate::cell::Node;
+use crate::live::{Live, prefetch};
 
 /// A way to compare words. A value of the type proves that the processor has its instructions.
 pub(super) trait Lanes: Copy {
@@ -114,13 +115,7 @@ impl Lanes for Avx2 {
 #[inline(always)]
 pub(super) fn prefetch_rest(node: Node) {
     for words in [15, 23, 31] {
-        let address = node.traced().as_ptr().wrapping_byte_add(words * word::BYTES);
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: every x86_64 has SSE, and a prefetch never faults.
-        unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
-        }
-        let _ = address;
+        prefetch(node.traced().as_ptr().addr() + words * word::BYTES);
     }
 }
 

@@ -97,7 +97,8 @@ impl<'h> Scope<'h> {
     #[inline(always)]
     pub(super) fn prefetch_around(board: usize) {
         let start = board - offset_of!(Scope<'_>, board);
-        (0..size_of::<Self>().div_ceil(LINE_BYTES)).for_each(|line| prefetch(start + line * LINE_BYTES));
+        (0..size_of::<Self>().div_ceil(LINE_BYTES))
+            .for_each(|line| prefetch(start + line * LINE_BYTES));
     }
 
     /// The process's pid.

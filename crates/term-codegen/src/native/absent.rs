@@ -30,7 +30,7 @@ impl Compiler {
 
     /// # Safety
     /// No compiler exists on this target, so nothing can call this.
-    pub(crate) unsafe fn call<'r>(&self, _: &mut Machine<'r>, _: usize, _: usize) -> Next<'r> {
+    pub(crate) unsafe fn call<'r>(&self, _: &mut Machine<'r>, _: usize) -> Next<'r> {
         match *self {}
     }
 
