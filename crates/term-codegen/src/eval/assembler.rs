@@ -118,21 +118,13 @@ numbers!(u16, u32, i32, u64, Word);
 
 impl Operand for Opcode {
     fn write(self, assembler: &mut Assembler) {
-        use Opcode::{Move, Move2, Move3, Reload, Reload2, Reload3, Spill, Spill2, Spill3};
         let here = assembler.position();
-        let (position, opcode) =
-            match (assembler.last.filter(|last| last.0.is_cold == here.is_cold), self) {
-                (Some((last, Move)), Move) => (last, Move2),
-                (Some((last, Move2)), Move) => (last, Move3),
-                (Some((last, Spill)), Spill) => (last, Spill2),
-                (Some((last, Spill2)), Spill) => (last, Spill3),
-                (Some((last, Reload)), Reload) => (last, Reload2),
-                (Some((last, Reload2)), Reload) => (last, Reload3),
-                _ => {
-                    assembler.put(0u16);
-                    (here, self)
-                }
-            };
+        let last = assembler.last.filter(|last| last.0.is_cold == here.is_cold);
+        let fused = last.and_then(|(position, last)| Some((position, last.fused(self)?)));
+        let (position, opcode) = fused.unwrap_or_else(|| {
+            assembler.put(0u16);
+            (here, self)
+        });
         assembler.parts[usize::from(position.is_cold)][position.unit] = opcode as u16;
         assembler.last = Some((position, opcode));
     }

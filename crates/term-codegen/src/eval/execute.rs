@@ -163,15 +163,22 @@ pub(crate) unsafe fn evaluate<'r>(machine: &mut Machine<'r>, start: usize) -> Ne
         }
         let holds = |mask: u16, order: Ordering| mask >> (order as i32 + 1) & 1 != 0;
 
-        // Each of these three does its work once for each token.
-        macro_rules! copy {
-            ($($each:tt)*) => {{ $(let _ = $each; register!().write(*register!());)* }};
-        }
-        macro_rules! spill {
-            ($($each:tt)*) => {{ $(let _ = $each; store(top - next!(u32) as usize, *register!());)* }};
-        }
-        macro_rules! reload {
-            ($($each:tt)*) => {{ $(let _ = $each; *register!() = load(top - next!(u32) as usize);)* }};
+        // Does the work of each opcode that is named, in turn.
+        macro_rules! run {
+            (Move) => { register!().write(*register!()) };
+            (Spill) => { store(top - next!(u32) as usize, *register!()) };
+            (Reload) => { *register!() = load(top - next!(u32) as usize) };
+            (Load) => { register!().write(load((*register!()).wrapping_add_signed(next!(i32) as isize))) };
+            (HasTag) => { unless!(*register!() as u16 & next!(u16) == next!(u16)) };
+            (HasHeader) => { unless!(header(*register!()) == next!(Word)) };
+            (Same) => { unless!(*register!() == next!(Word)) };
+            (Call) => {{
+                push!();
+                let entry = at!(Entry);
+                *x = *register!();
+                enter!(entry);
+            }};
+            ($first:tt $($rest:tt)+) => {{ run!($first); run!($($rest)+) }};
         }
         macro_rules! compare {
             ($b:expr) => {{
@@ -185,15 +192,23 @@ pub(crate) unsafe fn evaluate<'r>(machine: &mut Machine<'r>, start: usize) -> Ne
         loop {
             match transmute::<u16, Opcode>(next!(u16)) {
                 Opcode::Set => register!().write(next!(Word)),
-                Opcode::Move => copy!(1),
-                Opcode::Move2 => copy!(1 2),
-                Opcode::Move3 => copy!(1 2 3),
-                Opcode::Spill => spill!(1),
-                Opcode::Spill2 => spill!(1 2),
-                Opcode::Spill3 => spill!(1 2 3),
-                Opcode::Reload => reload!(1),
-                Opcode::Reload2 => reload!(1 2),
-                Opcode::Reload3 => reload!(1 2 3),
+                Opcode::Move => run!(Move),
+                Opcode::Spill => run!(Spill),
+                Opcode::Reload => run!(Reload),
+                Opcode::Move2 => run!(Move Move),
+                Opcode::Move3 => run!(Move Move Move),
+                Opcode::Spill2 => run!(Spill Spill),
+                Opcode::Spill3 => run!(Spill Spill Spill),
+                Opcode::Reload2 => run!(Reload Reload),
+                Opcode::Reload3 => run!(Reload Reload Reload),
+                Opcode::Load2 => run!(Load Load),
+                Opcode::Load3 => run!(Load Load Load),
+                Opcode::HasTagLoad => run!(HasTag Load),
+                Opcode::HasTagLoad2 => run!(HasTag Load Load),
+                Opcode::HasHeaderLoad => run!(HasHeader Load),
+                Opcode::HasHeaderLoadSame => run!(HasHeader Load Same),
+                Opcode::MoveCall => run!(Move Call),
+                Opcode::SpillCall => run!(Spill Call),
                 Opcode::Caught => register!().write(machine.r.caught[usize::from(next!(u16))]),
                 Opcode::Owned => {
                     let (d, flag, source, result) =
@@ -216,14 +231,12 @@ pub(crate) unsafe fn evaluate<'r>(machine: &mut Machine<'r>, start: usize) -> Ne
                     }
                     *x.add(d) = cell + TAG_BOXED;
                 }
-                Opcode::Load => {
-                    register!().write(load((*register!()).wrapping_add_signed(next!(i32) as isize)))
-                }
+                Opcode::Load => run!(Load),
                 Opcode::Offset => register!().write((*register!()).wrapping_add(next!(Word))),
 
                 Opcode::Jump => unless!(false),
-                Opcode::HasTag => unless!(*register!() as u16 & next!(u16) == next!(u16)),
-                Opcode::HasHeader => unless!(header(*register!()) == next!(Word)),
+                Opcode::HasTag => run!(HasTag),
+                Opcode::HasHeader => run!(HasHeader),
                 Opcode::HasDefinition => unless!(
                     load(*register!() - TAG_BOXED + native_record::DEFINITION * BYTES)
                         == next!(Word)
@@ -238,7 +251,7 @@ pub(crate) unsafe fn evaluate<'r>(machine: &mut Machine<'r>, start: usize) -> Ne
                         )
                     );
                 }
-                Opcode::Same => unless!(*register!() == next!(Word)),
+                Opcode::Same => run!(Same),
                 Opcode::Differs => unless!(*register!() != next!(Word)),
                 Opcode::Compare => compare!(*register!()),
                 Opcode::CompareSmall => compare!(next!(Word)),
@@ -381,12 +394,7 @@ pub(crate) unsafe fn evaluate<'r>(machine: &mut Machine<'r>, start: usize) -> Ne
                         result => *x.add(d) = result,
                     }
                 }
-                Opcode::Call => {
-                    push!();
-                    let entry = at!(Entry);
-                    *x = *register!();
-                    enter!(entry);
-                }
+                Opcode::Call => run!(Call),
                 Opcode::TailCall => {
                     let entry = at!(Entry);
                     *x = *register!();

@@ -3,7 +3,7 @@
 //! `d` is the register of the result; `a`, `b` and `c` are those of arguments; `w` is a word; `n` is a
 //! small number and `m` one of 32 bits; `t` is a target, in 32 bits of units from the operand's own
 //! end. A `slow` target has the instruction's general form, which comes back to the next instruction.
-//! An opcode whose name ends in a digit has the operands of so many of the plain one, and saves their dispatch.
+//! A [fused](Opcode::fused) opcode has the operands of several in turn, and saves their dispatch.
 
 #[derive(Clone, Copy)]
 #[repr(u16)]
@@ -12,16 +12,10 @@ pub(super) enum Opcode {
     Set,
     /// d a
     Move,
-    Move2,
-    Move3,
     /// m a: stores a word m bytes below the top of the stack.
     Spill,
-    Spill2,
-    Spill3,
     /// m d
     Reload,
-    Reload2,
-    Reload3,
     /// d n
     Caught,
     /// d a b c
@@ -114,4 +108,43 @@ pub(super) enum Opcode {
     Count,
     /// w(entry) n(built-in function)
     NoteSlow,
+
+    Move2,
+    Move3,
+    Spill2,
+    Spill3,
+    Reload2,
+    Reload3,
+    Load2,
+    Load3,
+    HasTagLoad,
+    HasTagLoad2,
+    HasHeaderLoad,
+    HasHeaderLoadSame,
+    MoveCall,
+    SpillCall,
+}
+
+impl Opcode {
+    /// The opcode that does this one and then `next`, for the pairs that OTP's compiler runs most.
+    pub(super) fn fused(self, next: Opcode) -> Option<Opcode> {
+        use Opcode::*;
+        Some(match (self, next) {
+            (Move, Move) => Move2,
+            (Move2, Move) => Move3,
+            (Spill, Spill) => Spill2,
+            (Spill2, Spill) => Spill3,
+            (Reload, Reload) => Reload2,
+            (Reload2, Reload) => Reload3,
+            (Load, Load) => Load2,
+            (Load2, Load) => Load3,
+            (HasTag, Load) => HasTagLoad,
+            (HasTagLoad, Load) => HasTagLoad2,
+            (HasHeader, Load) => HasHeaderLoad,
+            (HasHeaderLoad, Same) => HasHeaderLoadSame,
+            (Move, Call) => MoveCall,
+            (Spill, Call) => SpillCall,
+            _ => return None,
+        })
+    }
 }
