@@ -1,6 +1,7 @@
 //! Walks a list of lists, of any depth, from left to right.
 
 use heap_blocks::WorkStack;
+use heap_blocks::prefetch::prefetch;
 use runtime::{Heap, Term};
 
 use crate::arguments::bitstring;
@@ -25,6 +26,8 @@ pub(crate) enum Visit<'h> {
 pub(crate) fn advance<'h>(rest: &mut Term<'h>, tails: &mut Tails<'h>) -> Result<'h, Visit<'h>> {
     if let Some((head, tail)) = rest.as_cons() {
         if head.as_cons().is_some() {
+            // A collection leaves the cells of a nested list far apart.
+            prefetch(tail.to_word());
             tails.push(tail)?;
             *rest = head;
             return Ok(Visit::Nesting);
