@@ -3,6 +3,7 @@
 //! | Where | What |
 //! |---|---|
 //! | `beam/workloads.erl` | The definition of each workload and of its checksum, and the BEAM side |
+//! | `beam/soak` | A service whose memory must stay flat |
 //! | `src/bin/matrix`, `beam/matrix` | The two sides of the matrix; ours needs the feature `matrix` |
 //! | `src/bin/peers` | The same work on Rust libraries; needs the feature `peers` |
 //! | `src/bin/objects` | `slot-arena`, `byte-pool` and `mixed-heap` beside their peers; needs the feature `objects`, and `lua5.4` |
@@ -11,7 +12,7 @@
 //! | `src/bin/generated` | The workloads in the form of `term-codegen`; needs the feature `generated` |
 //! | `ocaml`, `boehm` | The same work on OCaml's collector and on Boehm's |
 //!
-//! Every program but `derives` and those of the matrix ends its output with the line `name checksum milliseconds`.
+//! Every program but `derives`, the service and those of the matrix ends its output with the line `name checksum milliseconds`.
 //!
 //! ```
 //! let outcome = bench::timed(|| (1..=100).sum());

@@ -7,6 +7,7 @@ use super::measure::{self, Comparison};
 use super::page;
 use super::plan::{Rival, Row};
 use super::sides::Sides;
+use super::summary::{mark, time};
 
 /// The workloads that only generated code has, and then those that `termheap run` has too.
 const CALLS: [&str; 3] = ["fibonacci", "takeuchi", "deep-map"];
@@ -39,7 +40,7 @@ pub(super) struct Args {
 pub(super) fn run(sh: &Shell, args: &Args) -> Result<()> {
     let sides = Sides::new(sh)?;
     let program = sides.bench_binary("generated")?;
-    let mut table = "| Workload | Native, ms | Times BEAM | Times our Rust | Evaluator, times BEAM |\n|---|--:|--:|--:|--:|\n".to_owned();
+    let mut table = "| Workload | Native, ms | BEAM, ms | Ratio | Native beside our Rust | Evaluator beside BEAM |\n|---|--:|--:|--:|--:|--:|\n".to_owned();
     let is_wanted = |name: &&str| {
         args.workloads.is_empty() || args.workloads.iter().any(|wanted| wanted == name)
     };
@@ -58,24 +59,22 @@ pub(super) fn run(sh: &Shell, args: &Args) -> Result<()> {
         let aim = if name == "map-fold-update" { Some(3.0) } else { is_call.then_some(1.0) };
         let native = measure(&[], [beam(aim)].into_iter().chain(rust).collect())?;
         let evaluated = measure(&["--evaluate"], vec![beam(Some(0.25))])?;
-        let time = native
-            .iter()
-            .find_map(|line| line.figures.as_ref().ok())
-            .map(|all| format!("{:.0}", all.ours.milliseconds));
+        let figures = native.first().and_then(|line| line.figures.as_ref().ok());
+        let times = figures.map(|all| [all.ours, all.theirs].map(|side| time(side.milliseconds)));
+        let [ours, theirs] = times.unwrap_or_default();
         let [beam, rust, evaluator] = [native.first(), native.get(1), evaluated.first()].map(ratio);
-        table += &format!(
-            "| `{name}` | {} | {beam} | {rust} | {evaluator} |\n",
-            time.unwrap_or_default()
-        );
+        // Our Rust uses a builder there.
+        let mark = mark(name != "map-fold-update");
+        table +=
+            &format!("| `{name}` | {ours} | {theirs} | {beam} | {rust}{mark} | {evaluator} |\n");
     }
-    println!("{table}");
-    if args.page { page::write(sh, "generated", &table) } else { Ok(()) }
+    page::publish(sh, "generated", &page::with_method(&table, args.rounds), args.page)
 }
 
 fn ratio(line: Option<&Comparison>) -> String {
     line.map_or(String::new(), |line| match (&line.figures, line.target) {
         (Err(reason), _) => format!("skipped: {reason}"),
-        (Ok(all), Some(aim)) if all.ratio < aim => format!("{:.2}, short of {aim}", all.ratio),
-        (Ok(all), _) => format!("{:.2}", all.ratio),
+        (Ok(all), Some(aim)) if all.ratio() < aim => format!("{:.2}, short of {aim}", all.ratio()),
+        (Ok(all), _) => format!("{:.2}", all.ratio()),
     })
 }

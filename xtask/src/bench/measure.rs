@@ -4,14 +4,14 @@ use anyhow::{Context, Result, ensure};
 
 use super::plan::{Place, Row};
 use super::program::{Program, Sample};
-use super::summary::median;
+use super::summary::median_by;
 
-/// What all the runs of one program came to.
+/// One program in the median round.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Side {
-    /// The median of the rounds.
+    /// For as much work as ours does.
     pub(super) milliseconds: f64,
-    /// The greatest peak resident size, less the program's idle size.
+    /// The peak resident size, less the program's idle size.
     pub(super) peak_bytes: u64,
 }
 
@@ -19,7 +19,7 @@ pub(super) struct Side {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Collections {
     /// The most that one process's block and old area took after a collection.
-    pub(super) heap_bytes: f64,
+    pub(super) heap_bytes: u64,
     pub(super) longest_microseconds: f64,
     pub(super) p99_microseconds: f64,
 }
@@ -28,9 +28,13 @@ pub(super) struct Collections {
 pub(super) struct Figures {
     pub(super) ours: Side,
     pub(super) theirs: Side,
-    /// The median over the rounds of their time divided by ours.
-    pub(super) ratio: f64,
     pub(super) collections: Option<Collections>,
+}
+
+impl Figures {
+    pub(super) fn ratio(&self) -> f64 {
+        self.theirs.milliseconds / self.ours.milliseconds
+    }
 }
 
 /// One line of the report.
@@ -44,39 +48,50 @@ pub(super) struct Comparison {
     pub(super) figures: Result<Figures, String>,
 }
 
+/// Each round has a run of each program, in their order.
+pub(super) fn in_turns(programs: &[&Program], rounds: u32) -> Result<Vec<Vec<Sample>>> {
+    (0..rounds).map(|_| programs.iter().map(|program| program.sample()).collect()).collect()
+}
+
+/// The round in which the time of the program `theirs`, divided by that of the first, is the median.
+pub(super) fn median_round(rounds: &[Vec<Sample>], theirs: usize) -> &[Sample] {
+    median_by(rounds, |round| round[theirs].milliseconds / round[0].milliseconds)
+}
+
+/// Fails unless the program `theirs` gave the checksum of the first in every round.
+pub(super) fn check_sums(rounds: &[Vec<Sample>], theirs: usize) -> Result<()> {
+    for (ours, theirs) in rounds.iter().map(|round| (round[0].checksum, round[theirs].checksum)) {
+        ensure!(ours == theirs, "checksums differ: {ours} and {theirs}");
+    }
+    Ok(())
+}
+
 pub(super) fn measure(row: &Row, rounds: u32) -> Result<Vec<Comparison>> {
     let pairs: Vec<_> =
         row.rivals.iter().map(|rival| Ok((row.ours.as_ref()?, rival.program.as_ref()?))).collect();
-    let runnable: Vec<_> = pairs.iter().flatten().collect();
-    let mut our_samples = Vec::new();
-    let mut their_samples: Vec<Vec<Sample>> = pairs.iter().map(|_| Vec::new()).collect();
-    let mut stats = None;
-    if let Some((ours, _)) = runnable.first() {
-        for _ in 0..rounds {
-            our_samples.push(ours.sample()?);
-            for (pair, samples) in pairs.iter().zip(&mut their_samples) {
-                samples.extend(pair.ok().map(|(_, theirs)| theirs.sample()).transpose()?);
-            }
-        }
-        stats = row.has_stats.then(|| with_stats(ours)).transpose()?;
-    }
+    let ours = pairs.iter().flatten().next().map(|pair| pair.0);
+    let programs =
+        Vec::from_iter(ours.into_iter().chain(pairs.iter().flatten().map(|pair| pair.1)));
+    let rounds = in_turns(&programs, rounds)?;
+    let stats = ours.filter(|_| row.has_stats).map(with_stats).transpose()?;
 
-    let mut comparisons = Vec::new();
-    for ((rival, pair), samples) in row.rivals.iter().zip(&pairs).zip(&their_samples) {
-        let figures = match *pair {
+    let (mut comparisons, mut column) = (Vec::new(), 0);
+    for (rival, pair) in row.rivals.iter().zip(pairs) {
+        let figures = match pair {
             Err(reason) => Err(String::clone(reason)),
             Ok((ours, theirs)) => {
+                column += 1;
                 let work = if rival.same_size {
-                    check_sums(&our_samples, samples)
+                    check_sums(&rounds, column)
                         .with_context(|| format!("{} against {}", row.name, rival.name))?;
                     1.0
                 } else {
                     units(stats.as_ref())? / units(Some(&with_stats(theirs)?))?
                 };
+                let round = median_round(&rounds, column);
                 Ok(Figures {
-                    ours: summarise(ours, &our_samples)?,
-                    theirs: summarise(theirs, samples)?,
-                    ratio: median_ratio(&our_samples, samples) * work,
+                    ours: side(ours, &round[0], 1.0)?,
+                    theirs: side(theirs, &round[column], work)?,
                     collections: stats.as_ref().and_then(collections),
                 })
             }
@@ -105,67 +120,47 @@ fn units(stats: Option<&Sample>) -> Result<f64> {
 fn collections(stats: &Sample) -> Option<Collections> {
     let note = |key| stats.notes.get(key).copied();
     Some(Collections {
-        heap_bytes: note("peak_heap_words")? * size_of::<usize>() as f64,
+        heap_bytes: note("peak_heap_words")? as u64 * size_of::<usize>() as u64,
         longest_microseconds: note("longest_pause_us")?,
         p99_microseconds: note("p99_pause_us")?,
     })
 }
 
-fn check_sums(ours: &[Sample], theirs: &[Sample]) -> Result<()> {
-    for (ours, theirs) in ours.iter().zip(theirs) {
-        ensure!(
-            ours.checksum == theirs.checksum,
-            "checksums differ: {} and {}",
-            ours.checksum,
-            theirs.checksum
-        );
-    }
-    Ok(())
-}
-
-fn summarise(program: &Program, samples: &[Sample]) -> Result<Side> {
-    let peak = samples.iter().map(|sample| sample.peak_bytes).max().unwrap_or(0);
+fn side(program: &Program, sample: &Sample, work: f64) -> Result<Side> {
     Ok(Side {
-        milliseconds: median(samples.iter().map(|sample| sample.milliseconds)),
-        peak_bytes: peak.saturating_sub(program.idle_bytes()?),
+        milliseconds: sample.milliseconds * work,
+        peak_bytes: sample.peak_bytes.saturating_sub(program.idle_bytes()?),
     })
-}
-
-/// There is at least one round.
-fn median_ratio(ours: &[Sample], theirs: &[Sample]) -> f64 {
-    median(ours.iter().zip(theirs).map(|(ours, theirs)| theirs.milliseconds / ours.milliseconds))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn samples(checksum: i128, times: &[f64]) -> Vec<Sample> {
-        times
-            .iter()
-            .map(|&milliseconds| Sample {
-                checksum,
-                milliseconds,
-                peak_bytes: 0,
-                processor: Default::default(),
-                notes: [].into(),
-            })
-            .collect()
+    fn round(runs: &[(i128, f64)]) -> Vec<Sample> {
+        let sample = |&(checksum, milliseconds): &(i128, f64)| Sample {
+            checksum,
+            milliseconds,
+            peak_bytes: 0,
+            whole: Default::default(),
+            processor: Default::default(),
+            notes: [].into(),
+        };
+        runs.iter().map(sample).collect()
     }
 
     #[test]
-    fn the_ratio_pairs_the_runs_of_one_round() {
-        assert_eq!(
-            median_ratio(&samples(0, &[1.0, 10.0, 2.0]), &samples(0, &[9.0, 20.0, 6.0])),
-            3.0
-        );
-        assert_eq!(median_ratio(&samples(0, &[1.0, 1.0]), &samples(0, &[4.0, 2.0])), 3.0);
+    fn each_rival_has_its_own_median_round() {
+        let times = [[1.0, 9.0, 2.0], [10.0, 20.0, 10.0], [2.0, 6.0, 8.0]];
+        let rounds = times.map(|times| round(&times.map(|time| (0, time))));
+        assert_eq!(median_round(&rounds, 1), rounds[2]);
+        assert_eq!(median_round(&rounds, 2), rounds[0]);
     }
 
     #[test]
-    fn another_checksum_is_an_error() {
-        assert!(check_sums(&samples(5, &[1.0]), &samples(5, &[2.0])).is_ok());
-        let error = check_sums(&samples(5, &[1.0]), &samples(6, &[1.0])).unwrap_err();
-        assert_eq!(error.to_string(), "checksums differ: 5 and 6");
+    fn another_checksum_in_any_round_is_an_error() {
+        let rounds = [round(&[(5, 1.0), (5, 2.0)]), round(&[(5, 1.0), (6, 1.0)])];
+        assert!(check_sums(&rounds[..1], 1).is_ok());
+        assert_eq!(check_sums(&rounds, 1).unwrap_err().to_string(), "checksums differ: 5 and 6");
     }
 }

@@ -1,15 +1,19 @@
 //! Measures the workloads of `termheap run` beside BEAM and other peers.
 
+mod derives;
 mod generated;
 mod matrix;
 mod measure;
+mod objects;
 mod page;
 mod pauses;
 mod plan;
 mod program;
 mod programs;
 mod report;
+mod resident;
 mod sides;
+mod soak;
 mod summary;
 
 use std::path::PathBuf;
@@ -52,14 +56,20 @@ pub(crate) struct Args {
 /// The sets of benchmarks other than the workloads.
 #[derive(clap::Subcommand)]
 enum Set {
+    /// Measure derived conversions beside hand-written ones
+    Derives(derives::Args),
     /// Measure the workloads as generated code, beside BEAM and our hand-written Rust
     Generated(generated::Args),
     /// Measure each operation on each kind and size of term, beside BEAM
     Matrix(matrix::Args),
+    /// Measure mutable objects and strings beside other collectors
+    Objects(objects::Args),
     /// Measure the longest pause of a process with a large state, beside BEAM and OCaml
     Pauses(pauses::Args),
     /// Measure programs that use OTP's libraries, on termheap-exec beside BEAM
     Programs(programs::Args),
+    /// Run a service on termheap-exec under steady load, and fail if its memory grows
+    Soak(soak::Args),
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -76,6 +86,9 @@ pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
         Some(Set::Matrix(args)) => return matrix::run(sh, args),
         Some(Set::Pauses(args)) => return pauses::run(sh, args),
         Some(Set::Programs(args)) => return programs::run(sh, args),
+        Some(Set::Derives(args)) => return derives::run(sh, args),
+        Some(Set::Objects(args)) => return objects::run(sh, args),
+        Some(Set::Soak(args)) => return soak::run(sh, args),
         None => {}
     }
     // All building ends before any timing starts.
@@ -111,11 +124,10 @@ pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
         (variants, report::variants(&lines)),
         ("peers", report::peers(&lines)),
     ];
-    let blocks: Vec<_> =
-        blocks.into_iter().filter_map(|(name, text)| Some((name, text?))).collect();
-    blocks.iter().for_each(|(_, text)| println!("{text}"));
-    if args.page {
-        blocks.iter().try_for_each(|(name, text)| page::write(sh, name, text))?;
+    for (name, table) in blocks {
+        if let Some(table) = table {
+            page::publish(sh, name, &page::with_method(&table, args.rounds), args.page)?;
+        }
     }
     if let Some(path) = &args.json {
         let results: Vec<_> = lines.iter().map(report::json).collect();

@@ -2,25 +2,28 @@
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, anyhow};
 use plotters::prelude::*;
 use xshell::Shell;
 
-use super::program::{Available, Sample};
+use super::measure::{check_sums, in_turns, median_round};
+use super::page;
+use super::program::{Program, Sample};
 use super::sides::Sides;
+use super::summary::{count, mark, median_by, megabytes, time};
+
+/// How many `Root`s a process has, beside 100 MB of state.
+const ROOTS: [u64; 3] = [10_000, 100_000, 1_000_000];
 
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// The sizes of the state, in MB
     #[arg(long, value_delimiter = ',', default_value = "10,100,1000")]
     megabytes: Vec<u32>,
-    /// How many times each side runs. A machine stalls by itself, so the best run counts
+    /// How many times each side runs, in turn with the others
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
-    /// The same for the peers, and for our default mode, whose pauses are far longer than a stall
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
-    peer_rounds: u32,
-    /// Also put the table in docs/performance.md, and draw docs/pauses.svg
+    /// Also put the tables in docs/performance.md, and draw docs/pauses.svg
     #[arg(long)]
     page: bool,
 }
@@ -32,62 +35,62 @@ fn longest(sample: &Sample) -> f64 {
 
 pub(super) fn run(sh: &Shell, args: &Args) -> Result<()> {
     let sides = Sides::new(sh)?;
-    let (ours, ocaml) = (sides.bench_binary("latency")?, sides.ocaml("latency")?);
-    let with =
-        |side: &Available, arguments: &[&str]| side.clone().map(|program| program.with(arguments));
-    let mut lines: Vec<(&str, Vec<(f64, f64)>)> = Vec::new();
+    let ours = sides.bench_binary("latency")?.map_err(|why| anyhow!(why))?;
+    let ocaml =
+        sides.ocaml("latency")?.inspect_err(|why| eprintln!("OCaml is left out: {why}")).ok();
+    let names = ["Bounded pauses", "BEAM", "Default", "OCaml"];
+    let mut lines = Vec::from(names.map(|name| (name, Vec::new())));
+    let mut headline = String::new();
     let mut table = String::from(
-        "| State, MB | Side | Longest step, ms | 99.9% of pauses, ms | Total, s | Peak, MB | Live, MB |\n\
+        "| State, MB | Side | Longest step, ms | 99.9% of pauses, ms | Total, ms | Peak, MB | Live, MB |\n\
          |--:|---|--:|--:|--:|--:|--:|\n",
     );
-    for &megabytes in &args.megabytes {
-        let size = &megabytes.to_string();
-        let all = [
-            ("Bounded pauses", with(&ours, &[size, "bounded"]), args.rounds),
-            ("Default", with(&ours, &[size]), args.peer_rounds),
-            ("BEAM", sides.erlang("latency", size, &["+S", "1"]), args.peer_rounds),
-            ("OCaml", with(&ocaml, &[size]), args.peer_rounds),
-        ];
-        let mut checksum = None;
-        for (name, side, rounds) in all {
-            let Ok(program) = side.inspect_err(|why| eprintln!("{name} is left out: {why}")) else {
-                continue;
-            };
-            let mut runs = Vec::new();
-            for _ in 0..rounds {
-                let started = std::time::Instant::now();
-                runs.push((program.sample()?, started.elapsed().as_secs_f64()));
-            }
-            runs.sort_by(|left, right| longest(&left.0).total_cmp(&longest(&right.0)));
-            let (best, wall) = &runs[0];
-            ensure!(
-                *checksum.get_or_insert(best.checksum) == best.checksum,
-                "{name} has another checksum"
-            );
-            let note = |key: &str, unit: f64| best.notes.get(key).map(|value| value / unit);
-            let cell = |value: Option<f64>, digits| {
-                value.map(|it| format!("{it:.digits$}")).unwrap_or_default()
-            };
-            let (p999, live) = (cell(note("p999_us", 1e3), 2), cell(note("live_bytes", 1e6), 0));
-            let (total, peak) =
-                (note("total_ms", 1e3).unwrap_or(*wall), best.peak_bytes as f64 / 1e6);
-            table += &format!(
-                "| {size} | {name} | {:.2} | {p999} | {total:.2} | {peak:.0} | {live} |\n",
-                longest(best)
-            );
-            if lines.iter().all(|line| line.0 != name) {
-                lines.push((name, Vec::new()));
-            }
-            let line = lines.iter_mut().filter(|line| line.0 == name);
-            line.for_each(|line| line.1.push((megabytes.into(), longest(best))));
+    for &state in &args.megabytes {
+        eprintln!("Measuring {state} MB");
+        let (size, shown) = (state.to_string(), count(state.into()));
+        let beam = sides.erlang("latency", &size, &["+S", "1"]).map_err(|why| anyhow!(why))?;
+        let mut programs = vec![ours.with([&size, "bounded"]), beam, ours.with([&size])];
+        programs.extend(ocaml.as_ref().map(|ocaml| ocaml.with([&size])));
+        let rounds = in_turns(&Vec::from_iter(&programs), args.rounds)?;
+        let round = median_round(&rounds, 1);
+        for (column, (run, (name, points))) in round.iter().zip(&mut lines).enumerate() {
+            check_sums(&rounds, column).with_context(|| format!("against {name}"))?;
+            table += &format!("| {shown} | {name} | {} |\n", figures(run));
+            points.push((state.into(), longest(run)));
         }
+        let [ours, beam, default] = [0, 1, 2].map(|column| time(longest(&round[column])));
+        headline = format!(
+            "Longest step with {shown} MB alive: **{ours} ms** with bounded pauses, {default} ms by default, \
+             {beam} ms on BEAM."
+        );
     }
-    println!("{table}");
+    let report = page::with_method(&format!("{headline}\n\n{table}"), args.rounds);
+    page::publish(sh, "pauses", &report, args.page)?;
     if args.page {
-        super::page::write(sh, "pauses", &table)?;
+        lines.retain(|line| !line.1.is_empty());
         plot(&sh.current_dir().join("docs/pauses.svg"), &lines)?;
     }
-    Ok(())
+    page::publish(sh, "roots", &roots(&ours, args.rounds)?, args.page)
+}
+
+/// The peers do not time their work, so their total includes starting and ending.
+fn figures(run: &Sample) -> String {
+    let note = |key| run.notes.get(key).copied();
+    let p999 = note("p999_us").map(|microseconds| time(microseconds / 1e3)).unwrap_or_default();
+    let live = note("live_bytes").map(|bytes| megabytes(bytes as u64)).unwrap_or_default();
+    let total = time(note("total_ms").unwrap_or(run.whole.as_secs_f64() * 1e3));
+    let (mark, peak) = (mark(note("total_ms").is_some()), megabytes(run.peak_bytes));
+    format!("{} | {p999} | {total}{mark} | {peak} | {live}", time(longest(run)))
+}
+
+fn roots(ours: &Program, rounds: u32) -> Result<String> {
+    let mut table = String::from("| Roots | Longest step, ms |\n|--:|--:|\n");
+    for roots in ROOTS {
+        let runs = in_turns(&[&ours.with(["100", "bounded", &roots.to_string()])], rounds)?;
+        let run = median_by(runs.iter().flatten(), |run| longest(run));
+        table += &format!("| {} | {} |\n", count(roots), time(longest(run)));
+    }
+    Ok(page::with_method(&table, rounds))
 }
 
 fn plot(path: &Path, lines: &[(&str, Vec<(f64, f64)>)]) -> Result<()> {

@@ -56,6 +56,9 @@ pub(super) const WORKLOADS: &[Workload] = &[
     workload("etf-encode", 2.0, &["eetf"]),
 ];
 
+/// The peers that collect nothing, or whose maps keep no order.
+pub(super) const UNLIKE_PEERS: [&str; 4] = ["bumpalo", "memcpy", "vec", "imbl-hash"];
+
 /// One of our programs and those that it is measured against.
 pub(super) struct Row {
     pub(super) name: String,

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::io::Read;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use wait4::{ResourceUsage, Wait4};
@@ -28,6 +28,8 @@ pub(super) struct Sample {
     pub(super) checksum: i128,
     pub(super) milliseconds: f64,
     pub(super) peak_bytes: u64,
+    /// From start to exit.
+    pub(super) whole: Duration,
     /// Of all its threads, from start to exit.
     pub(super) processor: Duration,
     /// The `key=number` pairs of the lines that start with `#`.
@@ -54,10 +56,16 @@ impl Program {
     }
 
     pub(super) fn sample(&self) -> Result<Sample> {
+        let started = Instant::now();
         let (output, usage) = self.execute(&self.arguments)?;
-        parse(&output, usage.maxrss, usage.utime + usage.stime).with_context(|| {
-            format!("{} did not print `name checksum milliseconds`:\n{output}", self.path.display())
-        })
+        parse(&output, usage.maxrss, started.elapsed(), usage.utime + usage.stime).with_context(
+            || {
+                format!(
+                    "{} did not print `name checksum milliseconds`:\n{output}",
+                    self.path.display()
+                )
+            },
+        )
     }
 
     /// The peak resident size of a run that does nothing.
@@ -89,7 +97,7 @@ impl Program {
     }
 }
 
-fn parse(output: &str, peak_bytes: u64, processor: Duration) -> Option<Sample> {
+fn parse(output: &str, peak_bytes: u64, whole: Duration, processor: Duration) -> Option<Sample> {
     let (notes, results): (Vec<_>, Vec<_>) = output.lines().partition(|line| line.starts_with('#'));
     let [_name, checksum, milliseconds] =
         results.last()?.split_whitespace().collect::<Vec<_>>()[..]
@@ -104,6 +112,7 @@ fn parse(output: &str, peak_bytes: u64, processor: Duration) -> Option<Sample> {
         checksum: checksum.parse().ok()?,
         milliseconds: milliseconds.parse().ok()?,
         peak_bytes,
+        whole,
         processor,
         notes: pairs
             .filter_map(|(key, value)| Some((key.to_owned(), value.parse().ok()?)))
@@ -117,8 +126,13 @@ mod tests {
 
     #[test]
     fn reads_the_last_result_and_every_note() {
-        let sample =
-            parse("warming up\n# a=1 b=2.5\nspawn 42 7.5\n# c=3\n", 9, Duration::ZERO).unwrap();
+        let sample = parse(
+            "warming up\n# a=1 b=2.5\nspawn 42 7.5\n# c=3\n",
+            9,
+            Duration::ZERO,
+            Duration::ZERO,
+        )
+        .unwrap();
         assert_eq!((sample.checksum, sample.milliseconds, sample.peak_bytes), (42, 7.5, 9));
         assert_eq!(sample.notes.into_values().collect::<Vec<_>>(), [1.0, 2.5, 3.0]);
     }
@@ -126,7 +140,7 @@ mod tests {
     #[test]
     fn refuses_output_without_a_result() {
         for output in ["", "# a=1\n", "spawn 42\n", "spawn many 7.5\n"] {
-            assert_eq!(parse(output, 0, Duration::ZERO), None, "{output:?}");
+            assert_eq!(parse(output, 0, Duration::ZERO, Duration::ZERO), None, "{output:?}");
         }
     }
 }

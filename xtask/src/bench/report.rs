@@ -3,33 +3,27 @@
 use serde_json::{Value, json};
 
 use super::measure::{Comparison, Figures, Side};
-use super::plan::Place;
-use super::summary::{MARKED, Mean, mean};
+use super::plan::{Place, UNLIKE_PEERS};
+use super::summary::{mark, mean, megabytes, time};
 
-const TIMES: &str = "Workload | Ours, ms | Theirs, ms | Ratio | Aim | Ours, MB | Theirs, MB";
+const TIMES: &str =
+    "Workload | Ours, ms | Theirs, ms | Ratio | Aim | Ours, added MB | Theirs, added MB";
 const COLLECTIONS: &str = "Heap, MB | Longest pause, ms | 99% pause, ms";
 
 /// The main table, after its mean and the worst row of that.
 pub(super) fn against_beam(lines: &[Comparison]) -> Option<String> {
-    let counted = measured(lines, Place::Counted).map(|(line, all)| (&line.workload, all.ratio));
-    let headline = mean(counted).map(|Mean { mean, count, worst: (workload, ratio) }| {
-        format!(
-            "Over the {count} workloads that are like for like, the geometric mean is **{mean:.2}** times BEAM. \
-             The worst is {workload}, with {ratio:.2}.\n\n"
-        )
-    });
+    let counted = measured(lines, Place::Counted).map(|(line, all)| (&line.workload, all.ratio()));
+    let headline = mean(counted).map(|mean| mean.headline(|workload| workload.to_string()));
     let rows = lines.iter().filter(|line| matches!(line.place, Place::Counted | Place::Marked));
     let heading = format!("{} | {COLLECTIONS}", TIMES.replace("Theirs", "BEAM"));
     let table = table(&heading, rows, |line, all| {
         let collections = all.collections.map_or(" | | ".into(), |all| {
             let (longest, p99) = (all.longest_microseconds / 1e3, all.p99_microseconds / 1e3);
-            format!("{:.1} | {longest:.3} | {p99:.3}", megabytes(all.heap_bytes))
+            format!("{} | {} | {}", megabytes(all.heap_bytes), time(longest), time(p99))
         });
         format!("{} | {collections}", times(line, all))
     })?;
-    let note =
-        lines.iter().any(|line| line.place == Place::Marked).then(|| format!("\n{MARKED}\n"));
-    Some(headline.unwrap_or_default() + &table + &note.unwrap_or_default())
+    Some(headline.unwrap_or_default() + &table)
 }
 
 /// The workloads on other threads or compilers, under a budget, or at another size.
@@ -46,10 +40,11 @@ pub(super) fn peers(lines: &[Comparison]) -> Option<String> {
         let (mut faster, mut slower) = (Vec::new(), Vec::new());
         for Comparison { rival, figures, .. } in workload {
             match figures {
-                Ok(Figures { ratio: ratio @ 1.0.., .. }) => {
-                    faster.push(format!("{rival} {ratio:.2}"))
+                Ok(all) => {
+                    let (ratio, mark) = (all.ratio(), mark(!UNLIKE_PEERS.contains(rival)));
+                    let column = if ratio >= 1.0 { &mut faster } else { &mut slower };
+                    column.push(format!("{rival} {ratio:.2}{mark}"));
                 }
-                Ok(Figures { ratio, .. }) => slower.push(format!("{rival} {ratio:.2}")),
                 Err(reason) => eprintln!("warning: {rival} is skipped: {reason}"),
             }
         }
@@ -76,7 +71,7 @@ fn table<'a>(
 ) -> Option<String> {
     let columns = heading.matches('|').count();
     let row = |line: &Comparison| {
-        let mark = if line.place == Place::Marked { " †" } else { "" };
+        let mark = mark(line.place != Place::Marked);
         let rest = match &line.figures {
             Ok(all) => figures(line, all),
             Err(reason) => format!("skipped: {reason}{}", " |".repeat(columns - 1)),
@@ -87,24 +82,18 @@ fn table<'a>(
     (!rows.is_empty()).then(|| format!("| {heading} |\n|---|{}\n{rows}", "--:|".repeat(columns)))
 }
 
-fn times(line: &Comparison, &Figures { ours, theirs, ratio, .. }: &Figures) -> String {
+fn times(line: &Comparison, all: &Figures) -> String {
+    let (ratio, sides) = (all.ratio(), [all.ours, all.theirs]);
     let aim = line.target.map_or(String::new(), |target| {
         format!("{target:.2}{}", if ratio >= target { "" } else { ", missed" })
     });
-    let [our_peak, their_peak] = [ours, theirs].map(|side| megabytes(side.peak_bytes as f64));
-    format!(
-        "{:.0} | {:.0} | {ratio:.2} | {aim} | {our_peak:.1} | {their_peak:.1}",
-        ours.milliseconds, theirs.milliseconds
-    )
-}
-
-fn megabytes(bytes: f64) -> f64 {
-    bytes / f64::from(1 << 20)
+    let [ours, theirs] = sides.map(|side| time(side.milliseconds));
+    let [our_peak, their_peak] = sides.map(|side| megabytes(side.peak_bytes));
+    format!("{ours} | {theirs} | {ratio:.2} | {aim} | {our_peak} | {their_peak}")
 }
 
 pub(super) fn json(line: &Comparison) -> Value {
-    let side =
-        |side: Side| json!({ "median_ms": side.milliseconds, "peak_bytes": side.peak_bytes });
+    let side = |side: Side| json!({ "ms": side.milliseconds, "peak_bytes": side.peak_bytes });
     match &line.figures {
         Err(reason) => {
             json!({ "workload": line.workload, "against": line.rival, "skipped": reason })
@@ -114,7 +103,7 @@ pub(super) fn json(line: &Comparison) -> Value {
             "against": line.rival,
             "ours": side(figures.ours),
             "theirs": side(figures.theirs),
-            "ratio": figures.ratio,
+            "ratio": figures.ratio(),
             "in_mean": line.place == Place::Counted,
             "target": line.target,
             "heap_bytes": figures.collections.map(|all| all.heap_bytes),
@@ -130,13 +119,14 @@ mod tests {
     use super::*;
 
     fn line(workload: &str, place: Place, ratio: f64) -> Comparison {
-        let side = Side { milliseconds: 10.0, peak_bytes: 3 << 19 };
+        let side = Side { milliseconds: 10.0, peak_bytes: 1_500_000 };
         let collections = Some(Collections {
-            heap_bytes: 5e5,
+            heap_bytes: 500_000,
             longest_microseconds: 1500.0,
             p99_microseconds: 20.0,
         });
-        let figures = Ok(Figures { ours: side, theirs: side, ratio, collections });
+        let theirs = Side { milliseconds: 10.0 * ratio, ..side };
+        let figures = Ok(Figures { ours: side, theirs, collections });
         Comparison { workload: workload.into(), rival: "peer", target: Some(2.0), place, figures }
     }
 
@@ -151,18 +141,16 @@ mod tests {
         ];
         let text = against_beam(&lines).unwrap();
         for part in [
-            "the 2 workloads that are like for like, the geometric mean is **3.00**",
-            "The worst is b, with 1.00.",
-            "| b | 10 | 10 | 1.00 | 2.00, missed | 1.5 | 1.5 | 0.5 | 1.500 | 0.020 |",
-            "| c † | 10 | 10 | 30.00 | 2.00 | ",
-            MARKED,
+            "Mean of 2: **3.00** times BEAM. Worst: 1.00, b.\n",
+            "| b | 10.0 | 10.0 | 1.00 | 2.00, missed | 1.5 | 1.5 | 0.5 | 1.50 | 0.020 |",
+            "| c † | 10.0 | 300 | 30.00 | 2.00 | ",
         ] {
             assert!(text.contains(part), "{part} is not in {text}");
         }
         assert!(
             variants(&lines)
                 .unwrap()
-                .ends_with("|\n| d | 10 | 10 | 0.10 | 2.00, missed | 1.5 | 1.5 |\n")
+                .ends_with("|\n| d | 10.0 | 1.00 | 0.10 | 2.00, missed | 1.5 | 1.5 |\n")
         );
         assert!(peers(&lines).unwrap().ends_with("| e |  | peer 0.10 |\n"));
         assert_eq!((variants(&lines[..3]), peers(&lines[..3])), (None, None));

@@ -128,6 +128,20 @@ impl<'a> Sides<'a> {
     }
 }
 
+/// Which `termheap-exec` to measure.
+#[derive(clap::Args)]
+pub(super) struct Exec {
+    /// Measure this termheap-exec [default: build one]
+    #[arg(long, value_name = "FILE")]
+    exec: Option<PathBuf>,
+}
+
+impl Exec {
+    pub(super) fn path(&self, sh: &Shell) -> Result<PathBuf> {
+        self.exec.clone().map_or_else(|| cargo_build(sh, "beam-host", "termheap-exec", ""), Ok)
+    }
+}
+
 /// A program that is idle with `--list`.
 fn listing(path: PathBuf) -> Program {
     Program::new(path, ["--list"])

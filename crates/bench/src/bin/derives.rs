@@ -1,7 +1,7 @@
 //! Derived conversions beside hand-written ones that have their atoms and shape prepared.
 //!
-//! Each row is the median over the rounds of nanoseconds a conversion, and of the derived time divided
-//! by the hand-written one. Both sides must give the same term and the same value.
+//! Each row is the round whose ratio is the median: nanoseconds a conversion, and the hand-written time
+//! divided by the derived. Both sides must give the same term and the same value.
 
 use std::hint::black_box;
 use std::time::Instant;
@@ -168,14 +168,11 @@ fn compare<T: ByHand>(
             })?,
         ]);
     }
-    for (direction, rounds) in [("write", writes), ("read", reads)] {
-        let median = |figure: fn(&[f64; 2]) -> f64| {
-            let mut figures = Vec::from_iter(rounds.iter().map(figure));
-            *figures.select_nth_unstable_by(ROUNDS / 2, f64::total_cmp).1
-        };
-        let (derived, by_hand, ratio) =
-            (median(|it| it[0]), median(|it| it[1]), median(|it| it[0] / it[1]));
-        println!("| {name}, {direction} | {derived:.1} | {by_hand:.1} | {ratio:.2} |");
+    for (direction, mut rounds) in [("write", writes), ("read", reads)] {
+        rounds.sort_by(|a, b| (a[1] / a[0]).total_cmp(&(b[1] / b[0])));
+        let [derived, by_hand] = rounds[ROUNDS / 2];
+        let ratio = by_hand / derived;
+        println!("| {name}, {direction} | {derived:.2} | {by_hand:.2} | {ratio:.2} |");
     }
     Ok(())
 }
@@ -192,10 +189,12 @@ fn main() -> Result<()> {
     fn user<Name>(name: Name) -> User<Name> {
         User { id: 7, name, age: 30, score: 0.5, admin: true }
     }
-    println!("| Value | Derived, ns | By hand, ns | Derived / by hand |\n|---|--:|--:|--:|");
+    println!("| Value | Derived, ns | By hand, ns | Ratio |\n|---|--:|--:|--:|");
     compare("Map of five with a `String`", process, prepared, user(String::from("Ada Lovelace")))?;
     compare("Map of five scalars", process, prepared, user('A'))?;
     compare("Record of three integers", process, prepared, Point(1, 2, 3))?;
     compare("Pair of such records", process, prepared, Line(Point(1, 2, 3), Point(4, 5, 6)))?;
-    compare("Variant of two integers", process, prepared, Command::Put(1, 2))
+    compare("Variant of two integers", process, prepared, Command::Put(1, 2))?;
+    println!("\nThe median round of {ROUNDS}.");
+    Ok(())
 }

@@ -20,10 +20,10 @@ pub(super) struct Cell {
 pub(super) struct Measured {
     pub(super) cell: Cell,
     pub(super) checksum: u64,
-    /// The median nanoseconds of a pass.
+    /// The nanoseconds of a pass, in the median round.
     pub(super) ours: f64,
     pub(super) theirs: f64,
-    /// The median over the rounds of their time divided by ours.
+    /// Their time divided by ours.
     pub(super) ratio: f64,
 }
 

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::cell::{Cell, Measured};
 use super::side::Side;
-use crate::bench::summary::median;
+use crate::bench::summary::median_by;
 
 /// Each timing lasts about `length`.
 pub(super) fn measure(
@@ -25,13 +25,8 @@ pub(super) fn measure(
     let times: Vec<_> = (0..rounds)
         .map(|_| Ok((time(ours, passes.0)?, time(theirs, passes.1)?)))
         .collect::<Result<_>>()?;
-    Ok(Measured {
-        cell,
-        checksum,
-        ours: median(times.iter().map(|round| round.0)),
-        theirs: median(times.iter().map(|round| round.1)),
-        ratio: median(times.iter().map(|(ours, theirs)| theirs / ours)),
-    })
+    let (ours, theirs) = median_by(times, |(ours, theirs)| theirs / ours);
+    Ok(Measured { cell, checksum, ours, theirs, ratio: theirs / ours })
 }
 
 /// Runs ever more passes until they take a fifth of `length`, and returns how many would take all of it.

@@ -16,11 +16,12 @@ use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
 use super::page;
+use super::resident::Resident;
 use super::sides::{SOURCES, cargo_build};
 use crate::otp::Otp;
 use crate::workspace::target_dir;
 use cell::Cell;
-use side::{Resident, Saved, Side};
+use side::{Saved, Side};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -48,7 +49,7 @@ pub(super) struct Args {
     /// Draw the heat map of the first group
     #[arg(long, value_name = "FILE")]
     svg: Option<PathBuf>,
-    /// Also put each group's tables in docs/performance.md
+    /// Also put each group's tables in docs/performance.md, and draw docs/matrix.svg
     #[arg(long, conflicts_with_all = ["operation", "term", "size", "saved_beam"])]
     page: bool,
     /// Add BEAM's times to this file
@@ -90,7 +91,8 @@ pub(super) fn run(sh: &Shell, args: &Args) -> Result<()> {
     }
 
     let mut ours = Resident::start(Command::new(program))?;
-    let mut cells = ours.cells()?;
+    ours.ask("list")?;
+    let mut cells: Vec<Cell> = ours.answer()?.split(';').map(str::parse).collect::<Result<_>>()?;
     cells.retain(|cell| args.wants(cell));
     ensure!(!cells.is_empty(), "no cell passes the filters");
     let mut saved = args.saved_beam.as_deref().map(Saved::read).transpose()?;
@@ -110,8 +112,9 @@ pub(super) fn run(sh: &Shell, args: &Args) -> Result<()> {
     }
 
     let groups: Vec<_> = results.chunk_by(|a, b| a.cell.group == b.cell.group).collect();
+    let report = |group, list_all| page::with_method(&report::group(group, list_all), args.rounds);
     for group in &groups {
-        println!("### `{}`\n\n{}", group[0].cell.group, report::group(group, args.cells));
+        println!("### `{}`\n\n{}", group[0].cell.group, report(group, args.cells));
     }
     if let Some(path) = &args.save_beam {
         Saved::append(path, &results)?;
@@ -120,7 +123,10 @@ pub(super) fn run(sh: &Shell, args: &Args) -> Result<()> {
         sh.write_file(path, heat_map::draw(groups[0]))?;
     }
     for group in groups.iter().filter(|_| args.page) {
-        page::write(sh, &format!("matrix {}", group[0].cell.group), &report::group(group, false))?;
+        page::write(sh, &format!("matrix {}", group[0].cell.group), &report(group, false))?;
+        if group[0].cell.group == "terms" {
+            sh.write_file("docs/matrix.svg", heat_map::draw(group))?;
+        }
     }
     Ok(())
 }

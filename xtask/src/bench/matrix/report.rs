@@ -1,71 +1,68 @@
 //! A group's figures as Markdown.
 
 use super::cell::{Cell, Measured, distinct};
-use crate::bench::summary::{MARKED, Mean, mean};
+use crate::bench::summary::{Mean, count, mark, mean, time};
 
-/// A group with more cells is given as means, with its worst cells.
+/// A group with more cells is given as means, each with its worst cell.
 const MOST_LISTED: usize = 100;
-const WORST_LISTED: usize = 12;
 
 /// The cells are those of one group, and there is at least one.
 pub(super) fn group(cells: &[Measured], list_all: bool) -> String {
-    let mut parts = Vec::new();
-    parts.extend(mean_of(cells, |_| true).map(|Mean { mean, count, worst: (cell, ratio) }| {
-        let Cell { operation, term, size, .. } = cell;
-        format!(
-            "Over {count} cells the geometric mean is **{mean:.2}** times BEAM. \
-             The worst is `{operation}` on `{term}` at {size}, with {ratio:.2}."
-        )
-    }));
-    let mut listed: Vec<_> = cells.iter().collect();
+    let headline = mean_of(cells, |_| true).map(|mean| {
+        mean.headline(|Measured { cell: Cell { operation, term, size, .. }, .. }| {
+            format!("`{operation}` on `{term}` at {}", count(*size as u64))
+        })
+    });
+    let mut tables = Vec::new();
     if cells.len() > MOST_LISTED {
-        parts.push(means(cells, "Operation", |cell| &cell.operation));
-        parts.push(means(cells, "Term", |cell| &cell.term));
-        if !list_all {
-            listed.sort_by(|a, b| a.ratio.total_cmp(&b.ratio));
-            listed.truncate(WORST_LISTED);
-            parts.push("The worst cells:".into());
+        tables.push(means(cells, "Operation", |cell| &cell.operation));
+        // The means of terms can be compared only if each term meets every operation.
+        let pairs = distinct(cells, |cell| (&cell.operation, &cell.term));
+        let operations = distinct(cells, |cell| &cell.operation);
+        if pairs.len() == operations.len() * distinct(cells, |cell| &cell.term).len() {
+            tables.push(means(cells, "Term", |cell| &cell.term));
         }
     }
-    parts.push(table(&listed));
-    if listed.iter().any(|one| !one.cell.like_for_like) {
-        parts.push(MARKED.into());
+    if cells.len() <= MOST_LISTED || list_all {
+        tables.push(table(cells));
     }
-    parts.join("\n\n") + "\n"
+    headline.unwrap_or_default() + &tables.join("\n")
 }
 
-fn mean_of(cells: &[Measured], wanted: impl Fn(&Cell) -> bool) -> Option<Mean<&Cell>> {
+fn mean_of(cells: &[Measured], wanted: impl Fn(&Cell) -> bool) -> Option<Mean<&Measured>> {
     let counted = cells.iter().filter(|one| one.cell.like_for_like && wanted(&one.cell));
-    mean(counted.map(|one| (&one.cell, one.ratio)))
+    mean(counted.map(|one| (one, one.ratio)))
 }
 
 /// A row for each value of `key`, with its mean and its worst cell.
 fn means(cells: &[Measured], heading: &str, key: fn(&Cell) -> &String) -> String {
-    let mut lines =
-        vec![format!("| {heading} | Mean | Worst | Where |"), "|---|--:|--:|---|".into()];
+    let mut text = format!(
+        "| {heading} | Mean | Worst cell | Size | Ours, ns | BEAM, ns | Ratio |\n|---|--:|---|--:|--:|--:|--:|\n"
+    );
     for value in distinct(cells, key) {
-        if let Some(Mean { mean, worst: (cell, ratio), .. }) =
+        if let Some(Mean { mean, worst: (worst, _), .. }) =
             mean_of(cells, |cell| key(cell) == value)
         {
-            let other = if *value == cell.term { &cell.operation } else { &cell.term };
-            lines
-                .push(format!("| `{value}` | {mean:.2} | {ratio:.2} | `{other}`, {} |", cell.size));
+            let Cell { operation, term, .. } = &worst.cell;
+            let other = if value == term { operation } else { term };
+            text += &format!("| `{value}` | {mean:.2} | `{other}` | {} |\n", figures(worst));
         }
     }
-    lines.join("\n")
+    text
 }
 
-fn table(cells: &[&Measured]) -> String {
+fn table(cells: &[Measured]) -> String {
     let header =
-        "| Operation | Term | Size | Ours, ns | BEAM, ns | Ratio |\n|---|---|--:|--:|--:|--:|";
-    let row = |Measured { cell, ours, theirs, ratio, .. }: &&Measured| {
-        let Cell { operation, term, size, .. } = cell;
-        let mark = if cell.like_for_like { "" } else { " †" };
-        format!(
-            "\n| `{operation}`{mark} | `{term}` | {size} | {ours:.0} | {theirs:.0} | {ratio:.2} |"
-        )
+        "| Operation | Term | Size | Ours, ns | BEAM, ns | Ratio |\n|---|---|--:|--:|--:|--:|\n";
+    let row = |one: &Measured| {
+        let Cell { operation, term, like_for_like, .. } = &one.cell;
+        format!("| `{operation}`{} | `{term}` | {} |\n", mark(*like_for_like), figures(one))
     };
     header.to_owned() + &cells.iter().map(row).collect::<String>()
+}
+
+fn figures(Measured { cell, ours, theirs, ratio, .. }: &Measured) -> String {
+    format!("{} | {} | {} | {ratio:.2}", count(cell.size as u64), time(*ours), time(*theirs))
 }
 
 #[cfg(test)]
@@ -81,8 +78,23 @@ mod tests {
             sample("g spawn pid 6 2 false", 0.1),
         ];
         let text = group(&cells, false);
-        assert!(text.contains("Over 2 cells the geometric mean is **2.00**"), "{text}");
-        assert!(text.contains("The worst is `hash` on `atom` at 32, with 0.50."), "{text}");
-        assert!(text.contains("| `spawn` † | `pid` | 6 | 60 | 6 | 0.10 |"), "{text}");
+        let headline = "Mean of 2: **2.00** times BEAM. Worst: 0.50, `hash` on `atom` at 32.\n";
+        assert!(text.starts_with(headline), "{text}");
+        assert!(text.contains("| `spawn` † | `pid` | 6 | 60.0 | 6.00 | 0.10 |"), "{text}");
+    }
+
+    #[test]
+    fn a_large_group_gives_each_mean_with_the_times_of_its_worst_cell() {
+        let cell = |size| sample(&format!("g hash atom {size} 1 true"), 2.0);
+        let mut cells = Vec::from_iter((0..=MOST_LISTED).map(cell));
+        cells.push(sample("g equal atom 1000 1 true", 0.5));
+        let text = group(&cells, false);
+        assert!(
+            text.contains("| `equal` | 0.50 | `atom` | 1,000 | 60.0 | 30.0 | 0.50 |"),
+            "{text}"
+        );
+        assert!(text.contains("| Term | Mean |"), "{text}");
+        cells.push(sample("g equal pid 6 1 true", 1.0));
+        assert!(!group(&cells, false).contains("| Term |"));
     }
 }

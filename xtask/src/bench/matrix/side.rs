@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Write};
+use std::io::Write;
 use std::path::Path;
-use std::process::{Child, ChildStdout, Command, Stdio};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use super::cell::{Cell, Measured};
+use crate::bench::resident::Resident;
 
 pub(super) trait Side {
     /// Starts to make the cell's inputs and to do a first pass, and does not wait for that.
@@ -17,42 +17,6 @@ pub(super) trait Side {
     fn checksum(&mut self) -> Result<u64>;
     /// The nanoseconds that so many passes take.
     fn run(&mut self, passes: u64) -> Result<f64>;
-}
-
-/// A program that answers each line with a line, and ends with its input.
-pub(super) struct Resident {
-    child: Child,
-    answers: BufReader<ChildStdout>,
-}
-
-impl Resident {
-    pub(super) fn start(mut command: Command) -> Result<Resident> {
-        let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
-        let mut child = child.with_context(|| format!("cannot start {command:?}"))?;
-        let answers = BufReader::new(child.stdout.take().context("no pipe from the program")?);
-        Ok(Resident { child, answers })
-    }
-
-    pub(super) fn cells(&mut self) -> Result<Vec<Cell>> {
-        self.ask("list")?;
-        self.answer()?.split(';').map(str::parse).collect()
-    }
-
-    fn ask(&mut self, command: &str) -> Result<()> {
-        let input = self.child.stdin.as_mut().context("no pipe to the program")?;
-        Ok(input.write_all(format!("{command}\n").as_bytes())?)
-    }
-
-    fn answer(&mut self) -> Result<String> {
-        let mut line = String::new();
-        ensure!(self.answers.read_line(&mut line)? > 0, "the program has ended");
-        Ok(line.trim_end().to_owned())
-    }
-
-    fn number(&mut self) -> Result<u64> {
-        let answer = self.answer()?;
-        answer.parse().with_context(|| format!("the program said `{answer}`"))
-    }
 }
 
 impl Side for Resident {
@@ -67,13 +31,6 @@ impl Side for Resident {
     fn run(&mut self, passes: u64) -> Result<f64> {
         self.ask(&format!("run {passes}"))?;
         Ok(self.number()? as f64)
-    }
-}
-
-impl Drop for Resident {
-    fn drop(&mut self) {
-        // Waiting closes its input first.
-        let _ = self.child.wait();
     }
 }
 
