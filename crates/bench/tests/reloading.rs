@@ -1,7 +1,7 @@
 //! What the service of `beam/soak` cannot show, as `termheap-exec` never replaces a module: code is freed with its
 //! engine, and its literals with their runtime. This is a program of one test because atom names are shared by all threads.
 
-use runtime::Runtime;
+use runtime::{Process, Runtime};
 use term_codegen::{Compile, Engine, EngineOptions, Outcome, Task};
 use testkit::retained_bytes;
 
@@ -11,10 +11,10 @@ static ALLOCATOR: testkit::FailingAllocator = testkit::FailingAllocator;
 const ROUNDS: usize = 200;
 
 /// Loads a version of some code into an engine of its own, runs it, and drops the engine.
-fn run_version(runtime: &Runtime, constant: &str) {
+fn run_version(process: &mut Process, constant: &str) {
     // Native code is compiled on another thread, whose allocations are not counted.
     let options = EngineOptions::default().compile(Compile::Never).max_functions(16);
-    let engine = Engine::new(runtime, options).unwrap();
+    let engine = Engine::new(process.runtime(), options).unwrap();
     let text = format!(
         "function @main/0
          b0:
@@ -28,17 +28,17 @@ fn run_version(runtime: &Runtime, constant: &str) {
     let functions = engine.parse(&text).unwrap();
     let main = functions[0].id();
     functions.into_iter().for_each(|function| engine.define(function).unwrap());
-    let process = &mut runtime.spawn().unwrap();
     let mut task = Task::start(&engine, process, main, |_| Ok(Vec::new())).unwrap();
     assert_eq!(task.run(process, &mut ()).unwrap(), Outcome::Returned);
     let result = process.enter(|scope| scope.registers().get(0).unwrap().to_string());
     assert_eq!(result, format!("[{constant}]"));
+    process.collect().unwrap();
 }
 
 /// The bytes that the allocator has not got back from some rounds, after as many to warm up.
-fn growth(round: impl Fn(usize)) -> isize {
-    let rounds = |first| {
-        (first..first + ROUNDS).for_each(&round);
+fn growth(mut round: impl FnMut(usize)) -> isize {
+    let mut rounds = |first| {
+        (first..first + ROUNDS).for_each(&mut round);
         runtime::trim_caches();
     };
     rounds(0);
@@ -47,11 +47,11 @@ fn growth(round: impl Fn(usize)) -> isize {
 
 #[test]
 fn code_is_freed_with_its_engine_and_literals_with_their_runtime() {
-    let runtime = || Runtime::new(Default::default()).unwrap();
+    let in_new_runtime = || Runtime::new(Default::default()).unwrap().spawn().unwrap();
     let literal = |version| format!("{{version,{version}}}");
-    let lasting = runtime();
-    assert_eq!(growth(|version| run_version(&lasting, &version.to_string())), 0);
-    assert_eq!(growth(|version| run_version(&runtime(), &literal(version))), 0);
-    let kept = growth(|version| run_version(&lasting, &literal(version)));
+    let mut lasting = in_new_runtime();
+    assert_eq!(growth(|version| run_version(&mut lasting, &version.to_string())), 0);
+    assert_eq!(growth(|version| run_version(&mut in_new_runtime(), &literal(version))), 0);
+    let kept = growth(|version| run_version(&mut lasting, &literal(version)));
     assert!(kept >= (ROUNDS * size_of::<usize>()) as isize, "literals took only {kept} bytes");
 }

@@ -112,22 +112,25 @@ pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
         eprintln!("Measuring {}", row.name);
         lines.extend(measure::measure(row, args.rounds)?);
     }
-    let variants = if args.budget {
-        "budget"
-    } else if args.scale {
-        "scale"
-    } else {
-        "variants"
-    };
+    let beside_ourselves = args.budget.then_some("budget").or(args.scale.then_some("scale"));
     let blocks = [
         ("workloads", report::against_beam(&lines)),
-        (variants, report::variants(&lines)),
+        ("variants", report::variants(&lines)),
         ("peers", report::peers(&lines)),
     ];
     for (name, table) in blocks {
         if let Some(table) = table {
-            page::publish(sh, name, &page::with_method(&table, args.rounds), args.page)?;
+            let to_page = args.page && beside_ourselves.is_none();
+            page::publish(sh, name, &page::with_method(&table, args.rounds), to_page)?;
         }
+    }
+    if let Some(name) = beside_ourselves {
+        page::publish(
+            sh,
+            name,
+            &page::with_method(&report::misses(&lines), args.rounds),
+            args.page,
+        )?;
     }
     if let Some(path) = &args.json {
         let results: Vec<_> = lines.iter().map(report::json).collect();

@@ -27,7 +27,7 @@ pub(super) fn with_method(table: &str, rounds: u32) -> String {
 }
 
 fn with_report(page: &str, name: &str, text: &str) -> Option<String> {
-    let page = replace(page, &format!("<!-- {name} -->\n"), &format!("\n{text}\n"))?;
+    let page = replace(page, &format!("<!-- {name} -->\n"), text)?;
     let headline = text.lines().next().unwrap_or_default();
     Some(replace(&page, &format!("<!-- headline {name} -->"), headline).unwrap_or(page))
 }
@@ -45,7 +45,7 @@ mod tests {
     #[test]
     fn only_the_named_figures_change() {
         let page = "<!-- a -->\n1\n<!-- end -->\n<!-- b -->\n2\n<!-- end -->\ntext\n";
-        let changed = "<!-- a -->\n\n3\n\n<!-- end -->\n<!-- b -->\n2\n<!-- end -->\ntext\n";
+        let changed = "<!-- a -->\n3\n<!-- end -->\n<!-- b -->\n2\n<!-- end -->\ntext\n";
         assert_eq!(with_report(page, "a", "3\n").as_deref(), Some(changed));
         assert_eq!(with_report(page, "c", "3\n"), None);
     }

@@ -61,7 +61,8 @@ pub(super) fn run(sh: &Shell, args: &Args) -> Result<()> {
         let [ours, beam, default] = [0, 1, 2].map(|column| time(longest(&round[column])));
         headline = format!(
             "Longest step with {shown} MB alive: **{ours} ms** with bounded pauses, {default} ms by default, \
-             {beam} ms on BEAM."
+             {beam} ms on BEAM.\n{}",
+            beside_the_aims(round).context("our side did not print its total and its live data")?
         );
     }
     let report = page::with_method(&format!("{headline}\n\n{table}"), args.rounds);
@@ -71,6 +72,17 @@ pub(super) fn run(sh: &Shell, args: &Args) -> Result<()> {
         plot(&sh.current_dir().join("docs/pauses.svg"), &lines)?;
     }
     page::publish(sh, "roots", &roots(&ours, args.rounds)?, args.page)
+}
+
+/// The round has bounded pauses, BEAM and the default, in that order.
+fn beside_the_aims(round: &[Sample]) -> Option<String> {
+    let (bounded, beam, default) = (&round[0], &round[1], &round[2]);
+    Some(format!(
+        "Bounded pauses take 1/{:.0} of BEAM's longest step, {:.2} times the default's total, and {:.2} times the live data.",
+        longest(beam) / longest(bounded),
+        bounded.notes.get("total_ms")? / default.notes.get("total_ms")?,
+        bounded.peak_bytes as f64 / bounded.notes.get("live_bytes")?,
+    ))
 }
 
 /// The peers do not time their work, so their total includes starting and ending.

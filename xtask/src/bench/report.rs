@@ -31,6 +31,20 @@ pub(super) fn variants(lines: &[Comparison]) -> Option<String> {
     table(TIMES, lines.iter().filter(|line| line.place == Place::Variant), times)
 }
 
+/// The variants that miss their aim, after how many meet it.
+pub(super) fn misses(lines: &[Comparison]) -> String {
+    let lines = Vec::from_iter(measured(lines, Place::Variant));
+    let missed =
+        lines.iter().filter(|(line, all)| line.target.is_some_and(|aim| all.ratio() < aim));
+    let met = format!(
+        "{} of {} workloads meet the aim.",
+        lines.len() - missed.clone().count(),
+        lines.len()
+    );
+    let table = table(TIMES, missed.map(|missed| missed.0), times);
+    table.map_or_else(|| format!("{met}\n"), |table| format!("{met} These miss it:\n\n{table}"))
+}
+
 /// A row for each workload that has peers other than BEAM.
 pub(super) fn peers(lines: &[Comparison]) -> Option<String> {
     let lines: Vec<_> = lines.iter().filter(|line| line.place == Place::Peer).collect();
@@ -154,6 +168,17 @@ mod tests {
         );
         assert!(peers(&lines).unwrap().ends_with("| e |  | peer 0.10 |\n"));
         assert_eq!((variants(&lines[..3]), peers(&lines[..3])), (None, None));
+    }
+
+    #[test]
+    fn only_the_variants_that_miss_their_aim_are_listed() {
+        let lines = [line("a", Place::Variant, 2.0), line("b", Place::Variant, 1.9)];
+        assert_eq!(misses(&lines[..1]), "1 of 1 workloads meet the aim.\n");
+        let text = misses(&lines);
+        assert!(
+            text.starts_with("1 of 2 ") && text.contains("| b |") && !text.contains("| a |"),
+            "{text}"
+        );
     }
 
     #[test]

@@ -4,7 +4,7 @@ use super::cell::{Cell, Measured, distinct};
 use crate::bench::summary::{Mean, count, mark, mean, time};
 
 /// A group with more cells is given as means, each with its worst cell.
-const MOST_LISTED: usize = 100;
+const MOST_LISTED: usize = 25;
 
 /// The cells are those of one group, and there is at least one.
 pub(super) fn group(cells: &[Measured], list_all: bool) -> String {
