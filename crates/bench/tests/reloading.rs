@@ -9,6 +9,8 @@ use testkit::retained_bytes;
 static ALLOCATOR: testkit::FailingAllocator = testkit::FailingAllocator;
 
 const ROUNDS: usize = 200;
+/// The least that a leak would take. Parsing spawns a process, and the table of pids is still making its last parts.
+const A_WORD_A_ROUND: isize = (ROUNDS * size_of::<usize>()) as isize;
 
 /// Loads a version of some code into an engine of its own, runs it, and drops the engine.
 fn run_version(process: &mut Process, constant: &str) {
@@ -50,8 +52,9 @@ fn code_is_freed_with_its_engine_and_literals_with_their_runtime() {
     let in_new_runtime = || Runtime::new(Default::default()).unwrap().spawn().unwrap();
     let literal = |version| format!("{{version,{version}}}");
     let mut lasting = in_new_runtime();
-    assert_eq!(growth(|version| run_version(&mut lasting, &version.to_string())), 0);
+    let kept = growth(|version| run_version(&mut lasting, &version.to_string()));
+    assert!(kept < A_WORD_A_ROUND, "engines left {kept} bytes");
     assert_eq!(growth(|version| run_version(&mut in_new_runtime(), &literal(version))), 0);
     let kept = growth(|version| run_version(&mut lasting, &literal(version)));
-    assert!(kept >= (ROUNDS * size_of::<usize>()) as isize, "literals took only {kept} bytes");
+    assert!(kept >= A_WORD_A_ROUND, "literals took only {kept} bytes");
 }
