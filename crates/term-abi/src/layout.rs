@@ -186,7 +186,6 @@ pub mod external {
 
 /// [`Kind::MatchCell`](crate::Kind::MatchCell). Two words of zeros, which read as a reference's
 /// number, follow the header.
-#[doc(hidden)] // For the workspace's own crates.
 pub mod match_cell {
     /// The bits of the source that have been matched. It changes in place.
     pub const POSITION: usize = 3;

@@ -61,6 +61,7 @@ fn slots() {
         refc_binary: OFFSET BITS FIRST_BYTE APPEND_END APPEND_LIMIT OWNER LINK WORDS;
         sub_binary: OFFSET BITS ORIGINAL WORDS;
         external: CLASS NODE CREATION NUMBERS MAX_NUMBERS PID PORT REFERENCE;
+        match_cell: POSITION LIMIT SOURCE WORDS;
     };
     insta::assert_snapshot!("slots", slots);
 }
