@@ -28,7 +28,11 @@ pub(super) fn put<'h>(call: &mut Call<'_, 'h>, args: &[Term<'h>]) -> Result<'h> 
 #[inline(always)]
 pub(super) fn update<'h>(call: &mut Call<'_, 'h>, args: &[Term<'h>]) -> Result<'h> {
     let (map, entries) = (source(args)?, args[1..].as_chunks().0);
-    match map.update_many(call.scope(), entries) {
+    let updated = match *entries {
+        [[key, value]] => map.update(call.scope(), key, value),
+        _ => map.update_many(call.scope(), entries),
+    };
+    match updated {
         Ok(map) => Ok(map.into()),
         Err(error) => Err(refusal(
             error,
