@@ -31,10 +31,13 @@ mod error;
 mod lane;
 #[cfg(target_os = "linux")]
 mod mapping;
+#[doc(hidden)] // For the workspace's own crates.
+pub mod prefetch;
 mod shared;
 pub mod small;
 mod spread;
 mod tally;
+#[doc(hidden)] // For the workspace's own crates.
 pub mod units;
 mod unwind;
 mod work_stack;

@@ -26,6 +26,7 @@ enum Way {
 }
 
 /// How much of the heap a collection would go through. See [`Heap::outlook`](crate::Heap::outlook).
+#[doc(hidden)] // For the workspace's own crates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Outlook {
@@ -68,6 +69,7 @@ impl Collection {
             overflow: extent.overflow - window.received(),
             busy: trigger == Trigger::BlockFull
                 && window.received() < (extent.fresh() - extent.adopted) / 2,
+            waits: parts.pacing.waits(),
         };
         let is_full_overdue = (extent.old > Words(0) || pins.is_some())
             && parts.pacing.is_full_overdue(allocated, &extent, roots, freeable);

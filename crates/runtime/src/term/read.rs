@@ -8,8 +8,27 @@ use crate::term::place::{Place, Step};
 
 /// A Rust value that can be read from a term, by the table of [`IntoTerm`](crate::IntoTerm).
 /// See [`Term::to`] and [`Term::decode`].
+///
+/// ```
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+/// use runtime::{FromTerm, Result, Term};
+///
+/// struct Point(i32, i32);
+///
+/// impl FromTerm<'_> for Point {
+///     fn from_term(term: Term<'_>) -> Result<Point> {
+///         term.to().map(|(x, y)| Point(x, y))
+///     }
+/// }
+///
+/// let path: Vec<Point> = scope.term([(1, 2)])?.to()?;
+/// assert!(matches!(path[..], [Point(1, 2)]));
+/// # Ok(()) })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
 pub trait FromTerm<'h>: Sized {
     /// Lets a `Vec` or an array of this type be read from a binary, a value from each byte. `u8` has it.
+    #[doc(hidden)] // For the workspace's own crates.
     const FROM_BYTE: Option<fn(u8) -> Self> = None;
 
     /// Reads the value.
@@ -29,6 +48,30 @@ pub trait FromTerm<'h>: Sized {
         Self::from_term(term)
     }
 }
+
+/// Says that a `Box` of this type is read as the type itself is. The derive of [`FromTerm`] implements
+/// it, and so does each standard type. A type without it can have its own conversion for its box.
+///
+/// ```
+/// use runtime::{FromTerm, Result, Term};
+///
+/// struct Flag(bool);
+///
+/// impl FromTerm<'_> for Flag {
+///     fn from_term(term: Term<'_>) -> Result<Flag> {
+///         term.to().map(Flag)
+///     }
+/// }
+///
+/// impl runtime::convert::Boxable for Flag {}
+///
+/// assert!(Term::TRUE.to::<Box<Flag>>()?.0);
+/// # Ok::<(), runtime::Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    note = "to read a `Box<{Self}>`, add `impl Boxable for {Self} {{}}`"
+)]
+pub trait Boxable {}
 
 /// The `from_term` of a type that has its own `from_term_traced`.
 macro_rules! untraced {
@@ -91,6 +134,7 @@ impl Trail<'_> {
 
     /// Writes down that `error` came from `part`, which `step` leads to, and returns it.
     #[inline(always)]
+    #[doc(hidden)] // For the workspace's own crates.
     pub fn failed(self, step: Step<'_>, part: Term<'_>, error: Error) -> Error {
         if let Some(place) = self.0 {
             let mut place = place.borrow_mut();
