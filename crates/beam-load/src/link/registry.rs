@@ -50,8 +50,10 @@ pub(crate) struct Registry {
     pub(crate) engine: Engine,
     tables: RwLock<Tables>,
     /// The first names to have been called as `Module:Function(...)`, which are then found with no lock.
-    called: Box<[[OnceLock<(Key, FunctionId)>; 2]]>,
+    called: Box<[[Called; 2]]>,
 }
+
+type Called = OnceLock<(Key, FunctionId)>;
 
 const CALLED_BITS: u32 = 9;
 

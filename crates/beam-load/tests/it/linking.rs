@@ -15,7 +15,10 @@ fn a_function_is_defined_once_its_module_is_loaded_and_exports_it() {
         let [present, absent] = [1, 2].map(|arity| program.export(module, name, arity).unwrap());
         assert_eq!(program.define(present), Ok(Definition::NeedsModule));
         assert!(!program.is_exported(module, name, 1));
-        assert_eq!([(); 2].map(|()| program.load(Beam::read(PURE).unwrap()).unwrap()), [true, false]);
+        assert_eq!(
+            [(); 2].map(|()| program.load(Beam::read(PURE).unwrap()).unwrap()),
+            [true, false]
+        );
         assert_eq!(program.modules(), ["pure"]);
         assert!(program.is_exported(module, name, 1) && !program.is_exported(module, name, 2));
         assert!(!engine.is_defined(present));
