@@ -12,7 +12,7 @@
 -define(BATCH, 64).
 
 %% Rows that have been copied, and after them a cursor or the keys to look up.
--type source() :: {[tuple()], reference() | {ets:table(), [term(), ...]} | none}.
+-type source() :: {[tuple()], {reference(), non_neg_integer()} | reference() | {ets:table(), [term(), ...]} | none}.
 
 'ets:new'(Name, Options) ->
     Defaults = #{type => set, keypos => 1, named_table => false, compressed => false, read_concurrency => false,
@@ -113,12 +113,14 @@ with_rows(Table, Key, Step) ->
 'ets:select_delete'(Table, Specification) -> ?OR_BADARG(delete(Table, Specification), [Table, Specification]).
 'ets:select_replace'(Table, Specification) -> ?OR_BADARG(replace(Table, Specification), [Table, Specification]).
 
--spec open(ets:table(), ets:match_spec(), boolean(), ?READ | ?WRITE) -> {map(), list(), source()}.
-open(Table, Specification, Forwards, Needs) ->
+%% A search that goes to its end takes the rows of one moment, and leaves out those that plainly do not match.
+-spec open(ets:table(), ets:match_spec(), boolean(), ?READ | ?WRITE, whole | in_steps) -> {map(), list(), source()}.
+open(Table, Specification, Forwards, Needs, Way) ->
     Clauses = termheap_match:compile(Specification),
     #{keypos := Place, type := Kind} = Facts = termheap:table(Table, Needs),
     Bounds = termheap_match:keys(Clauses, Place),
     Rest = case lists:member(any, Bounds) orelse (Kind =/= ordered_set andalso lists:keymember(prefix, 1, Bounds)) of
+        true when Way =:= whole -> {termheap:candidates(Table, termheap_match:constants(Clauses), Forwards), 0};
         true -> termheap:cursor(Table, Forwards);
         false -> to_look_up(Table, ordered([Key || Bound <- Bounds, Key <- keys(Table, Bound)], Kind, Forwards))
     end,
@@ -151,6 +153,9 @@ keys(Table, {prefix, Prefix, Size}) ->
 fold(_, Sum, Most, _, Source) when Most =:= 0; Source =:= {[], none} -> {Sum, Source};
 fold(Visit, Sum, Most, Clauses, {[], {Table, [Key | Keys]}}) ->
     fold(Visit, Sum, Most, Clauses, {ets:lookup(Table, Key), to_look_up(Table, Keys)});
+fold(Visit, Sum, Most, Clauses, {[], {Candidates, From}}) ->
+    Source = case termheap:some_candidates(Candidates, From, ?BATCH) of [] -> {[], none}; Rows -> {Rows, {Candidates, From + ?BATCH}} end,
+    fold(Visit, Sum, Most, Clauses, Source);
 fold(Visit, Sum, Most, Clauses, {[], Cursor}) ->
     Count = case Most < 0 of true -> ?BATCH; false -> min(Most, ?BATCH) end,
     fold(Visit, Sum, Most, Clauses, case termheap:next_rows(Cursor, Count) of {[], _} -> {[], none}; Next -> Next end);
@@ -167,12 +172,12 @@ collect(Most, Clauses, Source) ->
 
 -spec all(ets:table(), ets:match_spec(), boolean()) -> list().
 all(Table, Specification, Forwards) ->
-    {_, Clauses, Source} = open(Table, Specification, Forwards, ?READ),
+    {_, Clauses, Source} = open(Table, Specification, Forwards, ?READ, whole),
     element(1, collect(-1, Clauses, Source)).
 
 -spec some(ets:table(), ets:match_spec(), boolean(), pos_integer()) -> {list(), term()} | '$end_of_table'.
 some(Table, Specification, Forwards, Most) when is_integer(Most), Most > 0 ->
-    {_, Clauses, Source} = open(Table, Specification, Forwards, ?READ),
+    {_, Clauses, Source} = open(Table, Specification, Forwards, ?READ, in_steps),
     more({Table, Most, Clauses, Source}).
 
 -spec more(tuple()) -> {list(), term()} | '$end_of_table'.
@@ -186,12 +191,12 @@ more({Table, Most, Clauses, Source}) ->
 
 -spec count(ets:table(), ets:match_spec()) -> non_neg_integer().
 count(Table, Specification) ->
-    {_, Clauses, Source} = open(Table, Specification, true, ?READ),
+    {_, Clauses, Source} = open(Table, Specification, true, ?READ, whole),
     element(1, fold(fun(_, true, Sum) -> Sum + 1; (_, _, Sum) -> Sum end, 0, -1, Clauses, Source)).
 
 -spec delete(ets:table(), ets:match_spec()) -> non_neg_integer().
 delete(Table, Specification) ->
-    case open(Table, Specification, true, ?WRITE) of
+    case open(Table, Specification, true, ?WRITE, in_steps) of
         {#{type := Kind, keypos := Place}, Clauses, Source} when Kind =:= bag; Kind =:= duplicate_bag ->
             %% Deleting from a key takes a pass over its rows, so they go together.
             {Rows, _} = fold(fun(Row, true, Sum) -> [Row | Sum]; (_, _, Sum) -> Sum end, [], -1, Clauses, Source),
@@ -203,7 +208,7 @@ delete(Table, Specification) ->
 
 -spec replace(ets:table(), ets:match_spec()) -> non_neg_integer().
 replace(Table, Specification) ->
-    {#{keypos := Place}, _, _} = Search = open(Table, Specification, true, ?WRITE),
+    {#{keypos := Place}, _, _} = Search = open(Table, Specification, true, ?WRITE, in_steps),
     change(Table, Search, fun(Row, New) when element(Place, Row) =:= element(Place, New) -> termheap:replace_row(Table, Row, New) end).
 
 %% Counts the changes to the rows of a set. Change gives false if the row is no longer as it was seen: it is then

@@ -73,6 +73,15 @@ expressions(Terms, Bound) -> [expression(Term, Bound) || Term <- Terms].
 -spec keys([clause()], pos_integer()) -> [{const, term()} | {prefix, [term(), ...], pos_integer()} | any].
 keys(Clauses, Place) -> [key(element_of(Pattern, Place)) || {Pattern, _, _} <- Clauses].
 
+%% For each clause, the elements that a row must have, by their indexes from 0.
+-spec constants([clause()]) -> [[{non_neg_integer(), term()}]].
+constants(Clauses) -> [case Pattern of {tuple, Parts} -> constants(Parts, 0); _ -> [] end || {Pattern, _, _} <- Clauses].
+
+-spec constants([form()], non_neg_integer()) -> [{non_neg_integer(), term()}].
+constants([{const, Term} | Parts], Index) -> [{Index, Term} | constants(Parts, Index + 1)];
+constants([_ | Parts], Index) -> constants(Parts, Index + 1);
+constants([], _) -> [].
+
 -spec key(form()) -> tuple() | any.
 key({const, Key}) -> {const, Key};
 key({tuple, [{const, _} | _] = Parts}) ->

@@ -1,10 +1,10 @@
 //! What `ets` adds to a table: a name, an owner, a protection and an heir.
 
-use std::collections::HashMap;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
 
+use hashbrown::HashMap;
 use runtime::{Atom, MessageBuffer, Pid, Resource};
 use term_table::Table;
 

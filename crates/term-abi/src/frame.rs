@@ -16,13 +16,6 @@ pub const ABI_VERSION: u32 = 1;
 pub const REGISTERS: usize = 16;
 
 /// The first field of a process's context. Every field is one word, or an array of words.
-///
-/// ```
-/// use term_abi::{FrameState, Width};
-///
-/// assert_eq!(Width::HOST.frame_offsets().heap_top, std::mem::offset_of!(FrameState, heap_top));
-/// assert_eq!(Width::W32.frame_offsets().heap_top, 4);
-/// ```
 #[derive(Debug)]
 #[non_exhaustive]
 #[repr(C)]
@@ -94,7 +87,14 @@ macro_rules! frame_offsets {
 
         impl Width {
             /// Where the fields of [`FrameState`] are at this width.
-            pub const fn frame_offsets(self) -> FrameOffsets {
+            ///
+    /// ```
+    /// use term_abi::{FrameState, Width};
+    ///
+    /// assert_eq!(Width::HOST.frame_offsets().heap_top, std::mem::offset_of!(FrameState, heap_top));
+    /// assert_eq!(Width::W32.frame_offsets().heap_top, 4);
+    /// ```
+    pub const fn frame_offsets(self) -> FrameOffsets {
                 FrameOffsets {
                     $($field: offset_of!(FrameState, $field) / word::BYTES * self.bytes(),)*
                 }

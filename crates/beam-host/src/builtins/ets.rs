@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 
-use runtime::{Map, Pid, Resource, Term};
+use runtime::{Map, MessageBuffer, Pid, Resource, Term};
 use term_table::{CounterUpdate, Rows, Table, TableKind, TableOptions};
 
 use super::table::{Cx, Result, atom_name, badarg, require, rows};
@@ -73,6 +73,20 @@ rows! {
             let table = open(cx, id, READ)?;
             cursor(cx, if forwards { table.rows.rows() } else { table.rows.rows_reversed() })?
         };
+        "candidates"(id, clauses: Vec<Vec<(usize, Term<'_>)>>, forwards: bool) = {
+            let mut rows = open(cx, id, READ)?.rows.all_rows()?;
+            cx.work += 8 * rows.len();
+            rows.retain(|row| row.read(|row| clauses.iter().any(|constants| may_have(row, constants))));
+            if !forwards {
+                rows.reverse();
+            }
+            let bytes = rows.capacity() * size_of::<MessageBuffer>();
+            cx.node().runtime.resource(rows, bytes)?
+        };
+        "some_candidates"(rows: Resource<Vec<MessageBuffer>>, from: usize, most: usize) = {
+            cx.work += 16 * most;
+            cx.list(rows.iter().skip(from).take(most))?
+        };
         "next_rows"(from: Resource<Rows>, most: usize) = {
             let mut rest = Rows::clone(&from);
             let rows = rest.by_ref().take(most).collect::<runtime::Result<Vec<_>>>()?;
@@ -101,6 +115,14 @@ fn open<'h>(cx: &mut Cx<'_, 'h>, id: Term<'h>, needs: u8) -> Result<'h, Resource
 /// A table of the caller's own.
 fn own<'h>(cx: &mut Cx<'_, 'h>, id: Term<'h>) -> Result<'h, Resource<Ets>> {
     open(cx, id, WRITE + 1)
+}
+
+/// Whether a row has these elements at these indexes, or that cannot be told for want of memory.
+fn may_have(row: Term<'_>, constants: &[(usize, Term<'_>)]) -> bool {
+    let elements = row.as_tuple().unwrap_or_default();
+    constants.iter().all(|&(index, constant)| {
+        elements.get(index).is_some_and(|element| element.try_eq(constant).unwrap_or(true))
+    })
 }
 
 fn index<'h>(place: Term<'h>) -> Result<'h, usize> {

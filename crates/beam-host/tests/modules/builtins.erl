@@ -9,7 +9,7 @@ main(["fail"]) -> 1 = length(get()) + 2;
 main(["halt"]) -> io:put_chars("before\n"), halt(42);
 main(["port"]) -> open_port({spawn, "true"}, []);
 main(["linked"]) -> spawn_link(fun() -> exit(broken) end), receive after infinity -> ok end;
-main([]) -> [Check() || Check <- [fun signals/0, fun receives/0, fun operators/0, fun fairness/0,
+main([]) -> [Check() || Check <- [fun signals/0, fun receives/0, fun operators/0, fun joins/0, fun fairness/0,
                                   fun timers/0, fun inspection/0, fun refusals/0, fun tables/0, fun terms/0]],
             io:put_chars("ok\n").
 
@@ -65,6 +65,18 @@ operators() ->
          Expected = Outcome(fun() -> apply(erlang, Name, case Arity of 1 -> [A]; 2 -> [A, B] end) end),
          Expected = Outcome(fun() -> Operate([A, B]) end)
      end || {Name, Operate, Arity} <- Inline, A <- Terms, B <- Terms].
+
+%% Short bitstrings of whole bytes are built in a way of their own.
+-spec joins() -> term().
+joins() ->
+    [begin
+         Part = list_to_binary([Byte || <<Byte>> <= binary:copy(<<7>>, Size)]),
+         Expected = list_to_binary([Part, 255, 254, Utf8, Part]),
+         Expected = <<Part/binary, -2:16, Character/utf8, Part/binary>>,
+         Expected = <<(<<255:0, Part/binary, 255>>)/binary, 254, Character/utf8, Part/binary>>,
+         ?FAILS(badarg, <<Part/binary, (Character + 16#110000)/utf8>>),
+         ?FAILS(badarg, <<1, (<<Part/binary, 1:1>>)/binary>>)
+     end || Size <- [0, 1, 29, 30, 31, 33, 34, 64, 70, 73], {Character, Utf8} <- [{$a, "a"}, {16#1f600, [240, 159, 152, 128]}]].
 
 -spec woken(pid()) -> term().
 woken(Parent) -> Parent ! {woken, next()}.

@@ -53,7 +53,11 @@ paging() ->
     ets:insert(Table, {4, new}),
     Bag = ets:new(rows, [duplicate_bag]),
     ets:insert(Bag, [{Key, N rem 3} || Key <- [1, 1.0], N <- lists:seq(1, 7)]),
-    [First, element(1, ets:match_object(Rest)), ets:select_delete(Bag, [{{'_', 1}, [], [true]}]),
+    Many = ets:new(many, [set]),
+    ets:insert(Many, [{short} | [{N, N rem 3, N rem 2 + 0.0} || N <- lists:seq(1, 1000)]]),
+    [First, element(1, ets:match_object(Rest)), lists:sort(ets:select(Many, [{{'$1', 1, 1.0}, [], ['$1']}, {{'_'}, [], ['$_']}])),
+     ets:select_count(Many, [{{'_', '_', 1}, [], [true]}]), ets:select_count(Many, [{'_', [], [true]}]),
+     ets:select_delete(Bag, [{{'_', 1}, [], [true]}]),
      ets:select_reverse(Bag, [{{1, '$1'}, [], ['$1']}]), ets:lookup(Bag, 1.0), ets:info(Bag, size)].
 
 %% The start of a key narrows a search of an ordered set.

@@ -196,9 +196,8 @@ impl Translator<'_, '_> {
 
     /// `byte_size` or `bit_size`, which the compiler also applies to a match cell, for what is left.
     fn size(&mut self, function: &str, term: Value, fail: Option<Block>) -> Result<Value> {
-        let of_cell = |it: &mut Self, no| {
-            let cell = it.b.match_start(term, Some(no));
-            let bits = it.b.match_left(cell);
+        let inline = |it: &mut Self, no| {
+            let bits = it.b.bit_size(term, Some(no));
             if function == "bit_size" {
                 return Ok(bits);
             }
@@ -206,6 +205,6 @@ impl Translator<'_, '_> {
             let rounded = it.b.arithmetic(Operator::Add, bits, seven, None);
             Ok(it.b.arithmetic(Operator::ShiftRight, rounded, three, None))
         };
-        self.either(of_cell, |it| it.call_named("erlang", function, &[term], fail))
+        self.either(inline, |it| it.call_named("erlang", function, &[term], fail))
     }
 }

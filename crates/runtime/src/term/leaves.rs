@@ -27,7 +27,7 @@ pub(super) fn leaves<const EQUALITY: bool>(
             () if word::is_atom(a.0) && word::is_atom(b.0) => {
                 atom_heads(a, b).or_else(|| atoms(a, b))
             }
-            () => numbered(a, b).or_else(|| unlike(a, b, numbers)),
+            () => numbered(a, b).or_else(|| by_tags(a, b)).or_else(|| unlike(a, b, numbers)),
         };
     }
     let unless_same = |same: bool| if same { Equal } else { Less };
@@ -54,7 +54,24 @@ pub(super) fn leaves<const EQUALITY: bool>(
     }
 }
 
-// The three calls are cold so that the loops around `leaves` keep their state in registers.
+/// The order of two terms of different types, if each is of one of the commonest.
+#[cold]
+#[inline(never)]
+fn by_tags(a: Term<'_>, b: Term<'_>) -> Option<Ordering> {
+    let rank = |term: Term<'_>| {
+        let types = [
+            word::is_small(term.0),
+            word::is_atom(term.0),
+            term.is(Kind::Tuple),
+            term.is_nil(),
+            word::is_list(term.0),
+        ];
+        types.iter().position(|&is_of| is_of)
+    };
+    Some(rank(a)?.cmp(&rank(b)?)).filter(|order| order.is_ne())
+}
+
+// These calls are cold so that the loops around `leaves` keep their state in registers.
 
 #[cold]
 #[inline(never)]

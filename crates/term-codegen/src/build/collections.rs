@@ -179,6 +179,11 @@ impl Builder<'_> {
         self.builtin(Builtin::MatchSkip, &[cell, code, size], fail);
     }
 
+    /// `bit_size/1`. Of a match cell, it is the bits that are left.
+    pub fn bit_size(&mut self, bits: Value, fail: Option<Block>) -> Value {
+        self.builtin(Builtin::BitSize, &[bits], fail)
+    }
+
     /// How many bits are left, as a term.
     pub fn match_left(&mut self, cell: Value) -> Value {
         self.builtin(Builtin::MatchLeft, &[cell], None)

@@ -2,6 +2,7 @@
 
 use runtime::{MatchCell, Term};
 use smallvec::SmallVec;
+use term_abi::layout::heap_binary;
 use term_abi::word;
 use term_ops::Error::BadArg;
 use term_ops::bits::{self, Order, Segment};
@@ -22,43 +23,53 @@ pub(super) fn build<'h>(
     start: Option<Term<'h>>,
     parts: &[Term<'h>],
 ) -> Result<'h> {
-    match start.and_then(|start| append_simply(call, start, parts.as_chunks().0)) {
-        Some(appended) => Ok(appended?),
+    match build_simply(call, start, parts.as_chunks().0) {
+        Some(built) => Ok(built?),
         None => build_generally(call, start, parts),
     }
 }
 
-/// Appends one binary, or a few small integers of whole bytes, as most loops do.
+/// Appends one binary, or joins a few whole bytes of small integers, characters and binaries, as most code does.
 #[inline(always)]
-fn append_simply<'h>(
+fn build_simply<'h>(
     call: &mut Call<'_, 'h>,
-    start: Term<'h>,
+    start: Option<Term<'h>>,
     parts: &[[Term<'h>; 3]],
 ) -> Option<runtime::Result<Term<'h>>> {
-    let (mut bytes, mut len) = ([0; 32], 0);
+    let (mut bytes, mut len) = ([0; heap_binary::MAX_BYTES + 8], 0);
     for &[code, size, value] in parts {
-        let (bits, integer) = match segment(code, size).ok()? {
+        let room = bytes.get_mut(len..)?;
+        len += match segment(code, size).ok()? {
             Segment::Unsigned(bits @ 8..=64, Order::Big)
-            | Segment::Signed(bits @ 8..=64, Order::Big) => (bits, value.as_i64()?),
-            Segment::Utf8 => (8, value.as_i64().filter(|character| (0..0x80).contains(character))?),
-            Segment::All(unit @ (1 | 8)) if parts.len() == 1 => {
+            | Segment::Signed(bits @ 8..=64, Order::Big)
+                if bits.is_multiple_of(8) =>
+            {
+                *room.first_chunk_mut()? = (value.as_i64()? << (64 - bits)).to_be_bytes();
+                bits / 8
+            }
+            Segment::Utf8 => {
+                let character = char::from_u32(value.as_i64()?.try_into().ok()?)?;
+                character.encode_utf8(room.first_chunk_mut::<4>()?).len()
+            }
+            Segment::All(unit @ (1 | 8)) => {
                 let bits = value.as_bits().filter(|bits| bits.bit_len() & (unit - 1) == 0)?;
-                call.charge(bits.bit_len() / 128);
-                return Some(call.scope().append_bits(start, bits));
+                if let (Some(start), [_]) = (start, parts) {
+                    call.charge(bits.bit_len() / 128);
+                    return Some(call.scope().append_bits(start, bits));
+                }
+                let whole = bits.as_bytes()?;
+                room.get_mut(..whole.len())?.copy_from_slice(whole);
+                whole.len()
             }
             _ => return None,
         };
-        bytes
-            .get_mut(len..len + 8)
-            .filter(|_| bits.is_multiple_of(8))?
-            .copy_from_slice(&(integer << (64 - bits)).to_be_bytes());
-        len += bits / 8;
     }
     // A length that is known here makes the copy one store.
-    Some(match len {
-        1 => call.scope().append(start, &bytes[..1]),
-        8 => call.scope().append(start, &bytes[..8]),
-        _ => call.scope().append(start, &bytes[..len]),
+    Some(match (start, len) {
+        (None, _) => call.scope().binary(&bytes[..len]),
+        (Some(start), 1) => call.scope().append(start, &bytes[..1]),
+        (Some(start), 8) => call.scope().append(start, &bytes[..8]),
+        (Some(start), _) => call.scope().append(start, &bytes[..len]),
     })
 }
 

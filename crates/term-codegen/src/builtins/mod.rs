@@ -80,6 +80,10 @@ pub(crate) fn host(builtin: Builtin) -> Host {
         Builtin::BitsAppend => {
             Host::new(id, |call, args| bits::build(call, Some(args[0]), &args[1..]))
         }
+        Builtin::BitSize => Host::new(id, |call, args| match call.scope().as_match_cell(args[0]) {
+            Some(cell) => Ok(call.scope().term(cell.remaining())?),
+            None => Ok(erlang::bit_size(call.ops(), args[0])?),
+        }),
         Builtin::MatchStart => Host::new(id, |call, args| {
             Ok(term_ops::bits::start(call.ops(), args[0])?.ok_or(BadArg)?.into())
         }),

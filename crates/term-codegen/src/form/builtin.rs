@@ -79,6 +79,7 @@ builtins! {
     OwnedRemove "owned_map_remove" Exactly(3), Internal;
     BitsBuild "bits_build" Groups(0, 3), Costly;
     BitsAppend "bits_append" Groups(1, 3), Costly;
+    BitSize "bit_size" Exactly(1), Cheap;
     MatchStart "match_start" Exactly(1), Costly;
     MatchTake "match_take" Exactly(3), Costly;
     MatchSkip "match_skip" Exactly(3), Cheap;

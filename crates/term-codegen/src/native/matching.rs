@@ -112,6 +112,18 @@ impl Writer<'_, '_> {
             inst.args.get(2).and_then(|&size| segment::constant(self.body, inst.args[1], size));
         Some(match (builtin, segment) {
             (Builtin::MatchStart, _) => self.start_match(inst, slow),
+            (Builtin::BitSize, _) => {
+                let (term, other) = (self.value(cell), self.asm.block(0));
+                let header = self.require_class(term, &[Class::Bitstring], other);
+                let len = self.bit_len(term, header);
+                let size = self.or_slowly(len, other, |it| {
+                    let [position, limit] = it.open(term, slow);
+                    it.asm.leave_unless(limit, slow, &[]);
+                    let beyond = it.asm.b.ins().isub(limit, position);
+                    it.asm.add(beyond, -1)
+                });
+                self.asm.tag(size)
+            }
             (Builtin::MatchLeft | Builtin::MatchPosition | Builtin::MatchSeek, _) => {
                 let cell = self.value(cell);
                 let [position, limit] = self.open(cell, slow);

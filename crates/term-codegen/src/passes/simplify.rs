@@ -95,7 +95,9 @@ fn gives_small(body: &Body, inst: &Inst) -> bool {
         Builtin::Remainder => is_small(1),
         Builtin::ShiftRight => is_small(0) && is_natural(1),
         Builtin::TupleSize => true,
-        Builtin::MapSize | Builtin::MatchLeft | Builtin::MatchPosition => word::BYTES == 8,
+        Builtin::MapSize | Builtin::BitSize | Builtin::MatchLeft | Builtin::MatchPosition => {
+            word::BYTES == 8
+        }
         Builtin::MatchTake => match segment::constant(body, inst.args[1], inst.args[2]) {
             Some(Segment::Unsigned(bits, _) | Segment::Signed(bits, _)) => {
                 bits <= word::MAX_SMALL.count_ones() as usize

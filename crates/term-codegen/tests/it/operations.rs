@@ -253,7 +253,8 @@ fn segments_match_at_any_offset_of_any_form_of_bitstring() {
             b.match_seek(first, position);
             b.match_skip(first, segment, None, Some(failed));
             let again = b.match_left(first);
-            b.tuple(&[x, y, left, again])
+            let sizes = [second, source].map(|term| b.bit_size(term, Some(failed)));
+            b.tuple(&[x, y, left, again, sizes[0], sizes[1]])
         });
         for (source, offset) in sources
             .iter()
@@ -264,7 +265,15 @@ fn segments_match_at_any_offset_of_any_form_of_bitstring() {
                     .filter(|cell| cell.advance(offset.to().unwrap()))
                     .ok_or(term_ops::Error::BadArg)?;
                 let value = bits::take(cx, cell, segment)?.ok_or(term_ops::Error::BadArg)?;
-                Ok(cx.heap().term((value, value, cell.remaining(), cell.remaining()))?)
+                let left = cell.remaining();
+                Ok(cx.heap().term((
+                    value,
+                    value,
+                    left,
+                    left,
+                    left,
+                    erlang::bit_size(cx, source)?,
+                ))?)
             });
         }
     }
