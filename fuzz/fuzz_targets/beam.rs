@@ -1,25 +1,39 @@
-//! Any bytes, and any changes to a real module, give functions that verify, or an error.
+//! Any bytes give an error, or functions that verify and run without harm to a heap.
 #![no_main]
 
 use beam_load::{Beam, Program};
-use runtime::{Runtime, RuntimeOptions};
-use term_codegen::Engine;
+use libfuzzer_sys::{fuzz_mutator, fuzz_target, fuzzer_mutate};
+use term_ops::Builtin;
 
-const MODULE: &[u8] = include_bytes!("../../crates/beam-load/tests/modules/pure.beam");
-
-fn translate(bytes: &[u8]) -> beam_load::Result<()> {
+fn run(bytes: &[u8]) -> beam_load::Result<()> {
     let beam = Beam::read(bytes)?;
-    let runtime = Runtime::new(RuntimeOptions::default().max_memory_bytes(64 * fuzz::MAX_BYTES))?;
-    let program = Program::new(&Engine::new(&runtime, Default::default())?)?;
-    let name = beam.name().to_owned();
+    let engine = fuzz::code::engine(true);
+    let program = Program::new(&engine)?;
+    for (module, name, arity) in beam.imports() {
+        if let Some(builtin) = Builtin::find(module, name, arity.into()) {
+            let id = program.provide(module, name, arity, true)?;
+            if !engine.is_defined(id) {
+                engine.define_host(id, move |call, args| Ok(builtin.call(call.ops(), args)?))?;
+            }
+        }
+    }
+    let (name, hash) = (beam.name().to_owned(), beam.md5());
     program.load(beam)?;
-    program.translate(&name).map(drop)
+    let mut ids = Vec::new();
+    for function in program.translate(&name)? {
+        let id = function.id();
+        ids.extend(engine.define(function).is_ok().then_some(id));
+    }
+    // A large module would take too long whole, so each variant of it starts somewhere else.
+    for &id in ids.iter().cycle().skip(hash[0].into()).take(ids.len().min(4)) {
+        fuzz::code::run(&engine, id, hash[1].into());
+        program.location(id, hash[2].into());
+    }
+    Ok(())
 }
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let mut changed = MODULE.to_vec();
-    for &[low, high, byte] in bytes.as_chunks().0 {
-        changed[usize::from(u16::from_le_bytes([low, high])) % MODULE.len()] = byte;
-    }
-    _ = (translate(bytes), translate(&changed));
+fuzz_target!(|bytes: &[u8]| drop(run(bytes)));
+
+fuzz_mutator!(|data: &mut [u8], size: usize, max: usize, seed: u32| {
+    fuzz::mutate::chunks(fuzzer_mutate, data, size, max, seed)
 });

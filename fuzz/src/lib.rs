@@ -1,4 +1,7 @@
-//! What the targets of the decoders share.
+//! What the targets share.
+
+pub mod code;
+pub mod mutate;
 
 use runtime::{Heap, Process, Runtime, RuntimeOptions, Term};
 use term_codec::etf;
