@@ -70,6 +70,8 @@ impl<'r> Machine<'r> {
             pending = loop {
                 next = match next {
                     Next::Call(entry) if self.r.fuel <= 0 => {
+                        // Its unit is given back when it goes on, so it must have cost one.
+                        self.r.fuel = self.r.fuel.min(-1);
                         break Pending::Call(entry.id, entry.arity as u8);
                     }
                     Next::Return if self.r.fuel < 0 => break Pending::Return,

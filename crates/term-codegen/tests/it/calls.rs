@@ -346,3 +346,17 @@ fn threads_share_an_engine_and_a_task_moves_between_them() {
         )
     });
 }
+
+#[test]
+fn calls_use_up_the_quantum_though_each_pauses_to_collect() {
+    const CHAIN: &str = "function @main/1\nb0(v0):\n exact_ne v0, `0` else b1\n \
+        v1 = sub v0, `1`\n tail_call @other/1 v1\nb1:\n return v0\n\
+        function @other/1\nb0(v0):\n tail_call @main/1 v0";
+    for options in lowered() {
+        let mut program = Program::new(options.quantum(10), stressed()).with(CHAIN);
+        let mut task = program.start(program.id("main"), "[50]");
+        let (outcome, yields) = program.settle(&mut task).unwrap();
+        assert_eq!(outcome, Outcome::Returned);
+        assert!((9..=11).contains(&yields), "{yields} with {options:?}");
+    }
+}
