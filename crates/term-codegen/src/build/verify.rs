@@ -9,7 +9,7 @@ use crate::form::builtin::Builtin;
 use crate::form::liveness::{Liveness, Order};
 use crate::form::op::{Op, Operator};
 use crate::form::test::Test;
-use crate::form::{Block, Body, CAUGHT, Handle, Inst, Type, Value};
+use crate::form::{Block, Body, CAUGHT, Handle, Inst, Type, Value, segment};
 
 const MAX_ARGS: usize = u8::MAX as usize;
 
@@ -167,6 +167,7 @@ fn operands(body: &Body, inst: &Inst, engine: &Engine) -> Result<(), &'static st
         Op::Float(_) => return Err("floats have no such operator"),
         Op::Builtin(builtin) => {
             require(!builtin.is_internal(), "only the passes may use this")?;
+            segments(body, builtin, &inst.args)?;
             (Term, builtin.takes().allows(count) && count < MAX_ARGS, Some(Term))
         }
         Op::Leaf(id) => {
@@ -206,6 +207,17 @@ fn operands(body: &Body, inst: &Inst, engine: &Engine) -> Result<(), &'static st
         inst.result.map(|result| body[result].ty) == gives,
         "the result is missing, or has the wrong type",
     )
+}
+
+/// A segment's code is read as a small integer with no test. A cell's address would pass for one.
+fn segments(body: &Body, builtin: Builtin, args: &[Value]) -> Result<(), &'static str> {
+    let first = match builtin {
+        Builtin::BitsBuild => 0,
+        Builtin::BitsAppend | Builtin::MatchTake | Builtin::MatchSkip => 1,
+        _ => return Ok(()),
+    };
+    let is_code = |&code| body.small(code).is_some_and(|code| segment::unit(code as usize) <= 256);
+    require(args.iter().skip(first).step_by(3).all(is_code), "no such segment or unit")
 }
 
 fn edges(body: &Body, inst: &Inst) -> Result<(), &'static str> {

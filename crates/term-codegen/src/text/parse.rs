@@ -59,6 +59,7 @@ struct Parser<'a, 'h> {
 }
 
 fn read(engine: &Engine, text: &str, is_trusted: bool) -> Result<Vec<Function>> {
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     engine.runtime().spawn()?.enter(|heap| {
         let functions = engine
             .0

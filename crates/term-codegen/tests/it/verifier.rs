@@ -50,6 +50,13 @@ fn a_malformed_function_is_refused_with_its_place() {
         ("tail_call @receive_peek/0", "b0:0: only the passes may use this"),
         ("propagate", "b0:0: only the passes may use this"),
         ("v1 = int_quotient 1, 0\n return v0", "b0:0: integers have no such operator"),
+        ("v1 = bits_build v0, `8`, `1`\n return v1", "b0:0: no such segment or unit"),
+        (
+            "v1 = bits_append v0, `16`, `8`, `1`, `{a}`, `8`, `1`\n return v1",
+            "b0:0: no such segment or unit",
+        ),
+        ("v1 = match_take v0, `-1`, `8`\n return v1", "b0:0: no such segment or unit"),
+        ("match_skip v0, `4112`, `8`\n return v0", "b0:0: no such segment or unit"),
         ("v1 = head v0\n return v1", "line 3: \"head\" is unchecked"),
         ("v0 = tuple v0", "line 3: v0 is defined twice"),
         ("jump b4000000000", "line 3: the block's number is too high"),
@@ -69,6 +76,13 @@ fn a_malformed_function_is_refused_with_its_place() {
             "for {body}"
         );
     }
+}
+
+#[test]
+fn a_byte_order_mark_and_crlf_change_nothing() {
+    let text = "function @f/1\nb0(v0):\n  return v0\n";
+    let saved = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    assert_eq!(engine().parse(&saved).unwrap()[0].to_string(), text);
 }
 
 #[test]
