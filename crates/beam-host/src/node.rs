@@ -1,21 +1,21 @@
 //! What all processes of a program share.
 
-use std::collections::HashMap;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant, SystemTime};
 
+use hashbrown::HashMap;
 use runtime::{Inspection, Limit, MessageBuffer, Pid, Runtime};
 use term_codegen::{Engine, FunctionId, Task};
-use term_signals::{Ref, Signals};
+use term_signals::Signals;
 use tokio::sync::Notify;
-use tokio::task::AbortHandle;
 
 use crate::code::{Code, locked};
 use crate::error::{Error, Result};
 use crate::options::Options;
 use crate::tables::Tables;
+use crate::timers::Timers;
 use crate::witness::Witness;
 
 pub(crate) struct Node {
@@ -28,7 +28,7 @@ pub(crate) struct Node {
     pub(crate) entry: FunctionId,
     pub(crate) cards: Mutex<HashMap<Pid, Arc<Card>>>,
     pub(crate) tables: Mutex<Tables>,
-    pub(crate) timers: Mutex<HashMap<Ref, (Instant, AbortHandle)>>,
+    pub(crate) timers: Mutex<Timers>,
     /// The program's own copy: changing the real one is not safe among threads.
     pub(crate) environment: Mutex<HashMap<String, String>>,
     pub(crate) started: Instant,
@@ -69,7 +69,7 @@ impl Node {
         let code = Code::new(&engine, &options)?;
         let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
         Ok(Node {
-            entry: code.program.provide("termheap", "enter", 1, false)?,
+            entry: code.program.provide("termheap", "enter", 1)?,
             signals: Signals::new(&runtime)?,
             options,
             runtime,
@@ -128,7 +128,7 @@ impl Node {
             address.into_iter().for_each(|address| _ = address.set_label(text(name)));
         }
         for table in locked(&self.tables).by_owner.values().flat_map(|owned| owned.values()) {
-            table.rows.set_label(text(locked(&table.details).name));
+            _ = table.rows.set_label(text(locked(&table.details).name));
         }
     }
 

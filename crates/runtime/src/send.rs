@@ -12,6 +12,19 @@ use crate::tables::identifiers::Pid;
 use crate::term::Term;
 
 /// How a message is copied and queued.
+///
+/// ```
+/// # let runtime = runtime::Runtime::new(Default::default())?;
+/// # let mut process = runtime.spawn()?;
+/// let full = runtime.spawn_with(runtime.process_options().max_messages(1))?;
+/// process.enter(|scope| -> runtime::Result<()> {
+///     scope.send(&full.address(), 1)?;
+///     assert!(scope.send(&full.address(), 2).is_err());
+///     scope.send_with(&full.address(), 3, runtime::SendOptions::default().signal()).map(drop)
+/// })?;
+/// assert_eq!(full.address().backlog().messages, 2);
+/// # Ok::<(), runtime::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct SendOptions {
@@ -64,18 +77,29 @@ impl<'h> Heap<'h> {
         self.post(Receiver(&to.inbox), self.term(message)?, options)
     }
 
+    /// `warm` gets the address of the receiver's board, if this thread has not lately sent to it.
     #[inline(always)]
-    pub(crate) fn send_by_pid(&self, pid: Pid, message: Term<'h>) -> Result<()> {
+    pub(crate) fn send_by_pid(
+        &self,
+        pid: Pid,
+        message: Term<'h>,
+        warm: impl FnOnce(usize),
+    ) -> Result<()> {
         let post = |inbox: &msg::Address| self.post(Receiver(inbox), message, Default::default());
         match contacts::with(pid, self.core().id, post) {
             Some(posted) => posted.map(drop),
-            None => self.send_to_stranger(pid, message),
+            None => self.send_to_stranger(pid, message, warm),
         }
     }
 
     #[inline(never)]
-    fn send_to_stranger(&self, pid: Pid, message: Term<'h>) -> Result<()> {
-        let Some(inbox) = self.core().directory.get(pid) else {
+    fn send_to_stranger(
+        &self,
+        pid: Pid,
+        message: Term<'h>,
+        warm: impl FnOnce(usize),
+    ) -> Result<()> {
+        let Some(inbox) = self.core().directory.get_warm(pid, warm) else {
             return self.term(pid).and(Err(Error::ProcessEnded));
         };
         self.post(Receiver(&inbox), message, Default::default())?;

@@ -1,6 +1,19 @@
 //! The built-in functions of `lists`.
+//!
+//! ```
+//! # use term_ops::*;
+//! # use runtime::Term;
+//! # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+//! # let cx = Context::new(scope);
+//! let pairs = scope.term([(1, 10), (2, 20)])?;
+//! assert_eq!(lists::keyfind(&cx, 2u8.into(), 1u8.into(), pairs)?.to_string(), "{2,20}");
+//! assert_eq!(lists::reverse(&cx, pairs, Term::NIL)?.to_string(), "[{2,20},{1,10}]");
+//! # Ok(()) })?;
+//! # Ok::<(), runtime::Error>(())
+//! ```
 
 use runtime::Term;
+use term_abi::word;
 
 use crate::arguments::modest;
 use crate::context::{Context, Name};
@@ -48,7 +61,14 @@ pub(crate) fn member_step<'h>(
     list: Term<'h>,
     quantum: usize,
 ) -> Result<'h, Step<'h>> {
-    match scan(cx, list, quantum, |head| Ok(exactly_equal(element, head)?.then_some(())))? {
+    // A loop with no call in it keeps all that it needs in registers.
+    let scanned = match word::is_immediate(element.to_word()) {
+        true => {
+            scan(cx, list, quantum, |head| Ok((head.to_word() == element.to_word()).then_some(())))
+        }
+        false => scan(cx, list, quantum, |head| Ok(exactly_equal(element, head)?.then_some(()))),
+    };
+    match scanned? {
         (None, rest) if !rest.is_nil() => pause(cx, Task::Member, &[element, rest]),
         (found, _) => Ok(Step::Done(found.is_some().into())),
     }

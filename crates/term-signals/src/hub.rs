@@ -66,6 +66,15 @@ pub(crate) struct Reasons {
 }
 
 /// The signal state of an actor. See [`Signals::info`]. The lists are in no order.
+///
+/// ```
+/// # use term_signals::*;
+/// # let signals = Signals::new(&runtime::Runtime::new(Default::default())?)?;
+/// let (mut one, other) = (signals.spawn()?, signals.spawn()?);
+/// one.enter(|me| me.monitor(other.pid()))?;
+/// assert_eq!(signals.info(other.pid())?.monitored_by, [one.pid()]);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Info {
@@ -152,6 +161,17 @@ impl Signals {
                 aliases: state.aliases.len(),
             })
         })
+    }
+
+    /// The `name` and `traps_exits` of [`info`](Self::info), in a time that does not grow with the links.
+    // For the workspace's own crates.
+    #[doc(hidden)]
+    pub fn name_and_trapping(&self, pid: Pid) -> Result<(Option<Atom>, bool)> {
+        Ok(self
+            .0
+            .living(pid)
+            .ok_or(Error::NoProcess)?
+            .with(|state| (state.name, state.traps_exits)))
     }
 }
 

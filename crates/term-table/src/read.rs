@@ -1,6 +1,7 @@
 //! Reading by key.
 
 use runtime::{Heap, IntoTerm, MessageBuffer, Result, Term};
+use term_abi::word;
 
 use crate::entry::{Entry, elements};
 use crate::table::{Table, element};
@@ -32,6 +33,20 @@ pub(crate) fn shares(rows: &[MessageBuffer]) -> Result<Vec<MessageBuffer>> {
     Ok(shares)
 }
 
+/// Whether an element has all the cells of a short row but the key's. Moving the whole row is then several
+/// times quicker than walking the element, and adds about what has just been read to find it.
+#[inline]
+fn is_all_but_key(row: Term<'_>, index: usize, key_index: usize) -> bool {
+    let has_cell = |term: &Term<'_>| !word::is_immediate(term.to_word());
+    let mut all = elements(row).iter().enumerate();
+    all.len() <= 8
+        && index < all.len()
+        && all.all(|(at, term)| match at == index {
+            true => at != key_index && has_cell(term),
+            false => at == key_index || !has_cell(term),
+        })
+}
+
 impl Table {
     #[inline]
     fn with_rows<R>(
@@ -51,6 +66,18 @@ impl Table {
     }
 
     /// The list of copies of the rows with this key, as from `ets:lookup/2`.
+    ///
+    /// ```
+    /// # use term_table::*;
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let table = Table::new(&runtime, Default::default())?;
+    /// # runtime.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// table.insert(scope, (1, 10))?;
+    /// assert_eq!(table.lookup(scope, 1)?.to_string(), "[{1,10}]");
+    /// assert!(table.lookup(scope, 2)?.is_nil());
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     ///
     /// # Errors
     /// `WrongOwner` for a copy into a heap of another runtime, or a
@@ -80,7 +107,12 @@ impl Table {
         key: impl IntoTerm<'h>,
         index: usize,
     ) -> Result<Option<Term<'h>>> {
-        let copy = |row: &MessageBuffer| copy_element(heap, row, index);
+        let copy = |row: &MessageBuffer| match row
+            .read(|row| is_all_but_key(row, index, self.key_index()))
+        {
+            true => element(elements(heap.term(row)?), index),
+            false => copy_element(heap, row, index),
+        };
         self.with_rows(heap.term(key)?, |rows| match rows {
             [] => Ok(None),
             [row] if !self.kind().is_bag() => copy(row).map(Some),
@@ -91,6 +123,18 @@ impl Table {
     /// Reads the row with this key where it lies, with no copy. In a bag, it is the oldest.
     ///
     /// No lock is held while `read` runs, so it may use the table. It sees the row as it was.
+    ///
+    /// ```
+    /// # use term_table::*;
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let table = Table::new(&runtime, Default::default())?;
+    /// # runtime.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// table.insert(scope, (1, "a long text"))?;
+    /// let len = table.read(1u8.into(), |row| row.to::<(u8, &str)>().map(|(_, text)| text.len()))?;
+    /// assert_eq!(len, Some(Ok(11)));
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     ///
     /// # Errors
     /// `OutOfMemory` if the host has no memory to hash or compare a deep key with.

@@ -70,6 +70,18 @@ impl Table {
 
     /// [`insert_all`](Self::insert_all), unless the table has one of their keys. Says whether it did.
     ///
+    /// ```
+    /// # use term_table::*;
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let table = Table::new(&runtime, Default::default())?;
+    /// # runtime.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// assert!(table.insert_all_new(scope, [(1,), (2,)])?);
+    /// assert!(!table.insert_all_new(scope, [(3,), (2,)])?);
+    /// assert_eq!(table.len(), 2);
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As for `insert_all`.
     pub fn insert_all_new<'h>(
@@ -110,6 +122,19 @@ impl Table {
     /// Replaces the row with the key of `new`, if it is still exactly `old`. Says whether it did.
     /// With [`read`](Self::read) or [`rows`](Self::rows), this makes any update of a set atomic.
     ///
+    /// ```
+    /// # use term_table::*;
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let table = Table::new(&runtime, Default::default())?;
+    /// # runtime.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// table.insert(scope, (1, 10))?;
+    /// let seen = table.get(scope, 1)?.expect("there is a row");
+    /// assert!(table.replace(scope, seen, (1, 20))?);
+    /// assert!(!table.replace(scope, seen, (1, 30))?); // it has changed since
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// `WrongType` in a bag, and otherwise as for [`insert`](Self::insert).
     pub fn replace<'h>(
@@ -149,8 +174,18 @@ impl Table {
     /// `WrongType` if `row` is no tuple, `OutOfRange` if it is too short to have a key, or a
     /// [memory error](runtime::Error#memory-errors).
     pub fn delete_row(&self, row: Term<'_>) -> Result<usize> {
-        let key = self.key_of(row)?;
-        Ok(self.store().write(|store| store.remove_row(store.index.locate(key)?.0, row))?.0)
+        self.delete_where(self.key_of(row)?, |stored| stored.try_eq(row))
+    }
+
+    /// Removes the rows with this key that `is_doomed` picks, under the table's lock, and counts them.
+    // For the workspace's own crates.
+    #[doc(hidden)]
+    pub fn delete_where(
+        &self,
+        key: Term<'_>,
+        is_doomed: impl Fn(Term<'_>) -> Result<bool>,
+    ) -> Result<usize> {
+        Ok(self.store().write(|store| store.remove_rows(store.index.locate(key)?.0, is_doomed))?.0)
     }
 
     /// Removes the rows with this key, and returns the list of their copies.

@@ -1,15 +1,19 @@
 //! Measures the workloads of `termheap run` beside BEAM and other peers.
 
+mod derives;
 mod generated;
 mod matrix;
 mod measure;
+mod objects;
 mod page;
 mod pauses;
 mod plan;
 mod program;
 mod programs;
 mod report;
+mod resident;
 mod sides;
+mod soak;
 mod summary;
 
 use std::path::PathBuf;
@@ -52,14 +56,20 @@ pub(crate) struct Args {
 /// The sets of benchmarks other than the workloads.
 #[derive(clap::Subcommand)]
 enum Set {
+    /// Measure derived conversions beside hand-written ones
+    Derives(derives::Args),
     /// Measure the workloads as generated code, beside BEAM and our hand-written Rust
     Generated(generated::Args),
     /// Measure each operation on each kind and size of term, beside BEAM
     Matrix(matrix::Args),
+    /// Measure mutable objects and strings beside other collectors
+    Objects(objects::Args),
     /// Measure the longest pause of a process with a large state, beside BEAM and OCaml
     Pauses(pauses::Args),
     /// Measure programs that use OTP's libraries, on termheap-exec beside BEAM
     Programs(programs::Args),
+    /// Run a service on termheap-exec under steady load, and fail if its memory grows
+    Soak(soak::Args),
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -76,6 +86,9 @@ pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
         Some(Set::Matrix(args)) => return matrix::run(sh, args),
         Some(Set::Pauses(args)) => return pauses::run(sh, args),
         Some(Set::Programs(args)) => return programs::run(sh, args),
+        Some(Set::Derives(args)) => return derives::run(sh, args),
+        Some(Set::Objects(args)) => return objects::run(sh, args),
+        Some(Set::Soak(args)) => return soak::run(sh, args),
         None => {}
     }
     // All building ends before any timing starts.
@@ -99,23 +112,25 @@ pub(crate) fn run(sh: &Shell, args: &Args) -> Result<()> {
         eprintln!("Measuring {}", row.name);
         lines.extend(measure::measure(row, args.rounds)?);
     }
-    let variants = if args.budget {
-        "budget"
-    } else if args.scale {
-        "scale"
-    } else {
-        "variants"
-    };
+    let beside_ourselves = args.budget.then_some("budget").or(args.scale.then_some("scale"));
     let blocks = [
         ("workloads", report::against_beam(&lines)),
-        (variants, report::variants(&lines)),
+        ("variants", report::variants(&lines)),
         ("peers", report::peers(&lines)),
     ];
-    let blocks: Vec<_> =
-        blocks.into_iter().filter_map(|(name, text)| Some((name, text?))).collect();
-    blocks.iter().for_each(|(_, text)| println!("{text}"));
-    if args.page {
-        blocks.iter().try_for_each(|(name, text)| page::write(sh, name, text))?;
+    for (name, table) in blocks {
+        if let Some(table) = table {
+            let to_page = args.page && beside_ourselves.is_none();
+            page::publish(sh, name, &page::with_method(&table, args.rounds), to_page)?;
+        }
+    }
+    if let Some(name) = beside_ourselves {
+        page::publish(
+            sh,
+            name,
+            &page::with_method(&report::misses(&lines), args.rounds),
+            args.page,
+        )?;
     }
     if let Some(path) = &args.json {
         let results: Vec<_> = lines.iter().map(report::json).collect();

@@ -1,6 +1,6 @@
 //! Spawning, sending, links, monitors, aliases and names.
 
-use runtime::{Atom, Pid, Term};
+use runtime::{Atom, External, Pid, Term};
 use term_codegen::Stop;
 use term_signals::{
     AliasOptions, Destination, Error, LinkOptions, MessageOptions, MonitorOptions, Ref, Unalias,
@@ -14,9 +14,14 @@ rows! {
     |cx|
     "erlang" {
         "self"() = cx.scope.pid();
-        "!"(to, message) = send(cx, to, message, Term::NIL).map(|()| message)?;
-        "send"(to, message) = send(cx, to, message, Term::NIL).map(|()| message)?;
-        "send"(to, message, options) = send(cx, to, message, options).map(|()| Term::OK)?;
+        "!"(to, message) = send(cx, to, message, false).map(|()| message)?;
+        "send"(to, message) = send(cx, to, message, false).map(|()| message)?;
+        "send"(to, message, options) = {
+            let [priority, stays_here, _] = flags(options, ["priority", "noconnect", "nosuspend"])?;
+            send(cx, to, message, priority)?;
+            let node = to.as_array().map(|[_, node]| node).or(to.to().ok().map(External::node));
+            if stays_here && node.is_some_and(|node| node != cx.node().runtime.node().0) { cx.atom("noconnect")? } else { Term::OK }
+        };
         "link"(pid: Pid) = link(cx, pid, Term::NIL)?;
         "link"(pid: Pid, options) = link(cx, pid, options)?;
         "unlink"(pid: Pid) = cx.actor()?.unlink(pid).map(|()| true)?;
@@ -59,21 +64,33 @@ fn flags<'h, const N: usize>(options: Term<'h>, names: [&str; N]) -> Result<'h, 
     Ok(flags)
 }
 
+#[inline(always)]
 fn send<'h>(
     cx: &mut Cx<'_, 'h>,
     to: Term<'h>,
     message: Term<'h>,
-    options: Term<'h>,
+    priority: bool,
 ) -> Result<'h, ()> {
-    let [priority, ..] = flags(options, ["priority", "noconnect", "nosuspend"])?;
     let options = MessageOptions::default().priority(priority);
     cx.work += 64;
+    match to.as_pid() {
+        Some(pid) => Ok(cx.actor()?.send_with(pid, message, options)?),
+        None => send_otherwise(cx, to, message, options),
+    }
+}
+
+fn send_otherwise<'h>(
+    cx: &Cx<'_, 'h>,
+    to: Term<'h>,
+    message: Term<'h>,
+    options: MessageOptions,
+) -> Result<'h, ()> {
     if let Ok(to) = Destination::of(cx.scope, to) {
         return Ok(cx.actor()?.send_with(to, message, options)?);
     }
     // What is sent to another node is lost, as when that cannot be reached.
     let Some([name, node]) = to.as_array() else {
-        return Ok(to.to::<runtime::External<'_>>().map(drop)?);
+        return Ok(to.to::<External<'_>>().map(drop)?);
     };
     let (name, is_here) = (handle(cx, name)?, handle(cx, node)? == cx.node().runtime.node().0);
     match cx.node().signals.whereis(name).filter(|_| is_here) {
@@ -119,8 +136,12 @@ fn monitor<'h>(
     target: Term<'h>,
     options: Term<'h>,
 ) -> Result<'h, Ref> {
-    require(kind.as_atom() == Some("process"))?;
+    // The offset never changes, and a monitor of oneself never fires either.
+    let is_clock =
+        [kind, target].map(Term::as_atom) == [Some("time_offset"), Some("clock_service")];
+    require(is_clock || kind.as_atom() == Some("process"))?;
     let target = match target.as_array() {
+        _ if is_clock => cx.scope.pid().into(),
         Some([name, node]) if node == cx.node().runtime.node().0 => handle(cx, name)?.into(),
         _ => Destination::of(cx.scope, target)?,
     };

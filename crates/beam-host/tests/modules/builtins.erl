@@ -9,7 +9,8 @@ main(["fail"]) -> 1 = length(get()) + 2;
 main(["halt"]) -> io:put_chars("before\n"), halt(42);
 main(["port"]) -> open_port({spawn, "true"}, []);
 main(["linked"]) -> spawn_link(fun() -> exit(broken) end), receive after infinity -> ok end;
-main([]) -> [Check() || Check <- [fun signals/0, fun fairness/0, fun timers/0, fun inspection/0, fun tables/0, fun terms/0]],
+main([]) -> [Check() || Check <- [fun signals/0, fun receives/0, fun operators/0, fun fairness/0,
+                                  fun timers/0, fun inspection/0, fun refusals/0, fun tables/0, fun terms/0]],
             io:put_chars("ok\n").
 
 -spec next() -> term().
@@ -20,6 +21,8 @@ signals() ->
     process_flag(trap_exit, true),
     Linked = spawn_link(fun() -> exit(why) end),
     {'EXIT', Linked, why} = next(),
+    register(trapper, self()),
+    [{registered_name, trapper}, {trap_exit, true}] = process_info(self(), [registered_name, trap_exit]),
     true = process_flag(trap_exit, false),
     ?FAILS(noproc, link(Linked)),
     ?FAILS(badarg, nobody ! hello),
@@ -31,8 +34,37 @@ signals() ->
     self() ! third,
     [first, third] = [next(), next()],
     Sleeper = spawn(erlang, hibernate, [?MODULE, woken, [self()]]),
+    Hibernating = {current_function, {erlang, hibernate, 3}},
+    Wait = fun Again(Tries) when Tries > 0 ->
+        receive after 5 -> process_info(Sleeper, current_function) =:= Hibernating orelse Again(Tries - 1) end
+    end,
+    Wait(10000),
     Sleeper ! wake,
     {woken, wake} = next().
+
+%% However a receive ends, the next one starts at the oldest message.
+-spec receives() -> term().
+receives() ->
+    Ends = [fun() -> receive other -> no after 0 -> ok end end,
+            fun() -> receive other -> no after 1 -> ok end end,
+            fun() -> receive other -> no after length(get()) -> ok end end,
+            fun() -> receive after 0 -> ok end end,
+            fun() -> try receive other -> no after get(nothing) -> no end catch error:timeout_value -> ok end end,
+            fun() -> Ref = make_ref(), receive Ref -> no after 0 -> ok end end,
+            fun() -> self() ! other, receive other -> ok end end],
+    [begin self() ! kept, ok = End(), kept = receive Message -> Message after 0 -> lost end end || End <- Ends].
+
+%% What is translated inline agrees with the function of its name.
+-spec operators() -> term().
+operators() ->
+    Inline = [{'not', fun([A, _]) -> not A end, 1}, {abs, fun([A, _]) -> abs(A) end, 1}, {'and', fun([A, B]) -> A and B end, 2},
+              {'or', fun([A, B]) -> A or B end, 2}, {'xor', fun([A, B]) -> A xor B end, 2}],
+    Terms = [true, false, other, 0, -3, 3, -1.5, -(1 bsl 27), -(1 bsl 59), -(1 bsl 70)],
+    Outcome = fun(Call) -> try Call() catch error:Reason:Trace -> {Reason, element(2, hd(Trace))} end end,
+    [begin
+         Expected = Outcome(fun() -> apply(erlang, Name, case Arity of 1 -> [A]; 2 -> [A, B] end) end),
+         Expected = Outcome(fun() -> Operate([A, B]) end)
+     end || {Name, Operate, Arity} <- Inline, A <- Terms, B <- Terms].
 
 -spec woken(pid()) -> term().
 woken(Parent) -> Parent ! {woken, next()}.
@@ -50,7 +82,34 @@ timers() ->
     Soon = erlang:start_timer(1, self(), soon),
     {timeout, Soon, soon} = next(),
     true = erlang:cancel_timer(Late) > 500000,
-    [false, false] = [erlang:read_timer(Timer) || Timer <- [Late, Soon]].
+    [false, false] = [erlang:read_timer(Timer) || Timer <- [Late, Soon]],
+    %% They fire by their deadlines, and then in the order of their starts.
+    Order = [{Delay, N} || Delay <- [0, 1, 2], N <- "abcdefghijklmnop"],
+    [erlang:send_after(Delay, self(), Message) || {Delay, _} = Message <- Order],
+    Order = [next() || _ <- Order],
+    Deadline = erlang:monotonic_time(millisecond) + 2,
+    [erlang:send_after(Deadline, self(), Message, [{abs, true}]) || Message <- Order],
+    Order = [next() || _ <- Order],
+    {Brief, Monitor} = spawn_monitor(fun next/0),
+    Orphan = erlang:send_after(600000, Brief, late),
+    Brief ! stop,
+    {'DOWN', Monitor, process, Brief, normal} = next(),
+    false = erlang:read_timer(Orphan).
+
+-spec refusals() -> term().
+refusals() ->
+    [badarg = try apply(Module, Name, Arguments) of _ -> {Name, Arguments} catch error:Reason -> Reason end
+     || {Module, Name, Arguments} <- [
+        {erlang, spawn_monitor, [fun abs/1]}, {erlang, spawn_opt, [fun self/0, [{sensitive, true}]]},
+        {erlang, process_info, [self(), save_calls]}, {erlang, process_flag, [max_heap_size, #{size => 0, kill => 1}]},
+        {erlang, garbage_collect, [self(), [other]]}, {erlang, send_after, [1 bsl 62, self(), late]},
+        {erlang, check_old_code, [1]}, {erlang, external_size, [1, [other]]}, {ets, setopts, [absent, []]},
+        {os, putenv, ["NAME", [0]]}]],
+    noconnect = erlang:send({name, other@node}, lost, [noconnect]),
+    true = is_reference(monitor(time_offset, clock_service)).
+
+-spec whereabouts() -> {current_function, mfa()}.
+whereabouts() -> process_info(self(), current_function).
 
 -spec inspection() -> term().
 inspection() ->
@@ -62,6 +121,7 @@ inspection() ->
     [{messages, [one, two]}, {dictionary, [{key, value}]}, {parent, Main}] = process_info(Other, [messages, dictionary, parent]),
     Other ! stop,
     one = next(),
+    {current_function, {?MODULE, whereabouts, 0}} = whereabouts(),
     {current_function, {?MODULE, inspection, 0}} = process_info(Main, current_function),
     try binary_to_atom(get(absent)) catch error:badarg:Trace -> [{erlang, binary_to_atom, [undefined | _], _} | _] = Trace end.
 

@@ -15,7 +15,10 @@ fn a_function_is_defined_once_its_module_is_loaded_and_exports_it() {
         let [present, absent] = [1, 2].map(|arity| program.export(module, name, arity).unwrap());
         assert_eq!(program.define(present), Ok(Definition::NeedsModule));
         assert!(!program.is_exported(module, name, 1));
-        (0..2).for_each(|_| program.load(Beam::read(PURE).unwrap()).unwrap());
+        assert_eq!(
+            [(); 2].map(|()| program.load(Beam::read(PURE).unwrap()).unwrap()),
+            [true, false]
+        );
         assert_eq!(program.modules(), ["pure"]);
         assert!(program.is_exported(module, name, 1) && !program.is_exported(module, name, 2));
         assert!(!engine.is_defined(present));
@@ -28,7 +31,7 @@ fn a_function_is_defined_once_its_module_is_loaded_and_exports_it() {
 #[test]
 fn a_provided_function_wins_over_the_modules_own() {
     let (engine, program) = loaded(PURE);
-    let id = program.provide("pure", "factorial", 1, true).unwrap();
+    let id = program.provide_leaf("pure", "factorial", 1).unwrap();
     engine.define_host(id, |_, _| Ok(Term::UNDEFINED)).unwrap();
     let result = call(&engine, &program, ("check_numbers", &[]), printed);
     assert_eq!(result, "error:{badmatch,undefined}");
@@ -37,7 +40,7 @@ fn a_provided_function_wins_over_the_modules_own() {
 #[test]
 fn a_trace_has_names_and_lines() {
     let (engine, program) = loaded(PURE);
-    let id = program.provide("pure", "id", 1, true).unwrap();
+    let id = program.provide_leaf("pure", "id", 1).unwrap();
     engine.define_host(id, |_, _| Ok(3u8.into())).unwrap();
     let (id, location) = call(&engine, &program, ("check_numbers", &[]), |terms| {
         Trace::read(terms[2]).unwrap().frames().last().unwrap()

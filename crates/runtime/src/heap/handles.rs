@@ -1,12 +1,10 @@
 //! Atoms, pids and ports as terms of a heap.
 
-use term_abi::word;
-
 use crate::error::{Error, Result};
 use crate::heap::{Heap, IntoTerm};
-use crate::runtime::atoms::Atom;
 use crate::tables::identifiers::{Pid, Port};
 use crate::term::Term;
+use crate::term::atom::Atom;
 
 impl<'h> Heap<'h> {
     /// The atom with this name. In a loop, convert an [`Atom`] instead, which needs no lookup.
@@ -15,19 +13,25 @@ impl<'h> Heap<'h> {
     /// A [memory error](crate::Error#memory-errors), also for a name of over 255 characters or a
     /// full table of atoms.
     pub fn atom(&self, name: &str) -> Result<Term<'h>> {
-        self.term(self.runtime().atom(name)?)
+        // SAFETY: the heap's runtime owns the atom.
+        self.runtime().intern(name).map(|word| unsafe { Term::from_word(word) })
     }
 
     /// The handle of an atom, which can leave the scope.
+    ///
+    /// ```
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let mut process = runtime.spawn()?;
+    /// let handle = process.enter(|scope| scope.atom_handle(scope.atom("ready")?))?;
+    /// assert_eq!(runtime.atom_name(handle), Ok("ready"));
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     ///
     /// # Errors
     /// `WrongType` if the term is no atom.
     #[inline]
     pub fn atom_handle(&self, atom: Term<'h>) -> Result<Atom> {
-        if !word::is_atom(atom.to_word()) {
-            return Err(Error::expected("an atom"));
-        }
-        Ok(self.runtime().atom_handle(atom.to_word()))
+        Atom::of_term(self.core().id, atom)
     }
 }
 
@@ -38,7 +42,7 @@ impl<'h> IntoTerm<'h> for Atom {
             heap.check_owner(self.runtime).is_ok() || heap.runtime().has_name_of(self),
         )?;
         // SAFETY: the heap's runtime owns the atom.
-        Ok(unsafe { Term::from_word(self.word) })
+        Ok(unsafe { Term::from_word(self.word()) })
     }
 }
 
@@ -58,7 +62,8 @@ impl<'h> IntoTerm<'h> for Port {
     }
 }
 
-/// A term that names the object. The handle is checked when the object is used.
+/// A term that names the object. It compares by its [number](Term::as_object), after all other terms,
+/// and cannot be sent or encoded. The handle is checked when the object is used.
 #[cfg(feature = "slot-arena")]
 impl<'h, T> IntoTerm<'h> for slot_arena::Handle<T> {
     #[inline]

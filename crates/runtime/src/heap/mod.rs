@@ -15,11 +15,12 @@ mod leaves;
 pub(crate) mod table_budget;
 mod write;
 
+use std::cell::Cell;
 use std::fmt;
 use std::marker::PhantomData;
 
 use heap_blocks::units::Bytes;
-use heap_gc::HeapOptions;
+use heap_gc::{Corruption, HeapOptions};
 use map_tree::Tokens;
 use term_abi::{FrameState, Word};
 
@@ -56,6 +57,8 @@ pub struct Heap<'h> {
     pub(crate) tables: Confined<TableBudget>,
     /// After `gc`, whose cells name the runtime's atoms and literals until they are dropped.
     runtime: Runtime,
+    /// Some words of an area are lent mutably to the user's code, so nothing may read a whole area.
+    has_lent_words: Cell<bool>,
     brand: Brand<'h>,
 }
 
@@ -143,6 +146,7 @@ impl<'h> Heap<'h> {
             tokens,
             tables: Confined::new(TableBudget::UNLIMITED),
             runtime: runtime.clone(),
+            has_lent_words: Cell::new(false),
             brand: PhantomData,
         }
     }
@@ -175,6 +179,24 @@ impl<'h> Heap<'h> {
 
     /// Whether a safepoint would collect. This is one load, so an interpreter can ask at every
     /// instruction, and leave the scope only when the answer is yes.
+    ///
+    /// ```
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let mut process = runtime.spawn()?;
+    /// let mut steps = 0;
+    /// while steps < 1000 {
+    ///     process.enter(|scope| -> runtime::Result<()> {
+    ///         while steps < 1000 && !scope.wants_collection() {
+    ///             scope.term((steps, 0.5))?;
+    ///             steps += 1;
+    ///         }
+    ///         Ok(())
+    ///     })?;
+    ///     process.safepoint();
+    /// }
+    /// assert!(process.stats().heap.minor_collections > 0);
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     #[inline(always)]
     pub fn wants_collection(&self) -> bool {
         self.gc.with(|gc| gc.wants_collection())
@@ -193,6 +215,14 @@ impl<'h> Heap<'h> {
     /// Checks `words` against the limits, without allocating. Code that gathers the parts of a
     /// large term elsewhere first can use it to stop early.
     ///
+    /// ```
+    /// # let runtime = runtime::Runtime::new(Default::default())?;
+    /// # let mut process = runtime.spawn()?;
+    /// process.set_max_heap_bytes(4096);
+    /// assert!(process.enter(|scope| scope.check_room(10).is_ok() && scope.check_room(10_000).is_err()));
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// `LimitExceeded` if the words would pass the heap's or the runtime's limit.
     pub fn check_room(&self, words: usize) -> Result<()> {
@@ -201,6 +231,15 @@ impl<'h> Heap<'h> {
 
     /// The term that a raw word is, after proving that it is one of this heap. That takes time
     /// linear in the size of the heap. No owned update consumes a map that has been admitted.
+    ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// let pair = scope.term((1, 2))?;
+    /// assert_eq!(scope.admit(pair.to_word())?, pair);
+    /// assert!(scope.admit(pair.to_word() + size_of::<usize>()).is_err());
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     ///
     /// # Errors
     /// `CorruptHeap` if the word is no term of the heap or reaches a consumed map, or a
@@ -214,9 +253,23 @@ impl<'h> Heap<'h> {
         term.as_map().map_or(Ok(term), |map| map.update_many(self, &[]).map(Term::from))
     }
 
+    pub(crate) fn check_quickly(&self, word: Word) -> Result<()> {
+        let core = self.host_for_admission(word)?;
+        self.gc.with(|gc| gc.admit(word, core)).map_err(Error::CorruptHeap)
+    }
+
     pub(crate) fn check_exactly(&self, word: Word) -> Result<()> {
-        let core = self.core();
+        let core = self.host_for_admission(word)?;
         Ok(self.gc.with(|gc| gc.admit_exactly(word, core))?)
+    }
+
+    /// Admission is the one thing in a scope that reads words which no term leads to.
+    fn host_for_admission(&self, word: Word) -> Result<&Core> {
+        if self.has_lent_words.get() {
+            let cause = "a word that came while an integer was being written";
+            return Err(Error::CorruptHeap(Corruption::new(cause, word)));
+        }
+        Ok(self.core())
     }
 
     /// # Safety

@@ -5,10 +5,10 @@ use term_abi::layout::tuple::MAX_ARITY;
 
 use crate::error::Result;
 use crate::runtime::Runtime;
-use crate::runtime::atoms::Atom;
 use crate::tables::definition_entry::{
     Code, FunDefinition, FunOrigin, Identity, RecordDefinition, RecordEntry,
 };
+use crate::term::atom::Atom;
 
 impl Runtime {
     /// Defines a closure's code. `host` is yours, to find the code by. Every closure of it has
@@ -74,6 +74,18 @@ impl Runtime {
     /// The latest definition of `fun module:name/arity`, or else a new one with a host of 0.
     /// Defining the export later completes that one, so the funs made from it find their code.
     /// Defining it again changes no existing fun.
+    ///
+    /// ```
+    /// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+    /// let (runtime, host) = (scope.runtime(), 42);
+    /// let (module, name) = (runtime.atom("lists")?, runtime.atom("map")?);
+    /// let early: runtime::Fun<'_> = scope.fun(runtime.declare_export(module, name, 2)?, &[])?.to()?;
+    /// assert_eq!(early.host(), 0);
+    /// runtime.define_export(module, name, 2, host)?;
+    /// assert_eq!(early.host(), host);
+    /// # Ok(()) })?;
+    /// # Ok::<(), runtime::Error>(())
+    /// ```
     ///
     /// # Errors
     /// `WrongOwner` for an atom of another runtime. A [memory error](crate::Error#memory-errors),

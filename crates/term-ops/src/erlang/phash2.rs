@@ -155,6 +155,17 @@ fn hash<'h>(cx: &Context<'_, 'h>, mut term: Term<'h>) -> Result<'h, u32> {
 /// this runtime's pids, ports and references, which hash by their numbers. OTP takes the fields of a
 /// native record in the order in which it happened to meet their names, and this in that of their definition.
 ///
+/// ```
+/// # use term_ops::*;
+/// # runtime::Runtime::new(Default::default())?.spawn()?.enter(|scope| -> runtime::Result<()> {
+/// # let cx = Context::new(scope);
+/// // `phash2/1` has the range 2^27.
+/// let hash = erlang::phash2(&cx, scope.atom("a")?, scope.term(1 << 27)?)?;
+/// assert_eq!(hash.as_i64(), Some(97));
+/// # Ok(()) })?;
+/// # Ok::<(), runtime::Error>(())
+/// ```
+///
 /// # Errors
 /// `badarg` for another range, or [`Exhausted`](crate::Error::Exhausted) if memory runs out.
 #[inline]
@@ -163,5 +174,6 @@ pub fn phash2<'h>(cx: &Context<'_, 'h>, term: Term<'h>, range: Term<'h>) -> Resu
         range.as_i64().filter(|range| (1..=1 << 32).contains(range)).ok_or(Error::BadArg)?;
     let mut first = Hash(0);
     let hash = if simple(&mut first, term) { first.0 } else { hash(cx, term)? };
-    cx.term(u32::try_from(range).map_or(hash, |range| hash % range))
+    let last = (range - 1) as u32;
+    cx.term(if last & last.wrapping_add(1) == 0 { hash & last } else { hash % (last + 1) })
 }
