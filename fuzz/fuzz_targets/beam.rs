@@ -11,7 +11,7 @@ fn run(bytes: &[u8]) -> beam_load::Result<()> {
     let program = Program::new(&engine)?;
     for (module, name, arity) in beam.imports() {
         if let Some(builtin) = Builtin::find(module, name, arity.into()) {
-            let id = program.provide(module, name, arity, true)?;
+            let id = program.provide_leaf(module, name, arity)?;
             if !engine.is_defined(id) {
                 engine.define_host(id, move |call, args| Ok(builtin.call(call.ops(), args)?))?;
             }
